@@ -1,0 +1,62 @@
+import { InvalidArgumentError, Option } from '@commander-js/extra-typings';
+import { dump } from 'js-yaml';
+import { printable, type Terminal, terminal } from '../report/terminal.ts';
+import { clearProgress } from './progress.ts';
+
+const NARROWEST = 60;
+const WIDEST = 120;
+/** For pipes and files, so that the same input gives the same bytes. */
+const FIXED_WIDTH = 110;
+
+export function stdoutTerminal(): Terminal {
+  const { isTTY, columns } = process.stdout;
+  return terminal({
+    colour: Boolean(isTTY) && !process.env.NO_COLOR && process.env.TERM !== 'dumb',
+    width: isTTY && columns ? Math.min(WIDEST, Math.max(NARROWEST, columns)) : FIXED_WIDTH,
+  });
+}
+
+export function outputOption<const F extends string = never>(
+  ...more: F[]
+): Option<'-o, --output <format>', undefined, 'text', undefined, false, 'text' | 'json' | 'yaml' | F> {
+  return new Option('-o, --output <format>', 'output format')
+    .choices(['text', 'json', 'yaml', ...more])
+    .default('text' as const);
+}
+
+/** A parser for an option that takes a whole number. */
+export function wholeNumber(least: number, most: number): (text: string) => number {
+  return (text) => {
+    if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
+    throw new InvalidArgumentError(`It must be a whole number from ${least} to ${most}.`);
+  };
+}
+
+export function seedOption(): Option<'--seed <n>', undefined, undefined, number, false, undefined> {
+  return new Option('--seed <n>', 'seed for breaking ties (default: 1)').argParser(wholeNumber(0, 2 ** 31 - 1));
+}
+
+/** JSON escapes the first 32 control characters itself; this takes the others that a terminal obeys. */
+export function toJson(result: unknown): string {
+  return `${JSON.stringify(result, null, 2).replace(/[\u007f-\u009f\u2028\u2029\u202a-\u202e\u2066-\u2069]/g, printable)}\n`;
+}
+
+export function toYaml(result: unknown): string {
+  return dump(result, { noRefs: true, skipInvalid: true, lineWidth: -1 });
+}
+
+/** Writes a result to stdout as data, or as the lines that `text` makes of it. */
+export function printResult(
+  format: 'text' | 'json' | 'yaml',
+  result: unknown,
+  text: (terminal: Terminal) => readonly string[],
+): void {
+  clearProgress();
+  if (format === 'text') process.stdout.write(`${text(stdoutTerminal()).join('\n')}\n`);
+  else process.stdout.write(format === 'json' ? toJson(result) : toYaml(result));
+}
+
+export function warn(message: string): void {
+  clearProgress();
+  process.stderr.write(`warning: ${printable(message)}\n`);
+}

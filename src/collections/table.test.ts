@@ -1,0 +1,39 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { MultiTable } from './multi-table.ts';
+import { Table } from './table.ts';
+
+const operations = fc.array(
+  fc.record({
+    verb: fc.constantFrom('set', 'set', 'delete', 'fork'),
+    target: fc.nat(),
+    key: fc.constantFrom(...'abcde'),
+    value: fc.nat(3),
+  }),
+  { minLength: 50, maxLength: 200 },
+);
+
+test('a table and all its forks each behave as a copied Map would, order included', () => {
+  const property = fc.property(operations, (steps) => {
+    const pairs = [{ table: new Table(), map: new Map() }];
+    for (const { verb, target, key, value } of steps) {
+      const { table, map } = pairs.at(-1 - (target % Math.min(2, pairs.length)));
+      if (verb === 'fork') pairs.push({ table: table.fork(), map: new Map(map) });
+      else for (const each of [table, map]) each[verb](key, value);
+    }
+    for (const { table, map } of pairs) {
+      expect([table.size, table.keys(), table.values()]).toEqual([map.size, [...map.keys()], [...map.values()]]);
+    }
+  });
+  fc.assert(property, { seed: 1, numRuns: 200 });
+});
+
+test('writes to a multi-table reach neither its parent nor its forks', () => {
+  const parent = new MultiTable();
+  parent.add('n1', 'a');
+  const fork = parent.fork();
+  parent.add('n1', 'b');
+  fork.add('n1', 'c');
+  fork.remove('n1', 'a');
+  expect([parent.members('n1'), fork.members('n1')]).toEqual([['a', 'b'], ['c']]);
+});

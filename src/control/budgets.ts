@@ -1,0 +1,56 @@
+import { countOf } from '../collections/lists.ts';
+import { controllerOf, isDeleting, namespaceOf } from '../kube/objects.ts';
+import { isReady } from '../kube/pods.ts';
+import { shareOf } from '../kube/quantity.ts';
+import type { Pod, PodDisruptionBudget } from '../kube/types/index.ts';
+import type { View } from './view.ts';
+import { workloadIdentity } from './workloads.ts';
+
+export interface BudgetStatus {
+  readonly expectedPods: number;
+  readonly currentHealthy: number;
+  readonly desiredHealthy: number;
+  readonly disruptionsAllowed: number;
+  /** The identity of a controller that has no replica count, which makes the budget refuse every eviction. */
+  readonly unscalable?: string;
+}
+
+const UNSCALABLE = /^(DaemonSet|Job):/;
+
+/** The replicas wanted by the pods' controllers. One that we cannot see is taken to want the pods that it has. */
+function wantedReplicas(view: View, pods: readonly Pod[]): { total: number; unscalable?: string } {
+  const counted = new Set<string>();
+  let total = 0;
+  for (const pod of pods) {
+    if (!controllerOf(pod)) continue;
+    const identity = workloadIdentity(view, pod);
+    if (counted.has(identity)) continue;
+    if (UNSCALABLE.test(identity)) return { total: 0, unscalable: identity };
+    const replicas = (view.find(identity) as { spec?: { replicas?: number } } | undefined)?.spec?.replicas;
+    if (replicas !== undefined) counted.add(identity);
+    total += replicas ?? (isDeleting(pod) ? 0 : 1);
+  }
+  return { total };
+}
+
+/** What the disruption controller would make of the budget now. Deriving it on demand keeps pod writes cheap. */
+export function budgetStatus(view: View, budget: PodDisruptionBudget): BudgetStatus {
+  const { selector, minAvailable, maxUnavailable } = budget.spec;
+  const pods = view.selectPods(namespaceOf(budget), selector);
+  const currentHealthy = countOf(pods, (pod) => isReady(pod) && !isDeleting(pod));
+  let expectedPods = 0;
+  let desiredHealthy = 0;
+  let unscalable: string | undefined;
+  if (maxUnavailable !== undefined || typeof minAvailable === 'string') {
+    ({ total: expectedPods, unscalable } = wantedReplicas(view, pods));
+    desiredHealthy =
+      maxUnavailable === undefined
+        ? shareOf(minAvailable ?? 0, expectedPods, 'up')
+        : Math.max(0, expectedPods - shareOf(maxUnavailable, expectedPods, 'up'));
+  } else if (minAvailable !== undefined) {
+    expectedPods = pods.length;
+    desiredHealthy = minAvailable;
+  }
+  const disruptionsAllowed = expectedPods > 0 ? Math.max(0, currentHealthy - desiredHealthy) : 0;
+  return { expectedPods, currentHealthy, desiredHealthy, disruptionsAllowed, unscalable };
+}

@@ -1,0 +1,149 @@
+import { kindInfo, kindOf } from '../kube/kinds.ts';
+import { keyFor } from '../kube/objects.ts';
+import { claimNamesOf } from '../kube/pods.ts';
+import type {
+  HorizontalPodAutoscaler,
+  KubeObject,
+  LabelSelector,
+  OwnerReference,
+  PersistentVolume,
+  Pod,
+  PodDisruptionBudget,
+  Service,
+  VolumeAttachment,
+} from '../kube/types/index.ts';
+
+export type IndexName = 'namespace' | 'owner' | 'label' | 'node' | 'claim' | 'selector' | 'target' | 'volume';
+
+export interface Index {
+  readonly name: IndexName;
+  /** What the values are derived from. While this stays the same reference, an update skips the index. */
+  basis(object: KubeObject): unknown;
+  values(object: KubeObject): readonly string[];
+}
+
+function index<T extends KubeObject>(
+  name: IndexName,
+  basis: (object: T) => unknown,
+  values: (object: T) => readonly string[],
+): Index {
+  return { name, basis, values } as Index;
+}
+
+export function labelEntry(namespace: string | undefined, key: string, value: string): string {
+  return `${namespace}/${key}=${value}`;
+}
+
+/** Where selectors are filed that need no one label, and so must be tried on every pod of the namespace. */
+export function wildcardEntry(namespace: string | undefined): string {
+  return `${namespace}/*`;
+}
+
+/** The identity of an owner. Owners of a foreign kind are taken to share their dependent's namespace. */
+export function ownerIdentity(
+  dependent: KubeObject,
+  owner: Pick<OwnerReference, 'apiVersion' | 'kind' | 'name'>,
+): string {
+  const kind = kindOf(owner);
+  return `${kind}:${keyFor(kindInfo(kind)?.namespaced === false ? undefined : dependent.metadata.namespace, owner.name)}`;
+}
+
+export function selectorOf(object: Service | PodDisruptionBudget): LabelSelector | undefined {
+  if (object.kind !== 'Service') return (object as PodDisruptionBudget).spec.selector;
+  const matchLabels = (object as Service).spec?.selector;
+  return matchLabels && { matchLabels };
+}
+
+const byNamespace = index<KubeObject>(
+  'namespace',
+  () => 0,
+  ({ metadata }) => (metadata.namespace ? [metadata.namespace] : []),
+);
+
+const byOwner = index<KubeObject>(
+  'owner',
+  ({ metadata }) => metadata.ownerReferences,
+  (object) => object.metadata.ownerReferences?.map((owner) => ownerIdentity(object, owner)) ?? [],
+);
+
+const bySelector = index<Service | PodDisruptionBudget>(
+  'selector',
+  ({ spec }) => spec?.selector,
+  (object) => {
+    const { namespace } = object.metadata;
+    const [first] = Object.entries(selectorOf(object)?.matchLabels ?? {});
+    return [first ? labelEntry(namespace, ...first) : wildcardEntry(namespace)];
+  },
+);
+
+const COMMON: readonly Index[] = [byNamespace, byOwner];
+
+/** Kept up on every write and never built late, so that lookups give one order in a fork and in a replay. */
+const INDEXES = new Map<string, readonly Index[]>([
+  [
+    'Pod',
+    [
+      ...COMMON,
+      index<Pod>(
+        'node',
+        ({ spec }) => spec.nodeName,
+        ({ spec }) => (spec.nodeName ? [spec.nodeName] : []),
+      ),
+      index<Pod>(
+        'label',
+        ({ metadata }) => metadata.labels,
+        ({ metadata }) =>
+          Object.entries(metadata.labels ?? {}).map(([key, value]) => labelEntry(metadata.namespace, key, value)),
+      ),
+      index<Pod>(
+        'claim',
+        ({ spec }) => spec.volumes,
+        (pod) => claimNamesOf(pod).map((name) => keyFor(pod.metadata.namespace, name)),
+      ),
+    ],
+  ],
+  ['Service', [...COMMON, bySelector]],
+  ['PodDisruptionBudget', [...COMMON, bySelector]],
+  [
+    'HorizontalPodAutoscaler',
+    [
+      ...COMMON,
+      index<HorizontalPodAutoscaler>(
+        'target',
+        ({ spec }) => spec.scaleTargetRef,
+        (autoscaler) => [ownerIdentity(autoscaler, { apiVersion: 'apps/v1', ...autoscaler.spec.scaleTargetRef })],
+      ),
+    ],
+  ],
+  [
+    'PersistentVolume',
+    [
+      ...COMMON,
+      // Volumes that no claim holds are filed under the empty key.
+      index<PersistentVolume>(
+        'claim',
+        ({ spec }) => spec.claimRef,
+        ({ spec }) => [spec.claimRef ? keyFor(spec.claimRef.namespace, spec.claimRef.name) : ''],
+      ),
+    ],
+  ],
+  [
+    'VolumeAttachment',
+    [
+      index<VolumeAttachment>(
+        'node',
+        ({ spec }) => spec,
+        ({ spec }) => [spec.nodeName],
+      ),
+      index<VolumeAttachment>(
+        'volume',
+        ({ spec }) => spec,
+        ({ spec }) => [spec.source.persistentVolumeName ?? ''],
+      ),
+    ],
+  ],
+]);
+
+export function indexesOf(kind: string): readonly Index[] {
+  return INDEXES.get(kind) ?? COMMON;
+}

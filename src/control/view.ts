@@ -1,0 +1,31 @@
+import type { Kind, Kinds } from '../kube/kinds.ts';
+import type { Key } from '../kube/objects.ts';
+import type { KubeObject, LabelSelector, Pod } from '../kube/types/index.ts';
+import type { IndexName } from './indexes.ts';
+
+/** A cluster's objects, read-only. In a real cluster it is a cache, and may lag behind the API server. */
+export interface View {
+  get<K extends Kind>(kind: K, key: Key): Kinds[K] | undefined;
+  /** By `identityOf`, for objects of any kind. */
+  find(identity: string): KubeObject | undefined;
+  /** In order of arrival. */
+  list<K extends Kind>(kind: K, namespace?: string): Kinds[K][];
+  count(kind: Kind): number;
+  /** The objects filed under `value` in one of the indexes of indexes.ts. */
+  lookup<K extends Kind>(kind: K, index: IndexName, value: string): Kinds[K][];
+  /** Bound to the node, finished ones too. */
+  podsOn(node: string): Pod[];
+  /** The objects whose controller is `owner`. */
+  controlledBy<K extends Kind>(kind: K, owner: KubeObject): Kinds[K][];
+  selectPods(namespace: string, selector: LabelSelector | undefined): Pod[];
+  /** The budgets or Services whose selector matches the pod. */
+  selecting<K extends 'PodDisruptionBudget' | 'Service'>(kind: K, pod: Pod): Kinds[K][];
+}
+
+/** One write as a watch sees it: no `before` for a creation, no `after` for a removal. */
+export interface Change<T extends KubeObject = KubeObject> {
+  readonly kind: string;
+  readonly key: Key;
+  readonly before: T | undefined;
+  readonly after: T | undefined;
+}

@@ -1,0 +1,49 @@
+import { controllerOf, identityOf } from '../kube/objects.ts';
+import type { HorizontalPodAutoscaler, KubeObject, Pod } from '../kube/types/index.ts';
+import { ownerIdentity } from './indexes.ts';
+import type { View } from './view.ts';
+
+/** The object's controller, if the view holds it. */
+export function findController(view: View, object: KubeObject): KubeObject | undefined {
+  const controller = controllerOf(object);
+  return controller && view.find(ownerIdentity(object, controller));
+}
+
+/** The identity of the Deployment, StatefulSet, DaemonSet, Job or other controller behind a pod; its own if it has none. */
+export function workloadIdentity(view: View, pod: Pod): string {
+  const controller = controllerOf(pod);
+  if (!controller || controller.kind === 'Node') return identityOf(pod);
+  const identity = ownerIdentity(pod, controller);
+  const replicaSet = controller.kind === 'ReplicaSet' ? view.find(identity) : undefined;
+  const above = replicaSet && controllerOf(replicaSet);
+  return above ? ownerIdentity(pod, above) : identity;
+}
+
+export interface WorkloadName {
+  readonly namespace: string;
+  /** `deployment/web` */
+  readonly workload: string;
+}
+
+/** How results name the namespaced object with this identity. */
+export function workloadName(identity: string): WorkloadName {
+  const [, kind = '', namespace = '', name = ''] = /^([^.:]+)[^:]*:(?:([^/]*)\/)?(.*)$/s.exec(identity) ?? [];
+  return { namespace, workload: `${kind === 'KnativeService' ? 'ksvc' : kind.toLowerCase()}/${name}` };
+}
+
+/** Every pod of a workload, finished and terminating ones too. */
+export function podsOfWorkload(view: View, identity: string): Pod[] {
+  if (identity.startsWith('Pod:')) {
+    const pod = view.find(identity);
+    return pod ? [pod as Pod] : [];
+  }
+  const replicaSets = view.lookup('ReplicaSet', 'owner', identity);
+  return [
+    ...replicaSets.flatMap((replicaSet) => view.controlledBy('Pod', replicaSet)),
+    ...view.lookup('Pod', 'owner', identity),
+  ];
+}
+
+export function autoscalerOf(view: View, identity: string): HorizontalPodAutoscaler | undefined {
+  return view.lookup('HorizontalPodAutoscaler', 'target', identity)[0];
+}

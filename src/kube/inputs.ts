@@ -1,0 +1,32 @@
+import type { Source } from './errors.ts';
+import type { KubeObject, LabelSelector } from './types/index.ts';
+
+/** Something in the input that could change the answer, and that we leave out or only assume. */
+export interface NotModelled {
+  readonly namespace?: string;
+  /** `kind/name`, when it is about one object. */
+  readonly object?: string;
+  readonly message: string;
+}
+
+/** What every question is asked about. Namespaced objects carry their namespace; none needs its defaults. */
+export interface Inputs {
+  /** What the cluster already holds: a snapshot, or a live cluster. */
+  readonly existing: readonly KubeObject[];
+  /** What is applied on top, in order. */
+  readonly applied: readonly KubeObject[];
+  /** As `kubectl apply --prune -l`: existing objects that match and are not applied are deleted. */
+  readonly prune?: LabelSelector;
+  /** The size of the built-in cluster, if it comes to be used. */
+  readonly builtInNodes?: number;
+  /** When `existing` was read, in milliseconds since 1970. */
+  readonly takenAt?: number;
+  /** The Kubernetes version that `existing` was read from, such as `v1.34.3`. */
+  readonly serverVersion?: string;
+  /** The salt of the hashes that stand for private values in `existing`. */
+  readonly salt?: string;
+  /** Gaps known from reading, such as a kind that RBAC forbids. */
+  readonly notModelled?: readonly NotModelled[];
+  /** Where the object with this identity, or one of its fields, was written. */
+  readonly locate?: (identity: string, path?: readonly (string | number)[]) => Source | undefined;
+}

@@ -1,0 +1,141 @@
+import type * as wire from './types/index.ts';
+
+export const STOWAGE_API_VERSION = 'stowage.dev/v1alpha1';
+
+/** The wire type of each kind. The layer that defines a further kind adds it here by module augmentation. */
+export interface Kinds {
+  Namespace: wire.KubeObject;
+  Node: wire.Node;
+  Pod: wire.Pod;
+  Service: wire.Service;
+  ConfigMap: wire.ConfigMap;
+  Event: wire.KubeEvent;
+  LimitRange: wire.LimitRange;
+  ResourceQuota: wire.ResourceQuota;
+  PersistentVolume: wire.PersistentVolume;
+  PersistentVolumeClaim: wire.PersistentVolumeClaim;
+  ReplicationController: wire.ReplicationController;
+  Deployment: wire.Deployment;
+  ReplicaSet: wire.ReplicaSet;
+  StatefulSet: wire.StatefulSet;
+  DaemonSet: wire.DaemonSet;
+  ControllerRevision: wire.ControllerRevision;
+  Job: wire.Job;
+  CronJob: wire.CronJob;
+  HorizontalPodAutoscaler: wire.HorizontalPodAutoscaler;
+  PodDisruptionBudget: wire.PodDisruptionBudget;
+  PriorityClass: wire.PriorityClass;
+  RuntimeClass: wire.RuntimeClass;
+  StorageClass: wire.StorageClass;
+  CSINode: wire.CSINode;
+  CSIDriver: wire.CSIDriver;
+  CSIStorageCapacity: wire.CSIStorageCapacity;
+  VolumeAttachment: wire.VolumeAttachment;
+  KnativeService: wire.KnativeService;
+  NodePool: wire.NodePool;
+}
+
+export type Kind = keyof Kinds;
+
+export interface KindInfo {
+  readonly apiVersion: string;
+  /** The REST resource; absent for kinds that only files hold. */
+  readonly resource?: string;
+  readonly namespaced: boolean;
+  readonly shortName?: string;
+  /** The name on the wire, where it clashes with another kind. */
+  readonly wireKind?: string;
+}
+
+/** Every kind that bears on placement. */
+export const KINDS: Readonly<Record<string, KindInfo>> = {
+  Namespace: { apiVersion: 'v1', resource: 'namespaces', namespaced: false, shortName: 'ns' },
+  Node: { apiVersion: 'v1', resource: 'nodes', namespaced: false, shortName: 'no' },
+  Pod: { apiVersion: 'v1', resource: 'pods', namespaced: true, shortName: 'po' },
+  Service: { apiVersion: 'v1', resource: 'services', namespaced: true, shortName: 'svc' },
+  ConfigMap: { apiVersion: 'v1', resource: 'configmaps', namespaced: true, shortName: 'cm' },
+  Event: { apiVersion: 'v1', resource: 'events', namespaced: true, shortName: 'ev' },
+  LimitRange: { apiVersion: 'v1', resource: 'limitranges', namespaced: true, shortName: 'limits' },
+  ResourceQuota: { apiVersion: 'v1', resource: 'resourcequotas', namespaced: true, shortName: 'quota' },
+  PersistentVolume: { apiVersion: 'v1', resource: 'persistentvolumes', namespaced: false, shortName: 'pv' },
+  PersistentVolumeClaim: { apiVersion: 'v1', resource: 'persistentvolumeclaims', namespaced: true, shortName: 'pvc' },
+  ReplicationController: { apiVersion: 'v1', resource: 'replicationcontrollers', namespaced: true, shortName: 'rc' },
+  Deployment: { apiVersion: 'apps/v1', resource: 'deployments', namespaced: true, shortName: 'deploy' },
+  ReplicaSet: { apiVersion: 'apps/v1', resource: 'replicasets', namespaced: true, shortName: 'rs' },
+  StatefulSet: { apiVersion: 'apps/v1', resource: 'statefulsets', namespaced: true, shortName: 'sts' },
+  DaemonSet: { apiVersion: 'apps/v1', resource: 'daemonsets', namespaced: true, shortName: 'ds' },
+  ControllerRevision: { apiVersion: 'apps/v1', resource: 'controllerrevisions', namespaced: true },
+  Job: { apiVersion: 'batch/v1', resource: 'jobs', namespaced: true },
+  CronJob: { apiVersion: 'batch/v1', resource: 'cronjobs', namespaced: true, shortName: 'cj' },
+  HorizontalPodAutoscaler: {
+    apiVersion: 'autoscaling/v2',
+    resource: 'horizontalpodautoscalers',
+    namespaced: true,
+    shortName: 'hpa',
+  },
+  PodDisruptionBudget: {
+    apiVersion: 'policy/v1',
+    resource: 'poddisruptionbudgets',
+    namespaced: true,
+    shortName: 'pdb',
+  },
+  PriorityClass: {
+    apiVersion: 'scheduling.k8s.io/v1',
+    resource: 'priorityclasses',
+    namespaced: false,
+    shortName: 'pc',
+  },
+  RuntimeClass: { apiVersion: 'node.k8s.io/v1', resource: 'runtimeclasses', namespaced: false },
+  StorageClass: { apiVersion: 'storage.k8s.io/v1', resource: 'storageclasses', namespaced: false, shortName: 'sc' },
+  CSINode: { apiVersion: 'storage.k8s.io/v1', resource: 'csinodes', namespaced: false },
+  CSIDriver: { apiVersion: 'storage.k8s.io/v1', resource: 'csidrivers', namespaced: false },
+  CSIStorageCapacity: { apiVersion: 'storage.k8s.io/v1', resource: 'csistoragecapacities', namespaced: true },
+  VolumeAttachment: { apiVersion: 'storage.k8s.io/v1', resource: 'volumeattachments', namespaced: false },
+  KnativeService: {
+    apiVersion: 'serving.knative.dev/v1',
+    resource: 'services',
+    namespaced: true,
+    shortName: 'ksvc',
+    wireKind: 'Service',
+  },
+  NodePool: { apiVersion: 'karpenter.sh/v1', resource: 'nodepools', namespaced: false },
+  KubeSchedulerConfiguration: { apiVersion: 'kubescheduler.config.k8s.io/v1', namespaced: false },
+  NodeGroup: { apiVersion: STOWAGE_API_VERSION, namespaced: false },
+  Scenario: { apiVersion: STOWAGE_API_VERSION, namespaced: false },
+  PlacementPolicy: { apiVersion: STOWAGE_API_VERSION, resource: 'placementpolicies', namespaced: false },
+  Headroom: { apiVersion: STOWAGE_API_VERSION, resource: 'headrooms', namespaced: false },
+};
+
+export function groupOf(apiVersion: string): string {
+  const slash = apiVersion.indexOf('/');
+  return slash < 0 ? '' : apiVersion.slice(0, slash);
+}
+
+export function kindInfo(kind: string): KindInfo | undefined {
+  return Object.hasOwn(KINDS, kind) ? KINDS[kind] : undefined;
+}
+
+/** Our name for a kind. A foreign one reads `Kind.group`, so that it never passes for a built-in of the same name. */
+export function kindOf({ apiVersion, kind }: { apiVersion: string; kind: string }): string {
+  const known = kindInfo(kind)?.apiVersion;
+  if (known === apiVersion) return kind;
+  const group = groupOf(apiVersion);
+  if (known !== undefined && groupOf(known) === group) return kind;
+  if (kind === 'Service' && group === 'serving.knative.dev') return 'KnativeService';
+  return group === '' ? kind : `${kind}.${group}`;
+}
+
+export function isKind<K extends Kind>(object: wire.KubeObject, kind: K): object is Kinds[K] {
+  return kindOf(object) === kind;
+}
+
+/** Resolves a kind as typed for kubectl: `deploy`, `Deployment`, `deployments.apps`. */
+export function kindFromAlias(alias: string): string | undefined {
+  const [name, ...qualifiers] = alias.toLowerCase().split('.');
+  const qualifier = qualifiers.join('.');
+  return Object.entries(KINDS).find(([kind, info]) => {
+    const names = [kind.toLowerCase(), info.wireKind?.toLowerCase(), info.resource, info.shortName];
+    const group = groupOf(info.apiVersion);
+    return names.includes(name) && (qualifier === '' || qualifier === group || qualifier.endsWith(`.${group}`));
+  })?.[0];
+}

@@ -1,0 +1,30 @@
+import { findCondition } from './objects.ts';
+import type { Node } from './types/index.ts';
+
+export const HOSTNAME_LABEL = 'kubernetes.io/hostname';
+export const ZONE_LABEL = 'topology.kubernetes.io/zone';
+export const REGION_LABEL = 'topology.kubernetes.io/region';
+
+/** How EKS, Karpenter, GKE and AKS mark a node that can be taken away, and our own mark for a NodeGroup's. */
+export const SPOT_LABELS: Readonly<Record<string, string>> = {
+  'eks.amazonaws.com/capacityType': 'SPOT',
+  'karpenter.sh/capacity-type': 'spot',
+  'cloud.google.com/gke-spot': 'true',
+  'cloud.google.com/gke-preemptible': 'true',
+  'kubernetes.azure.com/scalesetpriority': 'spot',
+  'node.kubernetes.io/lifecycle': 'spot',
+  'stowage.dev/spot': 'true',
+};
+
+export function zoneOf({ metadata: { labels } }: Node): string | undefined {
+  return labels?.[ZONE_LABEL] ?? labels?.['failure-domain.beta.kubernetes.io/zone'];
+}
+
+export function isSpot(node: Node): boolean {
+  return Object.entries(SPOT_LABELS).some(([key, value]) => node.metadata.labels?.[key] === value);
+}
+
+/** A Node without conditions is Ready. */
+export function isNodeReady(node: Node): boolean {
+  return (findCondition(node, 'Ready')?.status ?? 'True') === 'True';
+}

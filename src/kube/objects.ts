@@ -1,0 +1,53 @@
+import { kindOf } from './kinds.ts';
+import type { Condition, KubeObject, OwnerReference } from './types/index.ts';
+
+/** `namespace/name`, or `name` alone for a cluster-scoped object. */
+export type Key = string;
+
+export function keyFor(namespace: string | undefined, name: string): Key {
+  return namespace ? `${namespace}/${name}` : name;
+}
+
+export function keyOf({ metadata }: KubeObject): Key {
+  return keyFor(metadata.namespace, metadata.name);
+}
+
+/** Tells an object from every other one, of any kind. */
+export function identityOf(object: KubeObject): string {
+  return `${kindOf(object)}:${keyOf(object)}`;
+}
+
+/** `deployment/web`, as kubectl takes it. */
+export function referenceTo(object: KubeObject): string {
+  const kind = kindOf(object) === 'KnativeService' ? 'ksvc' : object.kind.toLowerCase();
+  return `${kind}/${object.metadata.name}`;
+}
+
+export function namespaceOf(object: KubeObject): string {
+  return object.metadata.namespace ?? 'default';
+}
+
+export function isDeleting(object: KubeObject): boolean {
+  return object.metadata.deletionTimestamp !== undefined;
+}
+
+export function controllerOf(object: KubeObject): OwnerReference | undefined {
+  return object.metadata.ownerReferences?.find((owner) => owner.controller);
+}
+
+export function controllerReference(owner: KubeObject): OwnerReference {
+  const { name, uid } = owner.metadata;
+  return { apiVersion: owner.apiVersion, kind: owner.kind, name, uid, controller: true, blockOwnerDeletion: true };
+}
+
+export function withMetadata<T extends KubeObject>(object: T, changes: Partial<KubeObject['metadata']>): T {
+  return { ...object, metadata: { ...object.metadata, ...changes } };
+}
+
+export function findCondition(object: { status?: { conditions?: Condition[] } }, type: string): Condition | undefined {
+  return object.status?.conditions?.find((condition) => condition.type === type);
+}
+
+export function withCondition(conditions: readonly Condition[] | undefined, condition: Condition): Condition[] {
+  return [...(conditions ?? []).filter(({ type }) => type !== condition.type), condition];
+}

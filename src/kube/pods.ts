@@ -1,0 +1,54 @@
+import { controllerOf, findCondition, isDeleting } from './objects.ts';
+import { parseTimestamp } from './time.ts';
+import type { KubeObject, Pod, PodTemplate, Volume } from './types/index.ts';
+
+export const TEMPLATE_HASH_LABEL = 'pod-template-hash';
+
+export function isFinished(pod: Pod): boolean {
+  return pod.status?.phase === 'Succeeded' || pod.status?.phase === 'Failed';
+}
+
+/** Counts towards its controller's replicas. */
+export function isActive(pod: Pod): boolean {
+  return !isFinished(pod) && !isDeleting(pod);
+}
+
+export function isReady(pod: Pod): boolean {
+  return findCondition(pod, 'Ready')?.status === 'True';
+}
+
+/** When the pod turned Ready: 0 if it does not say, undefined if it is not Ready. */
+export function readySince(pod: Pod): number | undefined {
+  const ready = findCondition(pod, 'Ready');
+  return ready?.status === 'True' ? (parseTimestamp(ready.lastTransitionTime) ?? 0) : undefined;
+}
+
+export function isDaemonPod(pod: Pod): boolean {
+  return controllerOf(pod)?.kind === 'DaemonSet';
+}
+
+/** The API server's copy of a kubelet's static pod. */
+export function isMirrorPod(pod: Pod): boolean {
+  return pod.metadata.annotations?.['kubernetes.io/config.mirror'] !== undefined;
+}
+
+export function claimNameOf(pod: Pod, volume: Volume): string | undefined {
+  return volume.ephemeral ? `${pod.metadata.name}-${volume.name}` : volume.persistentVolumeClaim?.claimName;
+}
+
+export function claimNamesOf(pod: Pod): string[] {
+  return pod.spec.volumes?.flatMap((volume) => claimNameOf(pod, volume) ?? []) ?? [];
+}
+
+/** Where a kind keeps its pod's `metadata` and `spec`; a Pod is its own template. */
+export function templatePath(object: KubeObject): readonly string[] {
+  if (object.kind === 'Pod') return [];
+  return object.kind === 'CronJob' ? ['spec', 'jobTemplate', 'spec', 'template'] : ['spec', 'template'];
+}
+
+export function templateOf(object: KubeObject): PodTemplate | undefined {
+  let value: unknown = object;
+  for (const field of templatePath(object)) value = (value as Record<string, unknown> | undefined)?.[field];
+  const template = value as PodTemplate | undefined;
+  return Array.isArray(template?.spec?.containers) ? template : undefined;
+}
