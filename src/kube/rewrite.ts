@@ -1,0 +1,51 @@
+import { isJsonObject, type JsonObject } from './json.ts';
+
+/** Rewrites a JSON object, and returns the very same one when there is nothing to change. */
+export type Rule = (value: JsonObject) => JsonObject;
+
+export function inTurn(...rules: readonly Rule[]): Rule {
+  return (value) => rules.reduce((result, rule) => rule(result), value);
+}
+
+/** Sets the fields that are absent. */
+export function fill(defaults: JsonObject | ((value: JsonObject) => JsonObject)): Rule {
+  return (value) => {
+    const wanted = typeof defaults === 'function' ? defaults(value) : defaults;
+    let result = value;
+    for (const field in wanted) {
+      if ((value[field] ?? undefined) !== undefined || wanted[field] === undefined) continue;
+      if (result === value) result = { ...value };
+      result[field] = wanted[field];
+    }
+    return result;
+  };
+}
+
+export function mapItems(items: readonly unknown[], change: (item: unknown) => unknown): readonly unknown[] {
+  const changed = items.map(change);
+  return changed.every((item, i) => item === items[i]) ? items : changed;
+}
+
+/** Changes each field; one that becomes undefined is left out. */
+export function mapFields(change: (value: unknown, field: string) => unknown): Rule {
+  return (object) => {
+    const entries = Object.entries(object).map(([field, value]) => [field, change(value, field)] as const);
+    if (entries.every(([field, value]) => value === object[field])) return object;
+    return Object.fromEntries(entries.filter(([, value]) => value !== undefined));
+  };
+}
+
+/** Applies each rule to the object in its field, or to every object of the list there. */
+export function within(rules: Readonly<Record<string, Rule>>): Rule {
+  const entries = Object.entries(rules);
+  return (value) => {
+    let result = value;
+    for (const [field, rule] of entries) {
+      const apply = (item: unknown): unknown => (isJsonObject(item) ? rule(item) : item);
+      const before = value[field];
+      const after = Array.isArray(before) ? mapItems(before, apply) : apply(before);
+      if (after !== before) result = { ...result, [field]: after };
+    }
+    return result;
+  };
+}
