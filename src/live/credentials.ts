@@ -92,10 +92,8 @@ export async function credentialsFor(target: Target): Promise<Credentials> {
       throw failure(target, error);
     }
     // An agent holds the open connections, and the client certificate that they were made with.
-    const isSameIdentity = last !== undefined && String(last.cert) === String(options.cert);
-    options.agent = isSameIdentity
-      ? last?.agent
-      : (Object.assign(options.agent ?? {}, { keepAlive: true }) as RequestOptions['agent']);
+    if (last && String(last.cert) === String(options.cert)) options.agent = last.agent;
+    else Object.assign(options.agent ?? {}, { keepAlive: true });
     last = options;
     return options;
   }

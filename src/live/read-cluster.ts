@@ -1,0 +1,131 @@
+import { AUTOSCALER_STATUS } from '../kube/autoscaler-status.ts';
+import { UnansweredError } from '../kube/errors.ts';
+import type { NotModelled } from '../kube/inputs.ts';
+import type { JsonObject } from '../kube/json.ts';
+import { groupOf, KINDS, type KindInfo } from '../kube/kinds.ts';
+import { SECOND } from '../kube/time.ts';
+import type { KubeObject } from '../kube/types/index.ts';
+import type { Snapshot } from '../manifests/snapshot-format.ts';
+import { type Connection, connect, type Response } from './connection.ts';
+import type { ClusterChoice } from './kubeconfig.ts';
+import { type Listing, listAll } from './list.ts';
+import { relevantPart } from './relevant.ts';
+import { unreadKind } from './unread-kinds.ts';
+
+/** Enough to hide the latency of a far cluster, and few enough to be no burden to it. */
+const LISTS_AT_ONCE = 4;
+const EVENTS_WANTED = 'involvedObject.kind=Pod,source!=kubelet,reason!=Scheduled';
+
+interface Reading {
+  readonly connection: Connection;
+  /** The API versions that the cluster serves, of its groups. */
+  readonly served: readonly string[];
+  readonly signal: AbortSignal;
+  count(resource: string, objects: number): void;
+}
+
+interface KindRead {
+  readonly objects: readonly KubeObject[];
+  readonly gap?: NotModelled;
+}
+
+function describe({ status, body }: Response): string {
+  return body.message ? `${status}, ${body.message}` : String(status);
+}
+
+async function serverFact(connection: Connection, path: string, field: string): Promise<unknown> {
+  const response = await connection.request('GET', path);
+  const { server } = connection;
+  if (response.status === 401) {
+    throw new UnansweredError(
+      `the cluster at ${server} refused the kubeconfig's credentials (401 Unauthorized): log in again`,
+    );
+  }
+  if (response.status !== 200)
+    throw new UnansweredError(`the cluster at ${server} refused ${path} (${describe(response)})`);
+  if (response.body[field] === undefined)
+    throw new UnansweredError(`${server} does not answer as a Kubernetes API server`);
+  return response.body[field];
+}
+
+async function servedVersions(connection: Connection): Promise<string[]> {
+  const groups = (await serverFact(connection, '/apis', 'groups')) as { versions?: { groupVersion: string }[] }[];
+  return ['v1', ...groups.flatMap(({ versions = [] }) => versions.map(({ groupVersion }) => groupVersion))];
+}
+
+async function fetchKind(
+  kind: string,
+  info: KindInfo,
+  { connection, signal, count }: Reading,
+): Promise<Listing<KubeObject>> {
+  const { apiVersion, resource = '', wireKind = kind } = info;
+  const take = (items: readonly JsonObject[]): KubeObject[] => {
+    count(resource, items.length);
+    return items.flatMap((item) => relevantPart({ apiVersion, kind: wireKind, ...item } as KubeObject) ?? []);
+  };
+  if (kind === 'ConfigMap') {
+    const path = `/api/v1/namespaces/${AUTOSCALER_STATUS.namespace}/configmaps/${AUTOSCALER_STATUS.name}`;
+    const response = await connection.request('GET', path, { signal });
+    return response.status === 200 ? { items: take([response.body]) } : { refusal: response };
+  }
+  const path = `${apiVersion === 'v1' ? '/api' : '/apis'}/${apiVersion}/${resource}`;
+  return listAll(connection, path, { fieldSelector: kind === 'Event' ? EVENTS_WANTED : undefined, signal, take });
+}
+
+function withoutKind(kind: string, cause: string, { server }: Connection): KindRead {
+  const gap = unreadKind(kind, cause);
+  if (gap) return { objects: [], gap };
+  throw new UnansweredError(
+    `cannot answer for the cluster at ${server}: ${cause}. docs/clusters.md gives a read-only role`,
+  );
+}
+
+async function readKind(kind: string, info: KindInfo, reading: Reading): Promise<KindRead> {
+  const group = groupOf(info.apiVersion);
+  const resource = group ? `${info.resource}.${group}` : info.resource;
+  // RBAC would forbid a kind that is not even installed, and that is no gap.
+  if (!reading.served.some((version) => groupOf(version) === group)) return { objects: [] };
+  if (!reading.served.includes(info.apiVersion)) {
+    return withoutKind(kind, `the cluster does not serve ${resource} as ${info.apiVersion}`, reading.connection);
+  }
+  const listing = await fetchKind(kind, info, reading);
+  if ('items' in listing) return { objects: listing.items };
+  const { status } = listing.refusal;
+  if (status === 404 && kind !== 'Node' && kind !== 'Pod') return { objects: [] };
+  const what = kind === 'ConfigMap' ? `configmaps (${AUTOSCALER_STATUS.name} alone is read)` : resource;
+  if (status === 403) return withoutKind(kind, `RBAC forbids reading ${what}`, reading.connection);
+  throw new UnansweredError(
+    `the cluster at ${reading.connection.server} did not list ${resource} (${describe(listing.refusal)})`,
+  );
+}
+
+/** Reads every kind that bears on placement, with GET requests alone. Private values are not yet hashed. */
+export async function readCluster(choice: ClusterChoice, progress: (text: string) => void): Promise<Snapshot> {
+  const connection = await connect(choice);
+  progress(`Connecting to ${connection.server}`);
+  const serverVersion = String(await serverFact(connection, '/version', 'gitVersion'));
+  const stop = new AbortController();
+  let total = 0;
+  const reading: Reading = {
+    connection,
+    served: await servedVersions(connection),
+    signal: stop.signal,
+    count(resource: string, objects: number): void {
+      total += objects;
+      progress(`Reading ${resource}: ${total} objects so far`);
+    },
+  };
+  const kinds = Object.entries(KINDS).filter(([, { resource }]) => resource);
+  const queue = kinds.entries();
+  const reads: KindRead[] = [];
+  const work = async (): Promise<void> => {
+    for (const [position, [kind, info]] of queue) reads[position] = await readKind(kind, info, reading);
+  };
+  await Promise.all(Array.from({ length: LISTS_AT_ONCE }, work)).finally(() => stop.abort());
+  return {
+    existing: reads.flatMap(({ objects }) => objects),
+    takenAt: Math.ceil(Date.now() / SECOND) * SECOND,
+    serverVersion,
+    notModelled: reads.flatMap(({ gap }) => gap ?? []),
+  };
+}

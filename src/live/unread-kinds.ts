@@ -1,0 +1,43 @@
+import type { NotModelled } from '../kube/inputs.ts';
+
+const UNSEEN_WORKLOADS = 'their pods still take up room, but are not replaced, rolled out or checked';
+const NO_VOLUME_LIMITS = 'limits on the volumes that a node can attach may be missed';
+
+/** What it does to an answer when a kind cannot be read. Without a kind that is not listed here, there is no answer. */
+const CONSEQUENCES: Readonly<Record<string, string>> = {
+  Namespace: "namespace selectors and namespaces' node selectors may match wrongly",
+  Service: 'the default spreading of pods behind a Service is left out of the scores',
+  ConfigMap: "the sizes of Cluster Autoscaler's node groups are unknown",
+  Event: "the scheduler's and the autoscalers' Events are not shown",
+  LimitRange: 'new pods get no default requests, and no bounds are checked',
+  ResourceQuota: 'a pod that a quota would refuse is taken to be created',
+  PersistentVolume: 'pods with claims may be called unschedulable, or be placed away from their volumes',
+  PersistentVolumeClaim: 'pods with claims may be called unschedulable when they are not',
+  ReplicationController: UNSEEN_WORKLOADS,
+  Deployment: UNSEEN_WORKLOADS,
+  ReplicaSet: "a Deployment's pods cannot be told to be its own, and may be counted twice",
+  StatefulSet: UNSEEN_WORKLOADS,
+  DaemonSet: 'new nodes seem emptier than they would be, and DaemonSets are not checked',
+  ControllerRevision: 'StatefulSets and DaemonSets may seem to need a rollout when they do not',
+  Job: UNSEEN_WORKLOADS,
+  CronJob: 'the Jobs that they will start are left out',
+  HorizontalPodAutoscaler: 'workloads are taken to keep their present size',
+  PodDisruptionBudget: 'drains and preemption seem free of budgets',
+  PriorityClass: 'new pods that name a class may be refused, and preemption may be wrong',
+  RuntimeClass: 'new pods that name a class may be refused, or lack its overhead and node selector',
+  StorageClass: 'pods with unbound claims may be called unschedulable when they are not',
+  CSINode: NO_VOLUME_LIMITS,
+  CSIDriver: 'storage capacity and the time to attach a volume may be wrong',
+  CSIStorageCapacity: 'new volumes may be judged to fit, or not to fit, wrongly',
+  VolumeAttachment: NO_VOLUME_LIMITS,
+  KnativeService: 'their Deployments are taken to keep their present size',
+  NodePool: 'the nodes that Karpenter would add, and its limits, are unknown',
+  PlacementPolicy: "new pods are placed without the operator's policies",
+  Headroom: 'spare capacity is not made up again once it is used',
+};
+
+/** The entry for a kind that could not be read, or nothing if no answer can do without the kind. */
+export function unreadKind(kind: string, cause: string): NotModelled | undefined {
+  const consequence = CONSEQUENCES[kind];
+  return consequence ? { message: `${cause}: ${consequence}` } : undefined;
+}
