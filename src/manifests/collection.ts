@@ -1,0 +1,85 @@
+import { InputError, type Problem, type Source } from '../kube/errors.ts';
+import type { NotModelled } from '../kube/inputs.ts';
+import { type Path, valueAt } from '../kube/json.ts';
+import { identityOf, referenceTo } from '../kube/objects.ts';
+import type { KubeObject } from '../kube/types/index.ts';
+import type { Fault } from './check.ts';
+import { whyHookIsLeftOut } from './hooks.ts';
+import { LIMITS } from './limits.ts';
+import { type Origin, sourceOf } from './origin.ts';
+import { type Prepared, type PrepareOptions, prepare } from './prepare.ts';
+
+function problemOf(value: unknown, { message, suggestion, path }: Fault, origin?: Origin): Problem {
+  const [kind, name] = [valueAt(value, ['kind']), valueAt(value, ['metadata', 'name'])];
+  const subject = typeof kind === 'string' && typeof name === 'string' ? `${kind.toLowerCase()}/${name}: ` : '';
+  return { message: subject + message, suggestion, source: origin && sourceOf(origin, path) };
+}
+
+/** The objects of one role, applied or existing, as they are read; and all that is wrong with them. */
+export class Collection {
+  readonly problems: Problem[] = [];
+  readonly warnings: Problem[] = [];
+  readonly notModelled: NotModelled[] = [];
+  private readonly held = new Map<string, { object: KubeObject; origin?: Origin }>();
+  private readonly generated = new Map<string, number>();
+  private readonly options: PrepareOptions;
+
+  constructor(options: Omit<PrepareOptions, 'generateName'>) {
+    this.options = { ...options, generateName: (prefix) => this.nameAfter(prefix) };
+  }
+
+  get objects(): KubeObject[] {
+    return Array.from(this.held.values(), ({ object }) => object);
+  }
+
+  originOf(identity: string): Origin | undefined {
+    return this.held.get(identity)?.origin;
+  }
+
+  locate(identity: string, path?: Path): Source | undefined {
+    const origin = this.originOf(identity);
+    return origin && sourceOf(origin, path);
+  }
+
+  /** Takes a parsed value in. If it is no Kubernetes object, the caller decides: the problem is returned. */
+  add(value: unknown, origin?: Origin): Problem | undefined {
+    const { object, faults, foreign }: Prepared = prepare(value, this.options);
+    if (foreign && faults[0]) return problemOf(undefined, faults[0], origin);
+    this.report(value, faults, origin);
+    if (object) this.keep(object, origin);
+    return undefined;
+  }
+
+  report(value: unknown, faults: readonly Fault[], origin?: Origin): void {
+    for (const fault of faults) {
+      const list = fault.severity === 'error' ? this.problems : this.warnings;
+      if (list.length < LIMITS.problems) list.push(problemOf(value, fault, origin));
+    }
+    if (this.problems.length >= LIMITS.problems) throw new InputError(this.problems);
+  }
+
+  private keep(object: KubeObject, origin?: Origin): void {
+    const { existing } = this.options;
+    const message = existing ? undefined : whyHookIsLeftOut(object);
+    if (message) {
+      const runsPods = object.kind === 'Pod' || valueAt(object, ['spec', 'template']) !== undefined;
+      if (runsPods)
+        this.notModelled.push({ namespace: object.metadata.namespace, object: referenceTo(object), message });
+      return;
+    }
+    const identity = identityOf(object);
+    const earlier = existing ? undefined : this.held.get(identity);
+    if (earlier) {
+      const first = earlier.origin && sourceOf(earlier.origin);
+      const message = `is given twice${first ? ` (first at ${first.file}:${first.line})` : ''}; as with kubectl apply, the last one counts`;
+      this.report(object, [{ severity: 'warning', path: [], message }], origin);
+    }
+    this.held.set(identity, { object, origin });
+  }
+
+  private nameAfter(prefix: string): string {
+    const count = (this.generated.get(prefix) ?? 0) + 1;
+    this.generated.set(prefix, count);
+    return prefix + String(count).padStart(5, '0');
+  }
+}

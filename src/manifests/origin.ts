@@ -1,0 +1,61 @@
+import { isAlias, isMap, isNode, isScalar, isSeq, type Node, type Pair, parseDocument, type YAMLMap } from 'yaml';
+import type { Source } from '../kube/errors.ts';
+import type { Path } from '../kube/json.ts';
+import type { Encoding } from './encoding.ts';
+import { lineBreaksIn, type Span, textOf } from './spans.ts';
+
+export interface SourceFile {
+  /** As the user wrote it. */
+  readonly name: string;
+  /** Whether `name` is a regular file, which could be written again. */
+  readonly onDisk: boolean;
+  readonly encoding: Encoding;
+  /** UTF-8. A huge file lets go of them once it is read, and then only knows the lines where objects start. */
+  bytes: Buffer | undefined;
+}
+
+/** Where an object was written: at `path` within the value that `span` holds. */
+export interface Origin {
+  readonly file: SourceFile;
+  readonly span: Span;
+  readonly path: Path;
+}
+
+/** The tree of a text, for its ranges alone: values come from `parseYaml`. */
+export function outline(text: string): ReturnType<typeof parseDocument> {
+  return parseDocument(text.replace(/\r(?!\n)/g, '\n'), { schema: 'failsafe', uniqueKeys: false, prettyErrors: false });
+}
+
+/** Of two equal keys, the last counts. */
+export function pairNamed(map: YAMLMap, key: string | number): Pair | undefined {
+  return map.items.findLast((pair) => isScalar(pair.key) && pair.key.value === key);
+}
+
+let lastOutlined: { span: Span; text: string; tree: ReturnType<typeof outline> } | undefined;
+
+/** The offset of the field, or of the nearest thing around it that is written down. */
+function offsetOf(tree: ReturnType<typeof outline>, path: Path): number {
+  let node: unknown = tree.contents;
+  let found: Node | undefined;
+  for (const step of path) {
+    if (isAlias(node)) node = node.resolve(tree);
+    const pair = isMap(node) ? pairNamed(node, step) : undefined;
+    const item = isSeq(node) && typeof step === 'number' ? node.items[step] : undefined;
+    const start = pair?.key ?? item;
+    if (!isNode(start)) break;
+    found = start;
+    node = pair ? pair.value : item;
+  }
+  return found?.range?.[0] ?? 0;
+}
+
+/** The line of an object, or of one of its fields. Only now is the text searched for it. */
+export function sourceOf({ file, span, path }: Origin, field: Path = []): Source {
+  if (!file.bytes || path.length + field.length === 0) return { file: file.name, line: span.line };
+  if (lastOutlined?.span !== span) {
+    const text = textOf(file.bytes, span);
+    lastOutlined = { span, text, tree: outline(text) };
+  }
+  const { text, tree } = lastOutlined;
+  return { file: file.name, line: span.line + lineBreaksIn(text.slice(0, offsetOf(tree, [...path, ...field]))) };
+}

@@ -1,0 +1,76 @@
+import type { YAMLException } from 'js-yaml';
+import { LIMITS } from './limits.ts';
+import { lineBreaksIn } from './spans.ts';
+
+/** A fault in a text, on a line counted from 0. */
+export interface SyntaxFault {
+  readonly line: number;
+  readonly message: string;
+  readonly suggestion: string;
+}
+
+export const RENDER_FIRST = 'Render it first: helm template CHART | stowage check -f -';
+export const TRUNCATED = 'Copy or make the file again: the command that wrote it may have failed.';
+
+/** `{{` where a key or a value should start. */
+const BARE_ACTION = /^(?:\s*(?:- +)?(?:[\w./-]+: +)?)\{\{/;
+/** Alerting rules and secret injectors hold templates too, but only a chart's use these words. */
+const CHART_ACTION = /\{\{.*(?:\.(?:Values|Release|Chart|Capabilities)\b|\b(?:include|toYaml|nindent)\b)/;
+
+function templateAt(line: number, lines: readonly string[]): SyntaxFault {
+  const action = /\{\{.{0,60}?(?:\}\}|$)/.exec(lines[line] ?? '')?.[0] ?? '{{';
+  return { line, message: `this is an unrendered Helm template (${action})`, suggestion: RENDER_FIRST };
+}
+
+/** `name: {{ .Values.name }}` is valid YAML: a map whose key is a map. */
+export function templateFault(text: string, value: unknown): SyntaxFault | undefined {
+  if (!text.includes('{{') || !JSON.stringify(value).includes('{"[object Object]":')) return undefined;
+  const lines = text.split(/\r\n|\r|\n/);
+  const line = lines.findIndex((candidate) => BARE_ACTION.test(candidate));
+  return templateAt(line < 0 ? lines.findIndex((candidate) => candidate.includes('{{')) : line, lines);
+}
+
+const ADVICE: readonly (readonly [reason: RegExp, suggestion: string])[] = [
+  [/tab characters/, 'Indent with spaces: YAML allows no tabs there.'],
+  [/unidentified alias/, 'An anchor counts only within its own document. Quote a value that starts with *.'],
+  [/alias/, 'Write the repeated parts out, or generate the file.'],
+  [/escape/, 'Within double quotes a backslash starts an escape: double it, or use single quotes.'],
+  [/null byte|non-printable/, 'Is this a text file? Remove the control characters from it.'],
+];
+
+export function yamlFault(text: string, { reason, mark }: YAMLException): SyntaxFault {
+  const lines = text.trimEnd().split(/\r\n|\r|\n/);
+  const line = Math.min(lines.length - 1, mark ? lineBreaksIn(text.slice(0, mark.position)) : 0);
+  const template = lines.findIndex(
+    (candidate, index) => CHART_ACTION.test(candidate) || (Math.abs(index - line) <= 1 && BARE_ACTION.test(candidate)),
+  );
+  if (template >= 0) return templateAt(template, lines);
+  const conflict = lines.findIndex((candidate) => candidate.startsWith('<<<<<<< '));
+  if (conflict >= 0) return { line: conflict, message: 'this is a merge conflict', suggestion: 'Resolve it first.' };
+  if (reason.includes('maxDepth')) {
+    const message = `values are nested more than ${LIMITS.nesting} deep, which is the limit`;
+    return { line, message, suggestion: 'Is this a Kubernetes manifest?' };
+  }
+  if (reason.startsWith('unexpected end')) {
+    return {
+      line,
+      message: `the input is truncated, or a quote or bracket is never closed (${reason})`,
+      suggestion: TRUNCATED,
+    };
+  }
+  const suggestion =
+    ADVICE.find(([pattern]) => pattern.test(reason))?.[1] ??
+    (/^\s*\$\{?\w+\}?\s*$/.test(lines[line - 1] ?? '') || /[[{].*\$\{/.test(lines[line] ?? '')
+      ? 'Expand the variable first, with envsubst for example.'
+      : 'Check the indentation, colons and quotes of this line and the one before it.');
+  return { line, message: `not valid YAML: ${reason}`, suggestion };
+}
+
+export function jsonFault(text: string, { message }: Error, asYaml: YAMLException): SyntaxFault {
+  const position = Number(/at position (\d+)/.exec(message)?.[1] ?? asYaml.mark?.position ?? 0);
+  return {
+    line: lineBreaksIn(text.slice(0, position)),
+    message: `not valid JSON: ${message.replace(/(?: in JSON)? at position.*|, (?:\.\.\.)?".*/s, '')}`,
+    suggestion: 'Check the commas, quotes and brackets of this line and the one before it.',
+  };
+}
