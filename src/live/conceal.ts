@@ -17,9 +17,14 @@ const PRIVATE = new Set([
 const PRIVATE_WITHIN = new Map([
   ['env', 'value'],
   ['httpHeaders', 'value'],
-  ['httpGet', 'path'],
   ['gitRepo', 'repository'],
 ]);
+
+function isPrivate(value: unknown, field: string, holder: string): boolean {
+  // A probe's query may hold a key. A plain path stays, so that the default `/` still compares equal.
+  if (holder === 'httpGet' && field === 'path') return String(value).includes('?');
+  return PRIVATE.has(field) || PRIVATE_WITHIN.get(holder) === field;
+}
 
 /** Annotations that bear on placement. Any other may hold anything, and is hashed. */
 const PUBLIC_ANNOTATION_PREFIXES = [
@@ -66,7 +71,7 @@ export function concealer(salt: string): (object: KubeObject) => KubeObject {
     const keepsMessage = holder === '' || object.type === 'PodScheduled';
     return mapFields((value, field) => {
       if (field === 'message' && !keepsMessage) return undefined;
-      return PRIVATE.has(field) || PRIVATE_WITHIN.get(holder) === field ? hide(value) : conceal(value, field);
+      return isPrivate(value, field, holder) ? hide(value) : conceal(value, field);
     })(object);
   }
 
