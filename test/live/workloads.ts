@@ -49,11 +49,10 @@ export function chart(name: string) {
     ],
     ...apart(name),
   };
-  const { spec, ...object } = deployment(name, 1, podSpec, {
+  return deployment(name, 1, podSpec, {
     metadata: { namespace: null, annotations: { webhook: SECRET } },
     spec: { replicas: null, template: { metadata: { annotations: { checksum: SECRET } } } },
   });
-  return { ...object, spec };
 }
 
 /** The Deployments, StatefulSets, DaemonSets and Jobs of the published manifests, where those are present. */
