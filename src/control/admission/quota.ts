@@ -1,0 +1,85 @@
+import { compareText } from '../../collections/lists.ts';
+import { namespaceOf } from '../../kube/objects.ts';
+import { isFinished } from '../../kube/pods.ts';
+import { memoizeByResources } from '../../kube/requests.ts';
+import type { Pod, PodSpec, ResourceQuota } from '../../kube/types/index.ts';
+import type { View } from '../view.ts';
+import { canonical, plus, type Written, written, ZERO } from './quantities.ts';
+import { quotaCovers } from './quota-scopes.ts';
+import { allContainers, listOf, podTotals } from './totals.ts';
+
+type Usage = ReadonlyMap<string, Written>;
+
+const ONE = written(1);
+const COMPUTE = ['cpu', 'memory', 'ephemeral-storage'];
+/** A finished pod is still an object. */
+const FINISHED: Usage = new Map([['count/pods', ONE]]);
+/** A quota on one of these makes every container state it. */
+const MANDATORY = /^(?:(requests|limits)\.)?(cpu|memory)$/;
+
+function measure(spec: PodSpec): Usage {
+  const usage = new Map([...FINISHED, ['pods', ONE]]);
+  const [requests, limits] = [podTotals(spec, 'requests'), podTotals(spec, 'limits')];
+  for (const [name, quantity] of Object.entries(spec.overhead ?? {})) {
+    requests.set(name, plus(requests.get(name) ?? ZERO, written(quantity)));
+    const limit = limits.get(name);
+    if (limit?.milli) limits.set(name, plus(limit, written(quantity)));
+  }
+  for (const [name, amount] of requests) {
+    usage.set(`requests.${name}`, amount);
+    if (COMPUTE.includes(name) || name.startsWith('hugepages-')) usage.set(name, amount);
+  }
+  for (const [name, amount] of limits) if (COMPUTE.includes(name)) usage.set(`limits.${name}`, amount);
+  return usage;
+}
+
+const measured = memoizeByResources(measure);
+
+function usageOf(pod: Pod): Usage {
+  return isFinished(pod) ? FINISHED : measured(pod.spec);
+}
+
+function unstated(quota: ResourceQuota, spec: PodSpec): string | undefined {
+  if (spec.resources?.requests || spec.resources?.limits) return undefined;
+  const faults = Object.keys(quota.spec.hard ?? {})
+    .sort()
+    .flatMap((name) => {
+      const [, side, resource] = MANDATORY.exec(name) ?? [];
+      if (!resource) return [];
+      const silent = allContainers(spec).filter(
+        (container) => listOf(container, side === 'limits' ? side : 'requests')?.[resource] === undefined,
+      );
+      return silent.length > 0 ? `${name} for: ${silent.map((container) => container.name).sort()}` : [];
+    });
+  return faults.length > 0 ? `failed quota: ${quota.metadata.name}: must specify ${faults.join('; ')}` : undefined;
+}
+
+function exceeded(quota: ResourceQuota, pod: Pod, others: readonly Pod[]): string | undefined {
+  const usages = others.filter(({ spec }) => quotaCovers(quota, spec)).map(usageOf);
+  const over = Object.entries(quota.spec.hard ?? {})
+    .sort(([a], [b]) => compareText(a, b))
+    .flatMap(([name, hard]) => {
+      const requested = usageOf(pod).get(name);
+      if (!requested?.milli) return [];
+      const used = usages.reduce((sum, usage) => plus(sum, usage.get(name) ?? ZERO), ZERO);
+      const limited = written(hard);
+      return used.milli + requested.milli > limited.milli ? { name, requested, used, limited } : [];
+    });
+  if (over.length === 0) return undefined;
+  const columns = (['requested', 'used', 'limited'] as const).map(
+    (column) => `${column}: ${over.map((row) => `${row.name}=${canonical(row[column])}`)}`,
+  );
+  return `exceeded quota: ${quota.metadata.name}, ${columns.join(', ')}`;
+}
+
+/** Usage is counted from the pods in the view, as the quota controller would, and not read from the quota's status. */
+export function quotaViolation(pod: Pod, view: View): string | undefined {
+  const namespace = namespaceOf(pod);
+  const quotas = view.list('ResourceQuota', namespace).filter((quota) => quotaCovers(quota, pod.spec));
+  if (quotas.length === 0) return undefined;
+  const others = view.list('Pod', namespace).filter(({ metadata }) => metadata.name !== pod.metadata.name);
+  return [
+    ...quotas.map((quota) => unstated(quota, pod.spec)),
+    ...quotas.map((quota) => exceeded(quota, pod, others)),
+  ].find(Boolean);
+}

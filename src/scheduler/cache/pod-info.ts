@@ -1,0 +1,96 @@
+import { memoizeWith } from '../../control/admission/step.ts';
+import { isDeleting, type Key, keyOf, namespaceOf } from '../../kube/objects.ts';
+import { claimNamesOf } from '../../kube/pods.ts';
+import {
+  type Amounts,
+  containerRequests,
+  hasReportedResources,
+  heldRequests,
+  isSidecar,
+  memoizeByResources,
+  totalRequests,
+} from '../../kube/requests.ts';
+import type { Affinity, Container, ContainerPort, Labels, Pod, PodSpec, ResourceList } from '../../kube/types/index.ts';
+import { type AffinityTerm, affinityTerms } from './terms.ts';
+
+export interface Demand {
+  readonly requests: Amounts;
+  /** For scoring, a container with no request counts as 100m and 200Mi. */
+  readonly scoredCpu: number;
+  readonly scoredMemory: number;
+  readonly hostPorts: readonly ContainerPort[];
+}
+
+/** What the scheduler needs of a pod. It leaves the status out, so that it outlives most updates. */
+export interface PodInfo {
+  readonly key: Key;
+  readonly namespace: string;
+  readonly labels: Labels | undefined;
+  readonly terminating: boolean;
+  readonly spec: PodSpec;
+  readonly demand: Demand;
+  readonly terms: readonly AffinityTerm[];
+  readonly claims: readonly string[];
+}
+
+const NONE: readonly never[] = [];
+const ASSUMED = { cpu: '100m', memory: '200Mi' };
+
+function hostPortsOf(spec: PodSpec): readonly ContainerPort[] {
+  const containers = spec.initContainers
+    ? [...spec.initContainers.filter(isSidecar), ...spec.containers]
+    : spec.containers;
+  if (!containers.some(({ ports }) => ports)) return NONE;
+  return containers
+    .flatMap(({ ports = [] }) => ports)
+    .map((port) => (spec.hostNetwork && !port.hostPort ? { ...port, hostPort: port.containerPort } : port))
+    .filter(({ hostPort }) => hostPort);
+}
+
+export function demandOf(
+  spec: PodSpec,
+  listOf: (container: Container) => ResourceList | undefined = containerRequests,
+): Demand {
+  const requests = totalRequests(spec, listOf);
+  const isSilent = (container: Container): boolean => {
+    const list = listOf(container);
+    return list?.cpu === undefined || list.memory === undefined;
+  };
+  const scored =
+    spec.containers.some(isSilent) || spec.initContainers?.some(isSilent)
+      ? totalRequests(spec, (container) => ({ ...ASSUMED, ...listOf(container) }))
+      : requests;
+  // With pod-level requests, only a resource that nothing in the pod asks for is assumed.
+  const figure = (name: string): number =>
+    (spec.resources?.requests && requests.has(name) ? requests : scored).get(name) ?? 0;
+  return { requests, scoredCpu: figure('cpu'), scoredMemory: figure('memory'), hostPorts: hostPortsOf(spec) };
+}
+
+const sharedDemand = memoizeByResources((spec) => demandOf(spec));
+const sharedTerms = memoizeWith((affinity: Affinity, namespace: string) => affinityTerms(affinity, namespace));
+
+export function podInfo(pod: Pod): PodInfo {
+  const { spec } = pod;
+  const namespace = namespaceOf(pod);
+  const isPlain = !spec.hostNetwork && !hasReportedResources(pod);
+  return {
+    key: keyOf(pod),
+    namespace,
+    labels: pod.metadata.labels,
+    terminating: isDeleting(pod),
+    spec,
+    demand: isPlain ? sharedDemand(spec) : demandOf(spec, (container) => heldRequests(pod, container)),
+    terms: spec.affinity ? sharedTerms(spec.affinity, namespace) : NONE,
+    claims: spec.volumes ? claimNamesOf(pod) : NONE,
+  };
+}
+
+/** Whether an update leaves the pod's `PodInfo` as it is. */
+export function hasSameInfo(before: Pod, after: Pod): boolean {
+  return (
+    before.spec === after.spec &&
+    before.metadata.labels === after.metadata.labels &&
+    isDeleting(before) === isDeleting(after) &&
+    (before.status === after.status || !(hasReportedResources(before) || hasReportedResources(after)))
+  );
+}

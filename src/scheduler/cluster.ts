@@ -1,0 +1,130 @@
+import { Table } from '../collections/table.ts';
+import { Store } from '../control/store.ts';
+import type { Change } from '../control/view.ts';
+import { keyOf } from '../kube/objects.ts';
+import type { KubeObject, Node, Pod } from '../kube/types/index.ts';
+import { Attempt } from './attempt.ts';
+import { NodeTable } from './cache/node-table.ts';
+import { hasSameInfo, podInfo } from './cache/pod-info.ts';
+import { SnapshotPool } from './cache/snapshot-pool.ts';
+import { type Decision, decide, isGated } from './decide.ts';
+import { eventFor, holdsPlace, isNominated } from './events.ts';
+import type { Cycle } from './framework.ts';
+import { PLUGINS } from './plugins/index.ts';
+import { volumeWrites } from './plugins/volume-binding.ts';
+import { DEFAULT_PROFILE, DEFAULT_SCHEDULER, type Profile, profilesIn } from './profiles.ts';
+import { type Verdict, verdictOf } from './verdict.ts';
+
+export type { Decision } from './decide.ts';
+export type { Obstacle } from './framework.ts';
+export type { NodeVerdict, Verdict } from './verdict.ts';
+
+export interface ClusterOptions {
+  /** Where preemption learns what a disruption budget allows: its status, or (the default) the pods as they are. */
+  readonly budgets?: Cycle['budgets'];
+}
+
+/** A cluster's objects and the scheduler's view of them, kept in step. Write through it, never to `view`. */
+export class Cluster {
+  private constructor(
+    readonly view: Store,
+    private readonly table: NodeTable,
+    /** Waiting pods that preemption has promised a node. */
+    private readonly nominees: Table<Pod>,
+    private readonly snapshots: SnapshotPool,
+    private readonly budgets: Cycle['budgets'],
+    private profiles: ReadonlyMap<string, Profile>,
+  ) {}
+
+  static of(objects: Iterable<KubeObject>, { budgets = 'derived' }: ClusterOptions = {}): Cluster {
+    const view = Store.of(objects);
+    const cluster = new Cluster(view, new NodeTable(), new Table(), new SnapshotPool(), budgets, profilesIn(view));
+    for (const node of view.list('Node')) cluster.putNode(node);
+    for (const pod of view.list('Pod')) if (isNominated(pod)) cluster.nominees.set(keyOf(pod), pod);
+    return cluster;
+  }
+
+  fork(): Cluster {
+    const { view, table, nominees, snapshots, budgets, profiles } = this;
+    return new Cluster(view.fork(), table.fork(), nominees.fork(), snapshots, budgets, profiles);
+  }
+
+  put(object: KubeObject): Change {
+    return this.track(this.view.put(object));
+  }
+
+  remove(object: KubeObject): Change {
+    return this.track(this.view.remove(object));
+  }
+
+  /** Whether the pod's scheduler is a profile that we know. Other pods are judged by the default profile if asked. */
+  handles({ spec }: Pick<Pod, 'spec'>): boolean {
+    return this.profiles.has(spec.schedulerName || DEFAULT_SCHEDULER);
+  }
+
+  /** What kube-scheduler would do with an admitted pod, which need not be in the view. */
+  decide(pod: Pod): Decision {
+    return decide(this.attempt(pod));
+  }
+
+  feasibleNodes(pod: Pod): string[] {
+    const attempt = this.attempt(pod);
+    return isGated(attempt) ? [] : attempt.feasible().map((slot) => attempt.cycle.snapshot.names[slot] as string);
+  }
+
+  /** The decision with every node's obstacles or scores. Slow. */
+  explain(pod: Pod): Verdict {
+    return verdictOf(this.attempt(pod));
+  }
+
+  /** Stores the pod as bound, after reserving volumes for its unbound claims. The pod's change comes last. */
+  bind(pod: Pod, nodeName: string): Change[] {
+    const node = pod.spec.volumes && this.view.get('Node', nodeName);
+    const changes = node ? volumeWrites(pod, node, this.view).map((object) => this.put(object)) : [];
+    const bound: Pod = { ...pod, spec: { ...pod.spec, nodeName } };
+    changes.push(this.put(bound));
+    return changes;
+  }
+
+  /** kube-scheduler's queueing hints: whether this change requeues a pod that these plugins refused. */
+  mayHelp(pod: Pod, refusedBy: readonly string[], change: Change): boolean {
+    const event = eventFor(pod, change);
+    if (!event) return false;
+    if (refusedBy.length === 0) return event.node?.after !== undefined;
+    if (refusedBy.includes('SchedulingGates'))
+      return Boolean(event.self && !event.self.after.spec.schedulingGates?.length);
+    return PLUGINS.some(({ name, mayHelp }) => refusedBy.includes(name) && mayHelp?.(pod, event, this.view));
+  }
+
+  private attempt(pod: Pod): Attempt {
+    const { view, table, budgets } = this;
+    const profile = this.profiles.get(pod.spec.schedulerName || DEFAULT_SCHEDULER) ?? DEFAULT_PROFILE;
+    const snapshot = this.snapshots.mirror(table, view);
+    const cycle = { pod, info: podInfo(pod), view, table, snapshot, args: profile.args, budgets };
+    return new Attempt(cycle, profile, this.nominees.size > 0 ? this.nominees.values() : []);
+  }
+
+  private track(change: Change): Change {
+    const { kind, key, after } = change;
+    if (kind === 'Pod') this.trackPod(change as Change<Pod>);
+    else if (kind === 'Node' && after) this.putNode(after);
+    else if (kind === 'Node') this.table.removeNode(key);
+    else if (kind === 'Namespace') this.table.namespacesVersion = {};
+    else if (kind === 'KubeSchedulerConfiguration') this.profiles = profilesIn(this.view);
+    return change;
+  }
+
+  private putNode(node: Node): void {
+    this.table.putNode(node, () => this.view.podsOn(node.metadata.name).filter(holdsPlace).map(podInfo));
+  }
+
+  private trackPod({ key, before, after }: Change<Pod>): void {
+    if (isNominated(after)) this.nominees.set(key, after);
+    else if (isNominated(before)) this.nominees.delete(key);
+    if (holdsPlace(before)) {
+      if (holdsPlace(after) && hasSameInfo(before, after)) return;
+      this.table.changePods(before.spec.nodeName, (pods) => pods.filter((pod) => pod.key !== key));
+    }
+    if (holdsPlace(after)) this.table.changePods(after.spec.nodeName, (pods) => [...pods, podInfo(after)]);
+  }
+}

@@ -1,0 +1,59 @@
+import type { Pod } from '../kube/types/index.ts';
+import type { Attempt, Refusal } from './attempt.ts';
+import { summarise } from './message.ts';
+import { type Preemption, preempt } from './preemption.ts';
+
+export type Decision =
+  /** `best` holds the nodes that tie for the top score, in an order that depends only on this cluster's history. */
+  | { readonly fits: true; readonly best: readonly string[] }
+  | {
+      readonly fits: false;
+      /** kube-scheduler's `PodScheduled` message. */
+      readonly message: string;
+      /** The plugins that were first to refuse some node. */
+      readonly refusedBy: readonly string[];
+      readonly preemption?: Preemption;
+    };
+
+export const GATED = 'Scheduling is blocked due to non-empty scheduling gates';
+
+export function isGated({ profile, cycle }: Attempt): boolean {
+  return profile.honoursGates && Boolean(cycle.pod.spec.schedulingGates?.length);
+}
+
+/** A pod that has preempted goes to its nominated node if it fits there, and no other is scored. */
+function nominatedNode(attempt: Attempt, { status }: Pod): string | undefined {
+  const name = status?.nominatedNodeName;
+  const slot = name && attempt.vetoes.length === 0 ? attempt.cycle.table.slotOf(name) : undefined;
+  return slot !== undefined && !attempt.refusal(slot) ? name : undefined;
+}
+
+function failure(attempt: Attempt): Decision {
+  const { snapshot, table } = attempt.cycle;
+  const { preempts, hasDynamicResources } = attempt.profile;
+  const [veto] = attempt.vetoes;
+  const vetoed = veto && { plugin: veto.plugin, status: { reasons: [veto.reason], resolvable: false } };
+  const refusals = snapshot.infos.map(
+    (info, slot): Refusal | undefined => info && (vetoed ?? attempt.exclusion(slot) ?? attempt.refusal(slot)),
+  );
+  const statuses = refusals.map((refusal) => refusal?.status);
+  const plugins = new Set(refusals.map((refusal) => refusal?.plugin));
+  const refusedBy = attempt.profile.filters.map(({ name }) => name).filter((name) => plugins.has(name));
+  const summary = veto ? `0/${table.size} nodes are available: ${veto.reason}.` : summarise(table.size, statuses);
+  // DynamicResources looks for state that it had no turn to write, and its error ends the cycle.
+  if (veto && hasDynamicResources) return { fits: false, message: `${summary} not found`, refusedBy };
+  const outcome = preempts ? preempt(attempt, statuses) : undefined;
+  if (typeof outcome === 'object') return { fits: false, message: summary, refusedBy, preemption: outcome };
+  const notes = [hasDynamicResources && 'no new claims to deallocate', outcome && `preemption: ${outcome}`];
+  return { fits: false, message: `${summary} ${notes.filter(Boolean).join(', ')}`.trimEnd(), refusedBy };
+}
+
+export function decide(attempt: Attempt): Decision {
+  const { pod, snapshot, table } = attempt.cycle;
+  if (isGated(attempt)) return { fits: false, message: GATED, refusedBy: ['SchedulingGates'] };
+  if (table.size === 0) return { fits: false, message: 'no nodes available to schedule pods', refusedBy: [] };
+  const nominated = nominatedNode(attempt, pod);
+  if (nominated) return { fits: true, best: [nominated] };
+  const best = attempt.best().map((slot) => snapshot.names[slot] as string);
+  return best.length > 0 ? { fits: true, best } : failure(attempt);
+}

@@ -1,0 +1,68 @@
+import type { NodeList } from '../cache/node-list.ts';
+import type { CountBySlot } from '../cache/pod-counts.ts';
+import { addTo } from '../cache/snapshot.ts';
+import type { AffinityTerm } from '../cache/terms.ts';
+import { NO_DOMAIN } from '../cache/topology.ts';
+import type { Cycle, Scorer } from '../framework.ts';
+import { MAX_SCORE } from './shared.ts';
+
+/** By topology key, what each domain gains or loses from the pods in it. */
+type Pulls = Map<string, Int32Array>;
+
+function addPull({ snapshot }: Cycle, pulls: Pulls, term: AffinityTerm, weight: number, pods: CountBySlot): void {
+  const topology = snapshot.topology(term.topologyKey);
+  let byDomain = pulls.get(term.topologyKey);
+  for (const [slot, count] of pods) {
+    const domain = topology.domainOf[slot] as number;
+    if (domain === NO_DOMAIN) continue;
+    byDomain ??= snapshot.borrowCounts(topology);
+    addTo(byDomain, domain, (term.anti ? -weight : weight) * count);
+  }
+  if (byDomain) pulls.set(term.topologyKey, byDomain);
+}
+
+function addNormalised(
+  { snapshot }: Cycle,
+  pulls: Pulls,
+  { slots, length }: NodeList,
+  totals: Int32Array,
+  weight: number,
+): void {
+  const sums = snapshot.sums.fill(0, 0, length);
+  let [least, most] = [0, 0];
+  for (const [key, byDomain] of pulls) {
+    const { domainOf } = snapshot.topology(key);
+    [least, most] = [Number.POSITIVE_INFINITY, Number.NEGATIVE_INFINITY];
+    for (let i = 0; i < length; i++) {
+      const sum = (sums[i] as number) + (byDomain[domainOf[slots[i] as number] as number] as number);
+      sums[i] = sum;
+      if (sum < least) least = sum;
+      if (sum > most) most = sum;
+    }
+  }
+  if (most <= least) return;
+  for (let i = 0; i < length; i++) {
+    const slot = slots[i] as number;
+    const sum = sums[i] as number;
+    const score = sum === most ? MAX_SCORE : Math.floor(MAX_SCORE * ((sum - least) / (most - least)));
+    totals[slot] = (totals[slot] as number) + weight * score;
+  }
+}
+
+/** The pod's own preferences, and those of bound pods about it; their required affinity pulls a little too. */
+export function affinityScorer(cycle: Cycle): Scorer | undefined {
+  const { info, snapshot, view, table } = cycle;
+  const { hardPodAffinityWeight = 1, ignorePreferredTermsOfExistingPods } = cycle.args.InterPodAffinity ?? {};
+  const preferred = info.terms.filter(({ weight }) => weight !== undefined);
+  if (ignorePreferredTermsOfExistingPods && preferred.length === 0) return undefined;
+  const pulls: Pulls = new Map();
+  for (const term of preferred) {
+    addPull(cycle, pulls, term, term.weight ?? 0, snapshot.podCounts.matching([term.selector], true, view, table));
+  }
+  for (const { term, counts } of snapshot.podCounts.selecting(info, view)) {
+    const weight = term.weight ?? (term.anti ? 0 : hardPodAffinityWeight);
+    if (weight > 0) addPull(cycle, pulls, term, weight, counts);
+  }
+  if (pulls.size === 0) return undefined;
+  return { add: (nodes, totals, weight) => addNormalised(cycle, pulls, nodes, totals, weight) };
+}

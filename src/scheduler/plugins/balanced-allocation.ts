@@ -1,0 +1,55 @@
+import { sumOf } from '../../collections/lists.ts';
+import type { NodeList } from '../cache/node-list.ts';
+import type { Plugin, Scorer } from '../framework.ts';
+import { type Share, sharesOf } from './allocation-score.ts';
+import { MAX_SCORE } from './shared.ts';
+
+/** The standard deviation of how full the node's resources would be. */
+function imbalance(shares: readonly Share[], slot: number): number {
+  const fractions = shares
+    .filter(({ allocatable }) => allocatable[slot])
+    .map(({ allocatable, requested, amount }) =>
+      Math.min(1, ((requested[slot] as number) + amount) / (allocatable[slot] as number)),
+    );
+  const [first = 0, second = first] = fractions;
+  if (fractions.length <= 2) return Math.abs((first - second) / 2);
+  const mean = sumOf(fractions, (fraction) => fraction) / fractions.length;
+  return Math.sqrt(sumOf(fractions, (fraction) => (fraction - mean) * (fraction - mean)) / fractions.length);
+}
+
+/** The usual case of two resources, without a list for each node. */
+function addForPair({ slots, length }: NodeList, totals: Int32Array, weight: number, a: Share, b: Share): void {
+  for (let i = 0; i < length; i++) {
+    const slot = slots[i] as number;
+    const capacityA = a.allocatable[slot] as number;
+    const capacityB = b.allocatable[slot] as number;
+    const fractionA = Math.min(1, ((a.requested[slot] as number) + a.amount) / capacityA);
+    const fractionB = Math.min(1, ((b.requested[slot] as number) + b.amount) / capacityB);
+    const deviation = capacityA === 0 || capacityB === 0 ? 0 : Math.abs((fractionA - fractionB) / 2);
+    totals[slot] = (totals[slot] as number) + weight * Math.floor((1 - deviation) * MAX_SCORE);
+  }
+}
+
+export const balancedAllocation: Plugin = {
+  name: 'NodeResourcesBalancedAllocation',
+  weight: 1,
+  preScore(cycle): Scorer | undefined {
+    const resources = cycle.args.NodeResourcesBalancedAllocation?.resources;
+    const { demand } = cycle.info;
+    const shares = sharesOf(cycle, resources, demand, false);
+    if (shares.every(({ amount }) => amount === 0)) return undefined;
+    const [a, b] = shares;
+    return {
+      loadKey: resources ? [...demand.requests].join() : `${a?.amount}:${b?.amount}`,
+      add(nodes, totals, weight): void {
+        if (a && b && shares.length === 2) {
+          addForPair(nodes, totals, weight, a, b);
+          return;
+        }
+        nodes.forEach((slot) => {
+          totals[slot] = (totals[slot] as number) + weight * Math.floor((1 - imbalance(shares, slot)) * MAX_SCORE);
+        });
+      },
+    };
+  },
+};

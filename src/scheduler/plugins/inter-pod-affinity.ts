@@ -1,0 +1,240 @@
+import { groupBy, memoize, unique } from '../../collections/lists.ts';
+import type { View } from '../../control/view.ts';
+import { HOSTNAME_LABEL } from '../../kube/nodes.ts';
+import { namespaceOf } from '../../kube/objects.ts';
+import { formatSelector, labelValue } from '../../kube/selectors.ts';
+import type { Pod } from '../../kube/types/index.ts';
+import type { NodeList } from '../cache/node-list.ts';
+import type { CountBySlot } from '../cache/pod-counts.ts';
+import { type PodInfo, podInfo } from '../cache/pod-info.ts';
+import { addTo } from '../cache/snapshot.ts';
+import { type AffinityTerm, type Labelled, selectsPod } from '../cache/terms.ts';
+import { NO_DOMAIN } from '../cache/topology.ts';
+import {
+  type ClusterEvent,
+  type Cycle,
+  type Filter,
+  type Finding,
+  type Plugin,
+  podsOf,
+  resolvable,
+  type Status,
+  shift,
+  type Trial,
+  unresolvable,
+} from '../framework.ts';
+import { affinityScorer } from './affinity-score.ts';
+import { podNames } from './shared.ts';
+
+const AFFINITY = "node(s) didn't match pod affinity rules";
+const ANTI_AFFINITY = "node(s) didn't match pod anti-affinity rules";
+const EXISTING = "node(s) didn't satisfy existing pods anti-affinity rules";
+const ALONE = unresolvable(AFFINITY);
+const REPELLED = resolvable(ANTI_AFFINITY);
+const UNWELCOME = resolvable(EXISTING);
+const UNBOUNDED = 2 ** 30;
+
+/** The pods that one required term is about, counted by the term's domains. */
+interface Tally {
+  readonly term: AffinityTerm;
+  readonly pods: CountBySlot;
+  readonly domainOf: Int32Array;
+  readonly counts: Int32Array;
+  readonly total: number;
+  includes(pod: PodInfo): boolean;
+}
+
+function tally({ snapshot }: Cycle, term: AffinityTerm, pods: CountBySlot, includes: Tally['includes']): Tally {
+  const topology = snapshot.topology(term.topologyKey);
+  const { domainOf } = topology;
+  const counts = snapshot.borrowCounts(topology);
+  let total = 0;
+  for (const [slot, count] of pods) {
+    if (domainOf[slot] === NO_DOMAIN) continue;
+    addTo(counts, domainOf[slot] as number, count);
+    total += count;
+  }
+  return { term, pods, domainOf, counts, total, includes };
+}
+
+function changeIn({ domainOf, includes }: Tally, slot: number, trial: Trial): number {
+  return domainOf[slot] === NO_DOMAIN ? 0 : shift(trial, includes);
+}
+
+function isOccupied(each: Tally, slot: number, trial: Trial): boolean {
+  return (each.counts[each.domainOf[slot] as number] as number) + changeIn(each, slot, trial) > 0;
+}
+
+function required({ terms }: PodInfo, anti: boolean): AffinityTerm[] {
+  return terms.filter((term) => term.anti === anti && term.weight === undefined);
+}
+
+function matchesAll(terms: readonly AffinityTerm[], pod: Labelled, view: View): boolean {
+  return terms.length > 0 && terms.every(({ selector }) => selectsPod(selector, pod, view));
+}
+
+function holding(term: AffinityTerm): Tally['includes'] {
+  return ({ terms }) => terms.some(({ key }) => key === term.key);
+}
+
+function subject(terms: readonly AffinityTerm[]): string {
+  const labels = unique(terms.map(({ selector }) => formatSelector(selector.labelSelector))).join(',');
+  return labels ? `pod of ${labels}` : 'pod';
+}
+
+function holds({ topologyKey }: AffinityTerm, what: string): string {
+  return topologyKey === HOSTNAME_LABEL ? `holds ${what}` : `is in a ${topologyKey} with ${what}`;
+}
+
+class AffinityFilter implements Filter {
+  /** A pod counts as company only if it matches every affinity term. */
+  private readonly company: Tally[];
+  private readonly avoided: Tally[];
+  private readonly isOwnCompany: boolean;
+  private occupants: ((each: Tally) => Map<number, PodInfo[]>) | undefined;
+
+  constructor(
+    private readonly cycle: Cycle,
+    private readonly objectors: readonly Tally[],
+  ) {
+    const { info, snapshot, view, table } = cycle;
+    const count = (term: AffinityTerm, all: readonly AffinityTerm[]): Tally => {
+      const selectors = all.map(({ selector }) => selector);
+      const pods = snapshot.podCounts.matching(selectors, true, view, table);
+      return tally(cycle, term, pods, (pod) => matchesAll(all, pod, view));
+    };
+    const wanted = required(info, false);
+    this.company = wanted.map((term) => count(term, wanted));
+    this.avoided = required(info, true).map((term) => count(term, [term]));
+    this.isOwnCompany = matchesAll(wanted, info, view);
+  }
+
+  narrow(nodes: NodeList): void {
+    const isFirst = this.isOwnCompany && this.company.every(({ total }) => total === 0);
+    for (const { domainOf, counts } of this.company) {
+      if (isFirst) nodes.keep((slot) => domainOf[slot] !== NO_DOMAIN);
+      else nodes.keepByDomain(domainOf, counts, 1, UNBOUNDED);
+    }
+    for (const { domainOf, counts, total } of [...this.avoided, ...this.objectors]) {
+      if (total > 0) nodes.keepByDomain(domainOf, counts, 0, 0);
+    }
+  }
+
+  refuses(slot: number, trial: Trial): Status | undefined {
+    if (this.lacking(slot, trial).length > 0) return ALONE;
+    if (this.avoided.some((each) => isOccupied(each, slot, trial))) return REPELLED;
+    return this.objectorsIn(trial).some((each) => isOccupied(each, slot, trial)) ? UNWELCOME : undefined;
+  }
+
+  explain(slot: number, trial: Trial): Finding[] {
+    const inTheWay = (tallies: readonly Tally[], reason: string, what: (term: AffinityTerm) => string): Finding[] =>
+      tallies
+        .filter((each) => isOccupied(each, slot, trial))
+        .map((each) => {
+          const pods = this.podsNear(each, slot, trial);
+          const { term } = each;
+          const detail = podNames(pods);
+          return {
+            reason,
+            cause: holds(term, what(term)),
+            detail,
+            pods: podsOf(this.cycle, pods),
+            topologyKey: term.topologyKey,
+          };
+        });
+    const objectors = this.objectorsIn(trial).toSorted((a, b) => (a.term.key < b.term.key ? -1 : 1));
+    return [
+      ...this.lacking(slot, trial).map((each) => this.loneliness(each, slot)),
+      ...inTheWay(this.avoided, ANTI_AFFINITY, (term) => `a ${subject([term])}`),
+      ...inTheWay(objectors, EXISTING, (term) => `a pod whose anti-affinity keeps out any ${subject([term])}`),
+    ];
+  }
+
+  /** The first pod of a group that wants its own company may go to any node that has the topology labels. */
+  private lacking(slot: number, trial: Trial): Tally[] {
+    const isFirst = this.isOwnCompany && this.company.every((each) => each.total + changeIn(each, slot, trial) === 0);
+    return this.company.filter((each) =>
+      isFirst ? each.domainOf[slot] === NO_DOMAIN : !isOccupied(each, slot, trial),
+    );
+  }
+
+  /** A nominated pod may bring a term that no bound pod has. */
+  private objectorsIn({ added }: Trial): readonly Tally[] {
+    if (added.length === 0) return this.objectors;
+    const { info, view } = this.cycle;
+    const brought = added
+      .flatMap((pod) => required(pod, true))
+      .filter(
+        (term) => selectsPod(term.selector, info, view) && !this.objectors.some((known) => known.term.key === term.key),
+      );
+    return [...this.objectors, ...brought.map((term) => tally(this.cycle, term, new Map(), holding(term)))];
+  }
+
+  private loneliness({ term, domainOf, pods }: Tally, slot: number): Finding {
+    const { topologyKey, selector } = term;
+    if (domainOf[slot] === NO_DOMAIN) {
+      return {
+        reason: AFFINITY,
+        cause: `lacks the label ${topologyKey}, which the pod's affinity needs`,
+        detail: '',
+        topologyKey,
+      };
+    }
+    const cause = holds(term, `no ${subject(this.company.map((each) => each.term))}`);
+    const where = selector.namespaceSelector
+      ? 'the selected namespaces'
+      : `namespace ${selector.namespaces.join(', ')}`;
+    return { reason: AFFINITY, cause, detail: pods.size === 0 ? `no such pod runs in ${where}` : '', topologyKey };
+  }
+
+  private podsNear(near: Tally, slot: number, { added }: Trial): PodInfo[] {
+    this.occupants ??= memoize(({ pods, domainOf, includes }: Tally) => {
+      const slots = groupBy([...pods.keys()], (each) => domainOf[each] as number);
+      const podsOn = (each: number): PodInfo[] => this.cycle.snapshot.info(each).pods.filter(includes);
+      return new Map([...slots].map(([domain, group]) => [domain, group.sort((a, b) => a - b).flatMap(podsOn)]));
+    });
+    return [...(this.occupants(near).get(near.domainOf[slot] as number) ?? []), ...added.filter(near.includes)];
+  }
+}
+
+function nodeMayHelp(pod: PodInfo, { before, after }: NonNullable<ClusterEvent['node']>): boolean {
+  if (!after) return false;
+  const values = ({ topologyKey }: AffinityTerm): (string | undefined)[] =>
+    [before, after].map((node) => labelValue(node?.metadata.labels, topologyKey));
+  const gainsDomain = required(pod, false)
+    .map(values)
+    .some(([was, is]) => is !== undefined && is !== was);
+  const leavesDomain = required(pod, true)
+    .map(values)
+    .some(([was, is]) => !before || (was !== undefined && is !== was));
+  return gainsDomain || leavesDomain;
+}
+
+/** Only the pod's own terms are consulted: one that another pod's anti-affinity keeps out is not woken when that pod goes. */
+function mayHelp(pod: Pod, event: ClusterEvent, view: View): boolean {
+  if (event.node) return nodeMayHelp(podInfo(pod), event.node);
+  const { before, after } = event.pod ?? {};
+  if (!event.pod || (before && after && before.metadata.labels === after.metadata.labels)) return false;
+  const info = podInfo(pod);
+  const matches = (terms: readonly AffinityTerm[], other: Pod | undefined): boolean =>
+    other !== undefined && matchesAll(terms, { namespace: namespaceOf(other), labels: other.metadata.labels }, view);
+  const [wanted, avoided] = [required(info, false), required(info, true)];
+  return (matches(wanted, after) && !matches(wanted, before)) || (matches(avoided, before) && !matches(avoided, after));
+}
+
+export const interPodAffinity: Plugin = {
+  name: 'InterPodAffinity',
+  weight: 2,
+  preFilter(cycle): Filter | undefined {
+    const { info, snapshot, view } = cycle;
+    const objectors = snapshot.podCounts
+      .selecting(info, view)
+      .filter(({ term }) => term.anti && term.weight === undefined)
+      .map(({ term, counts }) => tally(cycle, term, counts, holding(term)));
+    const isConcerned =
+      objectors.some(({ total }) => total > 0) || info.terms.some(({ weight }) => weight === undefined);
+    return isConcerned ? new AffinityFilter(cycle, objectors) : undefined;
+  },
+  preScore: affinityScorer,
+  mayHelp,
+};

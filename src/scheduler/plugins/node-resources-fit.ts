@@ -1,0 +1,143 @@
+import { amountOf, formatAmount } from '../../kube/quantity.ts';
+import { podRequests } from '../../kube/requests.ts';
+import type { Node, Pod } from '../../kube/types/index.ts';
+import type { NodeList } from '../cache/node-list.ts';
+import { podInfo } from '../cache/pod-info.ts';
+import { allocatableOf, type Ledger } from '../cache/snapshot.ts';
+import { departedPod } from '../events.ts';
+import {
+  AS_IT_IS,
+  type ClusterEvent,
+  type Cycle,
+  type Filter,
+  type Finding,
+  type Plugin,
+  type Status,
+  shift,
+  type Trial,
+} from '../framework.ts';
+import { allocationScorer } from './allocation-score.ts';
+import { podNames } from './shared.ts';
+
+interface Need {
+  readonly resource: string;
+  readonly amount: number;
+  readonly ledger: Ledger;
+}
+
+const FIRST = ['cpu', 'memory', 'ephemeral-storage'];
+
+function isIgnored({ args }: Cycle, resource: string): boolean {
+  const { ignoredResources = [], ignoredResourceGroups = [] } = args.NodeResourcesFit ?? {};
+  const [group = '', name] = resource.split('/');
+  return name !== undefined && (ignoredResources.includes(resource) || ignoredResourceGroups.includes(group));
+}
+
+/** In the order of kube-scheduler's reasons. A resource that the pod does not ask for is not checked. */
+function needsOf(cycle: Cycle): Need[] {
+  const { snapshot } = cycle;
+  const { requests } = cycle.info.demand;
+  const needs = [{ resource: 'pods', amount: 1, ledger: snapshot.ledger('pods') }];
+  const need = (resource: string, amount = 0): void => {
+    if (amount > 0) needs.push({ resource, amount, ledger: snapshot.ledger(resource) });
+  };
+  for (const resource of FIRST) need(resource, requests.get(resource));
+  if (needs.length > requests.size) return needs;
+  for (const [resource, amount] of requests)
+    if (!FIRST.includes(resource) && !isIgnored(cycle, resource)) need(resource, amount);
+  return needs;
+}
+
+function freeOf({ resource, ledger }: Need, slot: number, trial: Trial): number {
+  const free = (ledger.allocatable[slot] as number) - (ledger.requested[slot] as number);
+  if (trial === AS_IT_IS) return free;
+  return free - shift(trial, ({ demand }) => (resource === 'pods' ? 1 : (demand.requests.get(resource) ?? 0)));
+}
+
+function reasonFor({ resource }: Need): string {
+  return resource === 'pods' ? 'Too many pods' : `Insufficient ${resource}`;
+}
+
+function keepRoomy(nodes: NodeList, { amount, ledger: { allocatable, requested } }: Need): void {
+  const { slots, length } = nodes;
+  let kept = 0;
+  for (let i = 0; i < length; i++) {
+    const slot = slots[i] as number;
+    if (amount <= (allocatable[slot] as number) - (requested[slot] as number)) slots[kept++] = slot;
+  }
+  nodes.length = kept;
+}
+
+function shortage(need: Need, slot: number, trial: Trial): Finding {
+  const { resource, amount } = need;
+  const free = freeOf(need, slot, trial);
+  const allocatable = need.ledger.allocatable[slot] as number;
+  const show = (figure: number): string => formatAmount(resource, figure);
+  const facts = { reason: reasonFor(need), resource, missing: amount - free };
+  const promised = trial.added.length > 0 ? `, counting ${podNames(trial.added)}` : '';
+  if (resource === 'pods') {
+    return {
+      ...facts,
+      cause: 'has no room for another pod',
+      detail: `holds ${allocatable - free} of ${allocatable}${promised}`,
+    };
+  }
+  if (allocatable === 0) return { ...facts, cause: `has no ${resource}`, detail: '' };
+  if (amount > allocatable) {
+    return {
+      ...facts,
+      cause: `has less than ${show(amount)} ${resource} in all`,
+      detail: `${show(allocatable)} allocatable`,
+    };
+  }
+  const detail = `${show(Math.max(0, free))} of ${show(allocatable)} free${promised}, ${show(amount - free)} short`;
+  return { ...facts, cause: `has less than ${show(amount)} ${resource} free`, detail };
+}
+
+function shrank({ before, after }: { before: Pod | undefined; after: Pod | undefined }): boolean {
+  if (!before || !after || before.spec === after.spec) return false;
+  const { requests } = podInfo(after).demand;
+  return [...podInfo(before).demand.requests].some(([resource, amount]) => (requests.get(resource) ?? 0) < amount);
+}
+
+/** A node that is new, or has more of something that the pod asks for, and would hold the pod if it were empty. */
+function nodeGrew(pod: Pod, { before, after }: NonNullable<ClusterEvent['node']>): boolean {
+  if (!after || (before && allocatableOf(before) === allocatableOf(after))) return false;
+  const has = (node: Node, resource: string): number => amountOf(resource, allocatableOf(node)[resource] ?? 0);
+  const needs = [...podRequests(pod.spec), ['pods', 1] as const].filter(([, amount]) => amount > 0);
+  if (needs.some(([resource, amount]) => amount > has(after, resource))) return false;
+  return !before || needs.some(([resource]) => has(after, resource) > has(before, resource));
+}
+
+export const nodeResourcesFit: Plugin = {
+  name: 'NodeResourcesFit',
+  weight: 1,
+  preFilter(cycle): Filter {
+    const needs = needsOf(cycle);
+    const lacking = (slot: number, trial: Trial): Need[] =>
+      needs.filter((need) => need.amount > freeOf(need, slot, trial));
+    let loadKey = '';
+    for (const { resource, amount } of needs) loadKey += `${resource}=${amount} `;
+    return {
+      loadKey,
+      narrow(nodes): void {
+        for (const need of needs) keepRoomy(nodes, need);
+      },
+      refuses(slot, trial): Status | undefined {
+        const lacks = lacking(slot, trial);
+        if (lacks.length === 0) return undefined;
+        const resolvable = lacks.every(
+          ({ resource, amount, ledger }) => resource === 'pods' || amount <= (ledger.allocatable[slot] as number),
+        );
+        return { reasons: lacks.map(reasonFor), resolvable };
+      },
+      explain: (slot, trial) => lacking(slot, trial).map((need) => shortage(need, slot, trial)),
+    };
+  },
+  preScore: allocationScorer,
+  mayHelp(pod, event): boolean {
+    if (event.node) return nodeGrew(pod, event.node);
+    const resized = event.pod ?? event.self;
+    return departedPod(event) !== undefined || (resized !== undefined && shrank(resized));
+  },
+};

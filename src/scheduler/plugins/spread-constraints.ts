@@ -1,0 +1,78 @@
+import { mergeLabelKeys } from '../../control/admission/label-keys.ts';
+import { memoizeWith } from '../../control/admission/step.ts';
+import { findController } from '../../control/workloads.ts';
+import { isKind } from '../../kube/kinds.ts';
+import { HOSTNAME_LABEL, ZONE_LABEL } from '../../kube/nodes.ts';
+import { isEmptySelector, labelValue, requirementsOf, selectsNode } from '../../kube/selectors.ts';
+import { repellingTaint } from '../../kube/taints.ts';
+import type { LabelSelector, Labels, SpreadConstraint } from '../../kube/types/index.ts';
+import type { Column } from '../cache/columns.ts';
+import type { CountBySlot } from '../cache/pod-counts.ts';
+import { type PodSelector, podSelector } from '../cache/terms.ts';
+import type { Cycle } from '../framework.ts';
+import { nodeSelectionKey } from './node-affinity.ts';
+import { keyOfPart } from './shared.ts';
+
+const SYSTEM_DEFAULTS: readonly SpreadConstraint[] = [
+  { topologyKey: HOSTNAME_LABEL, maxSkew: 3, whenUnsatisfiable: 'ScheduleAnyway' },
+  { topologyKey: ZONE_LABEL, maxSkew: 5, whenUnsatisfiable: 'ScheduleAnyway' },
+];
+const NO_PODS: CountBySlot = new Map();
+
+const selectorIn = memoizeWith(
+  (labelSelector: LabelSelector, namespace: string): PodSelector => podSelector({ labelSelector }, namespace),
+);
+
+/** Selects the pod's siblings: those of the same Services and the same controller. */
+function siblingSelector({ pod, view }: Cycle): LabelSelector | undefined {
+  const controller = findController(view, pod);
+  const services = view.selecting('Service', pod);
+  const isSet = controller && (isKind(controller, 'ReplicaSet') || isKind(controller, 'StatefulSet'));
+  const owned = isSet ? controller.spec.selector : undefined;
+  const legacy = controller && isKind(controller, 'ReplicationController') ? controller.spec.selector : undefined;
+  if (services.length === 0 && !legacy) return owned;
+  const matchLabels: Labels = Object.assign({}, ...services.map(({ spec }) => spec?.selector), legacy);
+  return { matchLabels, matchExpressions: requirementsOf(owned) };
+}
+
+export function usesSystemDefaults({ pod, args }: Cycle): boolean {
+  return !pod.spec.topologySpreadConstraints?.length && args.PodTopologySpread?.defaultingType !== 'List';
+}
+
+/** The pod's constraints of one kind or, if it has none of either kind, the profile's. */
+export function constraintsOf(cycle: Cycle, action: 'DoNotSchedule' | 'ScheduleAnyway'): SpreadConstraint[] {
+  const { spec, metadata } = cycle.pod;
+  const applies = ({ whenUnsatisfiable }: SpreadConstraint): boolean => whenUnsatisfiable === action;
+  if (spec.topologySpreadConstraints?.length) {
+    return spec.topologySpreadConstraints.filter(applies).map((own) => mergeLabelKeys(own, metadata.labels));
+  }
+  const all = usesSystemDefaults(cycle) ? SYSTEM_DEFAULTS : (cycle.args.PodTopologySpread?.defaultConstraints ?? []);
+  const labelSelector = all.some(applies) && siblingSelector(cycle);
+  if (!labelSelector || isEmptySelector(labelSelector)) return [];
+  return all.filter(applies).map((constraint) => ({ labelSelector, ...constraint }));
+}
+
+/** An empty selector counts no pods, and terminating pods never count. */
+export function podsCounted({ info, snapshot, view, table }: Cycle, { labelSelector }: SpreadConstraint): CountBySlot {
+  if (!labelSelector || isEmptySelector(labelSelector)) return NO_PODS;
+  return snapshot.podCounts.matching([selectorIn(labelSelector, info.namespace)], false, view, table);
+}
+
+/** Marks the nodes whose pods a constraint counts: those that have all of `keys` and pass its node policies. */
+export function nodesCounted(
+  { pod: { spec }, snapshot }: Cycle,
+  { topologyKey, nodeAffinityPolicy, nodeTaintsPolicy }: Partial<SpreadConstraint>,
+  keys: readonly string[],
+): Column {
+  const bySelection = nodeAffinityPolicy !== 'Ignore';
+  const byTaints = nodeTaintsPolicy === 'Honor';
+  const policies = `${bySelection && nodeSelectionKey(spec)} ${byTaints && keyOfPart(spec.tolerations)}`;
+  return snapshot.nodeColumns.read(`spread ${topologyKey} ${keys} ${policies}`, (stale, marks) =>
+    stale.forEach((slot) => {
+      const { node } = snapshot.info(slot);
+      if (keys.some((key) => labelValue(node.metadata.labels, key) === undefined)) return;
+      if ((bySelection && !selectsNode(spec, node)) || (byTaints && repellingTaint(node, spec.tolerations))) return;
+      marks[slot] = 0;
+    }),
+  );
+}

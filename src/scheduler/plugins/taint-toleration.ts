@@ -1,0 +1,34 @@
+import { countOf } from '../../collections/lists.ts';
+import { formatTaint, isTolerated, repellingTaint, taintsOf } from '../../kube/taints.ts';
+import type { Node } from '../../kube/types/index.ts';
+import { nodeCameToPass, tolerationsChanged } from '../events.ts';
+import { type Filter, type Plugin, type Scorer, unresolvable } from '../framework.ts';
+import { flatScorer, keyOfPart, MAX_SCORE, relativeScorer } from './shared.ts';
+
+const REASON = 'node(s) had untolerated taint(s)';
+const REFUSED = unresolvable(REASON);
+const NO_SOFT_TAINTS = flatScorer('untainted', MAX_SCORE);
+
+export const taintToleration: Plugin = {
+  name: 'TaintToleration',
+  weight: 3,
+  preFilter({ pod: { spec }, snapshot }): Filter {
+    return {
+      nodeKey: keyOfPart(spec.tolerations),
+      refuses: (slot) => (repellingTaint(snapshot.info(slot).node, spec.tolerations) ? REFUSED : undefined),
+      explain: (slot) =>
+        taintsOf(snapshot.info(slot).node)
+          .filter((taint) => taint.effect !== 'PreferNoSchedule' && !isTolerated(taint, spec.tolerations))
+          .map((taint) => ({ reason: REASON, cause: `has the taint ${formatTaint(taint)}`, detail: '', taint })),
+    };
+  },
+  preScore(cycle): Scorer {
+    if (cycle.snapshot.softTaints === 0) return NO_SOFT_TAINTS;
+    const { tolerations } = cycle.pod.spec;
+    const untolerated = (node: Node): number =>
+      countOf(taintsOf(node), (taint) => taint.effect === 'PreferNoSchedule' && !isTolerated(taint, tolerations));
+    return relativeScorer(cycle, `soft taints ${keyOfPart(tolerations)}`, untolerated, true);
+  },
+  mayHelp: ({ spec }, event) =>
+    nodeCameToPass(event, (node) => !repellingTaint(node, spec.tolerations)) || tolerationsChanged(event),
+};
