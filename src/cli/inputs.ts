@@ -1,12 +1,15 @@
 import { type Command, Option, type OptionValues } from '@commander-js/extra-typings';
 import { InputError, type Problem } from '../kube/errors.ts';
 import type { Inputs } from '../kube/inputs.ts';
+import { identityOf } from '../kube/objects.ts';
 import { parseSelector } from '../kube/selectors.ts';
 import type { LabelSelector } from '../kube/types/index.ts';
 import { Collection } from '../manifests/collection.ts';
 import { LIMITS } from '../manifests/limits.ts';
 import { readInto } from '../manifests/read.ts';
 import { selectApplied } from '../manifests/select.ts';
+import { sizeProblems } from '../manifests/size.ts';
+import { openSnapshot, type Snapshot } from '../manifests/snapshot-format.ts';
 import { warn, wholeNumber } from './output.ts';
 import { showProgress } from './progress.ts';
 
@@ -23,7 +26,7 @@ export type InputOptions = {
   selector?: string;
   prune?: true;
   nodes?: number;
-  validate?: 'strict' | 'warn' | 'true' | 'false' | 'ignore';
+  validate?: keyof typeof UNKNOWN_FIELDS;
 };
 
 /** The objects given by -f and -k, and where each was written. */
@@ -39,6 +42,14 @@ export interface ReadInputs {
 }
 
 const MOST_WARNINGS = 20;
+/** The words of kubectl's --validate. */
+const UNKNOWN_FIELDS = {
+  strict: 'error',
+  true: 'error',
+  warn: 'warn',
+  ignore: 'near-miss',
+  false: 'near-miss',
+} as const;
 
 function repeated(value: string, earlier: string[] | undefined): string[] {
   return [...(earlier ?? []), value];
@@ -62,13 +73,9 @@ export function withInputOptions<Args extends unknown[], Options extends OptionV
     .option('--prune', 'delete existing objects that match -l and are not among the manifests')
     .option('--nodes <n>', 'the size of the built-in cluster (default: 3)', wholeNumber(1, LIMITS.nodes))
     .addOption(
-      new Option('--validate <mode>', 'warn or ignore lets manifests have unknown fields (default: strict)').choices([
-        'strict',
-        'warn',
-        'ignore',
-        'true',
-        'false',
-      ]),
+      new Option('--validate <mode>', 'warn or ignore lets manifests have unknown fields (default: strict)').choices(
+        Object.keys(UNKNOWN_FIELDS),
+      ),
     );
   return command as Command<Args, Options & InputOptions>;
 }
@@ -87,39 +94,66 @@ function printWarnings(warnings: readonly Problem[]): void {
   if (warnings.length > MOST_WARNINGS) warn(`and ${warnings.length - MOST_WARNINGS} more`);
 }
 
+/** Reads -f and --snapshot, and refuses them with every problem at once. */
 async function readFiles(
   options: InputOptions,
   namespace: string,
 ): Promise<{ applied: Collection; saved: Collection }> {
   const { filename = [], kustomize, snapshot = [], validate = 'strict' } = options;
-  const unknownFields =
-    validate === 'warn' ? 'warn' : validate === 'strict' || validate === 'true' ? 'error' : 'near-miss';
+  const unknownFields = UNKNOWN_FIELDS[validate];
   const applied = new Collection({ namespace, existing: false, unknownFields });
   const saved = new Collection({ namespace, existing: true, unknownFields });
   const common = { recursive: options.recursive ?? false, progress: showProgress };
   await readInto(applied, { ...common, paths: filename, kustomizations: kustomize, allowEmptyList: false });
   await readInto(saved, { ...common, paths: snapshot, allowEmptyList: true });
   printWarnings([...applied.warnings, ...saved.warnings]);
-  const problems = [...applied.problems, ...saved.problems];
+  const problems = [applied, saved].flatMap((collection) => [
+    ...collection.problems,
+    ...sizeProblems(collection.objects).map((problem) =>
+      located(problem, (identity, path) => collection.locate(identity, path)),
+    ),
+  ]);
   if (problems.length > 0) throw new InputError(problems);
   return { applied, saved };
+}
+
+function located(problem: Problem, locate: Inputs['locate']): Problem {
+  return problem.source || !problem.object ? problem : { ...problem, source: locate?.(problem.object, problem.path) };
+}
+
+function meansLive({ live, context, kubeconfig, filename, kustomize, snapshot }: InputOptions): boolean {
+  return (live ?? context ?? kubeconfig) !== undefined || !(filename ?? kustomize ?? snapshot);
+}
+
+/** With a live cluster, --snapshot adds to it: NodeGroups, for one. */
+async function withLiveCluster(saved: Snapshot, options: InputOptions): Promise<Snapshot> {
+  const { readCluster } = await import('../live/read-cluster.ts');
+  const live = await readCluster(options, showProgress);
+  if (saved.existing.length === 0) return live;
+  const existing = new Map([...live.existing, ...saved.existing].map((object) => [identityOf(object), object]));
+  return { ...live, existing: [...existing.values()], salt: saved.salt };
 }
 
 export async function readInputs(options: InputOptions): Promise<ReadInputs> {
   checkUsage(options);
   const selector = options.selector === undefined ? undefined : parseSelector(options.selector);
-  const namespace = options.namespace || 'default';
+  const live = meansLive(options);
+  const target = live ? (await import('../live/kubeconfig.ts')).findTarget(options) : undefined;
+  const namespace = options.namespace || target?.namespace || 'default';
   const { applied, saved } = await readFiles(options, namespace);
-  const onCluster = options.snapshot !== undefined;
+  const locate: Inputs['locate'] = (identity, path) => applied.locate(identity, path) ?? saved.locate(identity, path);
+  const opened = withSources({ locate }, () => openSnapshot(saved.objects));
+  const cluster = live ? await withLiveCluster(opened, options) : opened;
+  const onCluster = live || options.snapshot !== undefined;
   // On a cluster -l only narrows the report, unless it goes with --prune.
   const filter = onCluster && !options.prune ? undefined : selector;
   const inputs: Inputs = {
-    existing: saved.objects,
+    ...cluster,
     applied: filter ? selectApplied(applied.objects, filter, warn) : applied.objects,
     prune: options.prune && selector,
     builtInNodes: options.nodes,
-    notModelled: applied.notModelled,
-    locate: (identity, path) => applied.locate(identity, path) ?? saved.locate(identity, path),
+    notModelled: [...(cluster.notModelled ?? []), ...applied.notModelled],
+    locate,
   };
   const scope = {
     namespace: options.allNamespaces ? undefined : options.namespace || undefined,
@@ -129,17 +163,11 @@ export async function readInputs(options: InputOptions): Promise<ReadInputs> {
 }
 
 /** Runs the core, which knows no files, and gives the problems that it throws their file and line. */
-export function withSources<T>(inputs: Inputs, answer: () => T): T {
+export function withSources<T>({ locate }: Pick<Inputs, 'locate'>, answer: () => T): T {
   try {
     return answer();
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
-    throw new InputError(
-      error.problems.map((problem) =>
-        problem.source || !problem.object
-          ? problem
-          : { ...problem, source: inputs.locate?.(problem.object, problem.path) },
-      ),
-    );
+    throw new InputError(error.problems.map((problem) => located(problem, locate)));
   }
 }

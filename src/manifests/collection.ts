@@ -1,6 +1,7 @@
 import { InputError, type Problem, type Source } from '../kube/errors.ts';
 import type { NotModelled } from '../kube/inputs.ts';
 import { type Path, valueAt } from '../kube/json.ts';
+import { STOWAGE_API_VERSION } from '../kube/kinds.ts';
 import { identityOf, referenceTo } from '../kube/objects.ts';
 import type { KubeObject } from '../kube/types/index.ts';
 import type { Fault } from './check.ts';
@@ -8,6 +9,12 @@ import { whyHookIsLeftOut } from './hooks.ts';
 import { LIMITS } from './limits.ts';
 import { type Origin, sourceOf } from './origin.ts';
 import { type Prepared, type PrepareOptions, prepare } from './prepare.ts';
+import { Slimmer } from './slim.ts';
+
+interface Held {
+  readonly object: KubeObject;
+  readonly origin?: Origin;
+}
 
 function problemOf(value: unknown, { message, suggestion, path }: Fault, origin?: Origin): Problem {
   const [kind, name] = [valueAt(value, ['kind']), valueAt(value, ['metadata', 'name'])];
@@ -20,9 +27,10 @@ export class Collection {
   readonly problems: Problem[] = [];
   readonly warnings: Problem[] = [];
   readonly notModelled: NotModelled[] = [];
-  private readonly held = new Map<string, { object: KubeObject; origin?: Origin }>();
+  private readonly held = new Map<string, Held>();
   private readonly generated = new Map<string, number>();
-  private readonly options: PrepareOptions;
+  private readonly slimmer = new Slimmer();
+  readonly options: PrepareOptions;
 
   constructor(options: Omit<PrepareOptions, 'generateName'>) {
     this.options = { ...options, generateName: (prefix) => this.nameAfter(prefix) };
@@ -32,12 +40,12 @@ export class Collection {
     return Array.from(this.held.values(), ({ object }) => object);
   }
 
-  originOf(identity: string): Origin | undefined {
-    return this.held.get(identity)?.origin;
+  get(identity: string): Held | undefined {
+    return this.held.get(identity);
   }
 
   locate(identity: string, path?: Path): Source | undefined {
-    const origin = this.originOf(identity);
+    const origin = this.get(identity)?.origin;
     return origin && sourceOf(origin, path);
   }
 
@@ -50,7 +58,21 @@ export class Collection {
     return undefined;
   }
 
-  report(value: unknown, faults: readonly Fault[], origin?: Origin): void {
+  get holdsOwnKinds(): boolean {
+    return this.own().length > 0;
+  }
+
+  checkOwnKinds(faultsOf: (object: KubeObject, existing: boolean) => Fault[]): void {
+    for (const { object, origin } of this.own()) this.report(object, faultsOf(object, this.options.existing), origin);
+  }
+
+  private own(): Held[] {
+    return [...this.held.values()].filter(
+      ({ object }) => object.apiVersion === STOWAGE_API_VERSION && object.kind !== 'Snapshot',
+    );
+  }
+
+  private report(value: unknown, faults: readonly Fault[], origin?: Origin): void {
     for (const fault of faults) {
       const list = fault.severity === 'error' ? this.problems : this.warnings;
       if (list.length < LIMITS.problems) list.push(problemOf(value, fault, origin));
@@ -74,7 +96,7 @@ export class Collection {
       const message = `is given twice${first ? ` (first at ${first.file}:${first.line})` : ''}; as with kubectl apply, the last one counts`;
       this.report(object, [{ severity: 'warning', path: [], message }], origin);
     }
-    this.held.set(identity, { object, origin });
+    this.held.set(identity, { object: existing ? this.slimmer.slim(object) : object, origin });
   }
 
   private nameAfter(prefix: string): string {

@@ -59,3 +59,9 @@ export function decode(name: string, stored: Buffer): { bytes: Buffer; encoding:
   const bom = bytes.subarray(0, UTF8_BOM.length).equals(UTF8_BOM);
   return { bytes: bom ? bytes.subarray(UTF8_BOM.length) : bytes, encoding: { charset, bom, gzip } };
 }
+
+/** The inverse of `decode`, for a file that was not packed. */
+export function encode(text: string, { charset, bom }: Encoding): Buffer {
+  const marked = bom ? BOM + text : text;
+  return charset === 'utf-16be' ? Buffer.from(marked, 'utf16le').swap16() : Buffer.from(marked, charset);
+}

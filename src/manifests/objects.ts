@@ -2,6 +2,8 @@ import { InputError } from '../kube/errors.ts';
 import type { KubeObject } from '../kube/types/index.ts';
 import { Collection } from './collection.ts';
 import { openLists } from './documents.ts';
+import { ownKindFaults } from './own-kinds.ts';
+import { sizeProblems } from './size.ts';
 
 /** Plain objects, checked as files are. They are copied first, so the caller's stay as they were. */
 export function prepareObjects(plain: readonly unknown[], namespace: string, { existing = false } = {}): KubeObject[] {
@@ -10,6 +12,8 @@ export function prepareObjects(plain: readonly unknown[], namespace: string, { e
     const foreign = collection.add(value);
     if (foreign) collection.problems.push(foreign);
   });
-  if (collection.problems.length > 0) throw new InputError(collection.problems);
+  collection.checkOwnKinds(ownKindFaults);
+  const problems = [...collection.problems, ...sizeProblems(collection.objects)];
+  if (problems.length > 0) throw new InputError(problems);
   return collection.objects;
 }

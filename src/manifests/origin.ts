@@ -23,7 +23,12 @@ export interface Origin {
 
 /** The tree of a text, for its ranges alone: values come from `parseYaml`. */
 export function outline(text: string): ReturnType<typeof parseDocument> {
-  return parseDocument(text.replace(/\r(?!\n)/g, '\n'), { schema: 'failsafe', uniqueKeys: false, prettyErrors: false });
+  return parseDocument(text.replace(/\r(?!\n)/g, '\n'), {
+    schema: 'failsafe',
+    uniqueKeys: false,
+    prettyErrors: false,
+    keepSourceTokens: true,
+  });
 }
 
 /** Of two equal keys, the last counts. */

@@ -103,6 +103,7 @@ export async function readInto(collection: Collection, options: ReadOptions): Pr
     await reader.argument(folder, async () => [kustomization(folder)]);
   }
   for (const path of options.paths) await reader.argument(path, () => sourcesAt(path, options.recursive));
+  if (collection.holdsOwnKinds) collection.checkOwnKinds((await import('./own-kinds.ts')).ownKindFaults);
   const { skipped } = reader;
   if (skipped.length === 0) return;
   collection.warnings.unshift({

@@ -106,5 +106,7 @@ export function fieldAdvice(field: string, around: readonly Enclosing[], path: P
   };
   const meant = nearMiss(field, inner.struct.fields.keys());
   if (meant) return `Did you mean ${meant}?`;
+  if (inner.struct.fields.has('matchLabels'))
+    return above(1) ?? `Labels belong under ${place(inner.depth, ['matchLabels'])}.`;
   return above(1) ?? below(2) ?? above(outer.length) ?? beside() ?? below(4);
 }

@@ -15,7 +15,7 @@ const LATER_VERSION = 'Remove it. If a later Kubernetes has it, --validate=warn 
 const EXPECTED: Readonly<Record<ApiType['shape'], string>> = {
   string: 'a string',
   boolean: 'true or false',
-  int32: 'a whole number of at most 32 bits',
+  int32: 'a whole number',
   int64: 'a whole number',
   quantity: 'a quantity',
   intOrString: 'a whole number or a string',
@@ -55,6 +55,7 @@ function typeAdvice(value: unknown, shape: ApiType['shape']): string {
     return typeof value === 'boolean'
       ? 'Put it in quotes: bare yes, no, on and off are true or false.'
       : 'Put it in quotes.';
+  if (Number.isInteger(value) && shape.startsWith('int')) return 'It is too large for this field: lower it.';
   const quoted = typeof value === 'string' && (shape === 'boolean' ? /^(?:true|false)$/i : /^-?\d+$/).test(value);
   return quoted ? 'Remove the quotes.' : `Write ${EXPECTED[shape]}.`;
 }
@@ -104,7 +105,8 @@ export class Walk {
     }
     this.around.pop();
     if (sound) RULES.get(struct.name)?.(value as never, this.check);
-    return sound;
+    // The rules of a workload compare little in its pod's spec, and so can still say what else is wrong.
+    return sound || struct.name === 'core.v1.PodSpec';
   }
 
   private map(value: JsonObject, of: ApiType): boolean {
@@ -134,9 +136,10 @@ export class Walk {
     return false;
   }
 
-  private mismatch(value: unknown, { shape }: ApiType): false {
+  private mismatch(value: unknown, { shape }: ApiType): boolean {
     this.check.fail([], `must be ${EXPECTED[shape]}, not ${shown(value)}`, typeAdvice(value, shape));
-    return false;
+    // To the rules a bad quantity is NaN, which is neither too much nor too little.
+    return shape === 'quantity' && typeof value !== 'object';
   }
 
   private unknown(parent: JsonObject, key: string, struct: Struct): void {

@@ -3,7 +3,7 @@ import { chmod, open, realpath, rename, rm, stat, writeFile } from 'node:fs/prom
 import { basename, dirname, join } from 'node:path';
 import { InputError } from '../kube/errors.ts';
 
-async function replace(path: string, content: string | Iterable<string>): Promise<void> {
+async function replace(path: string, content: Uint8Array | Iterable<string>): Promise<void> {
   const old = await stat(path).catch(() => undefined);
   // A pipe or a device, such as /dev/stdout, must not be renamed over.
   if (old && !old.isFile()) return writeFile(path, content);
@@ -22,7 +22,7 @@ async function replace(path: string, content: string | Iterable<string>): Promis
 }
 
 /** Leaves either the old file or the whole new one, whatever happens. Keeps a symbolic link, and the file's mode. */
-export async function writeAtomically(path: string, content: string | Iterable<string>): Promise<void> {
+export async function writeAtomically(path: string, content: Uint8Array | Iterable<string>): Promise<void> {
   try {
     await replace(path, content);
   } catch (error) {

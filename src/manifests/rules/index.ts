@@ -1,4 +1,9 @@
-import type { Check } from '../check.ts';
+import { CLUSTER_RULES } from './cluster.ts';
+import { META_RULES, type Rules } from './common.ts';
+import { POD_RULES } from './pods.ts';
+import { SCHEDULING_RULES } from './scheduling.ts';
+import { WORKLOAD_RULES } from './workloads.ts';
 
-/** What the API server asks of a value beyond its shape, by the name of its type. */
-export const RULES: ReadonlyMap<string, (value: never, check: Check) => void> = new Map([]);
+export const RULES: ReadonlyMap<string, Rules[string]> = new Map(
+  Object.entries({ ...META_RULES, ...SCHEDULING_RULES, ...POD_RULES, ...WORKLOAD_RULES, ...CLUSTER_RULES }),
+);
