@@ -1,7 +1,8 @@
-import { isAlias, isMap, isNode, isScalar, isSeq, type Node, type Pair, parseDocument, type YAMLMap } from 'yaml';
+import { type Document, isAlias, isMap, isNode, isSeq, type Node } from 'yaml';
 import type { Source } from '../kube/errors.ts';
 import type { Path } from '../kube/json.ts';
 import type { Encoding } from './encoding.ts';
+import { outline, pairNamed } from './outline.ts';
 import { lineBreaksIn, type Span, textOf } from './spans.ts';
 
 export interface SourceFile {
@@ -21,25 +22,10 @@ export interface Origin {
   readonly path: Path;
 }
 
-/** The tree of a text, for its ranges alone: values come from `parseYaml`. */
-export function outline(text: string): ReturnType<typeof parseDocument> {
-  return parseDocument(text.replace(/\r(?!\n)/g, '\n'), {
-    schema: 'failsafe',
-    uniqueKeys: false,
-    prettyErrors: false,
-    keepSourceTokens: true,
-  });
-}
-
-/** Of two equal keys, the last counts. */
-export function pairNamed(map: YAMLMap, key: string | number): Pair | undefined {
-  return map.items.findLast((pair) => isScalar(pair.key) && pair.key.value === key);
-}
-
-let lastOutlined: { span: Span; text: string; tree: ReturnType<typeof outline> } | undefined;
+let lastOutlined: { span: Span; text: string; tree: Document } | undefined;
 
 /** The offset of the field, or of the nearest thing around it that is written down. */
-function offsetOf(tree: ReturnType<typeof outline>, path: Path): number {
+function offsetOf(tree: Document, path: Path): number {
   let node: unknown = tree.contents;
   let found: Node | undefined;
   for (const step of path) {
