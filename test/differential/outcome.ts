@@ -18,7 +18,9 @@ export function ourOutcome(objects: any[], written: any): Outcome {
   const admitted = admitPod(written, cluster.view);
   if (!admitted.ok) throw new Error(admitted.message);
   const { nodes, decision } = cluster.explain(admitted.object);
-  const feasible = cluster.feasibleNodes(admitted.object).sort();
+  // kube-scheduler looks at no other node once the nominated one fits.
+  const takesNominated = decision.fits && decision.best.join() === written.status?.nominatedNodeName;
+  const feasible = takesNominated ? [...decision.best] : cluster.feasibleNodes(admitted.object).sort();
   const scores = Object.fromEntries(nodes.filter((node) => node.feasible).map((node) => [node.name, node.scores]));
   const preemption = decision.fits ? undefined : decision.preemption;
   return {

@@ -17,7 +17,10 @@ export interface Labelled {
 
 export interface AffinityTerm {
   readonly key: string;
+  /** What the term selects once its pod is bound. */
   readonly selector: PodSelector;
+  /** What it selects while its own pod is being scheduled. */
+  readonly sought: PodSelector;
   readonly topologyKey: string;
   readonly anti: boolean;
   /** Absent from a required term. */
@@ -41,8 +44,19 @@ export function affinityTerms({ podAffinity, podAntiAffinity }: Affinity, namesp
   const terms: AffinityTerm[] = [];
   const add = (term: PodAffinityTerm, anti: boolean, weight?: number): void => {
     const selector = podSelector(term, namespace);
-    const { topologyKey } = term;
-    terms.push({ key: `${anti} ${weight} ${topologyKey} ${selector.key}`, selector, topologyKey, anti, weight });
+    const { topologyKey, namespaceSelector } = term;
+    // 1.34.3 also tries an incoming pod's namespace selector on no labels at all, so a negative one matches everywhere.
+    const sought = selects(namespaceSelector, {})
+      ? podSelector({ ...term, namespaceSelector: {} }, namespace)
+      : selector;
+    terms.push({
+      key: `${anti} ${weight} ${topologyKey} ${selector.key}`,
+      selector,
+      sought,
+      topologyKey,
+      anti,
+      weight,
+    });
   };
   const addAll = (rules: PodAffinity | undefined, anti: boolean): void => {
     for (const term of rules?.requiredDuringSchedulingIgnoredDuringExecution ?? []) add(term, anti);

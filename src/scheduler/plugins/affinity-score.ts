@@ -57,7 +57,7 @@ export function affinityScorer(cycle: Cycle): Scorer | undefined {
   if (ignorePreferredTermsOfExistingPods && preferred.length === 0) return undefined;
   const pulls: Pulls = new Map();
   for (const term of preferred) {
-    addPull(cycle, pulls, term, term.weight ?? 0, snapshot.podCounts.matching([term.selector], true, view, table));
+    addPull(cycle, pulls, term, term.weight ?? 0, snapshot.podCounts.matching([term.sought], true, view, table));
   }
   for (const { term, counts } of snapshot.podCounts.selecting(info, view)) {
     const weight = term.weight ?? (term.anti ? 0 : hardPodAffinityWeight);

@@ -70,7 +70,7 @@ function required({ terms }: PodInfo, anti: boolean): AffinityTerm[] {
 }
 
 function matchesAll(terms: readonly AffinityTerm[], pod: Labelled, view: View): boolean {
-  return terms.length > 0 && terms.every(({ selector }) => selectsPod(selector, pod, view));
+  return terms.length > 0 && terms.every(({ sought }) => selectsPod(sought, pod, view));
 }
 
 function holding(term: AffinityTerm): Tally['includes'] {
@@ -99,7 +99,7 @@ class AffinityFilter implements Filter {
   ) {
     const { info, snapshot, view, table } = cycle;
     const count = (term: AffinityTerm, all: readonly AffinityTerm[]): Tally => {
-      const selectors = all.map(({ selector }) => selector);
+      const selectors = all.map(({ sought }) => sought);
       const pods = snapshot.podCounts.matching(selectors, true, view, table);
       return tally(cycle, term, pods, (pod) => matchesAll(all, pod, view));
     };

@@ -1,27 +1,31 @@
+import { priorityOf } from '../../control/admission/priority.ts';
 import type { ContainerPort } from '../../kube/types/index.ts';
 import { type PodInfo, podInfo } from '../cache/pod-info.ts';
 import { departedPod, nodeAdded } from '../events.ts';
-import { type Filter, type Plugin, podsIn, podsOf, resolvable } from '../framework.ts';
+import { type Cycle, type Filter, type Plugin, podsIn, podsOf, resolvable, type Trial } from '../framework.ts';
 import { keyOfPart, podNames } from './shared.ts';
 
 const REASON = "node(s) didn't have free ports for the requested pod ports";
 const REFUSED = resolvable(REASON);
+const EVERY_ADDRESS = '0.0.0.0';
 
-function onEveryAddress({ hostIP }: ContainerPort): boolean {
-  return !hostIP || hostIP === '0.0.0.0';
+function addressOf({ hostIP }: ContainerPort): string {
+  return hostIP || EVERY_ADDRESS;
 }
 
-function uses({ demand }: PodInfo, wanted: ContainerPort): boolean {
-  return demand.hostPorts.some(
-    (port) =>
-      port.hostPort === wanted.hostPort &&
-      (port.protocol || 'TCP') === (wanted.protocol || 'TCP') &&
-      (onEveryAddress(port) || onEveryAddress(wanted) || port.hostIP === wanted.hostIP),
+function clash(a: ContainerPort, b: ContainerPort): boolean {
+  if (a.hostPort !== b.hostPort || (a.protocol || 'TCP') !== (b.protocol || 'TCP')) return false;
+  return addressOf(a) === addressOf(b) || addressOf(a) === EVERY_ADDRESS || addressOf(b) === EVERY_ADDRESS;
+}
+
+/** kube-scheduler keeps a node's ports as a set, so a victim frees its port even if a pod that must stay has it too. */
+function isFreed({ info, view }: Cycle, holder: PodInfo, port: ContainerPort, { added, removed }: Trial): boolean {
+  const isSame = (other: ContainerPort): boolean => clash(other, port) && addressOf(other) === addressOf(port);
+  return (
+    removed.some(({ demand }) => demand.hostPorts.some(isSame)) &&
+    !added.includes(holder) &&
+    priorityOf(holder.spec, view) >= priorityOf(info.spec, view)
   );
-}
-
-function clash(pod: PodInfo, other: PodInfo): boolean {
-  return other.demand.hostPorts.length > 0 && pod.demand.hostPorts.some((port) => uses(other, port));
 }
 
 export const nodePorts: Plugin = {
@@ -29,13 +33,16 @@ export const nodePorts: Plugin = {
   preFilter(cycle): Filter | undefined {
     const { hostPorts } = cycle.info.demand;
     if (hostPorts.length === 0) return undefined;
+    const usersOf = (wanted: ContainerPort, slot: number, trial: Trial): PodInfo[] =>
+      podsIn(cycle, slot, trial).filter((other) =>
+        other.demand.hostPorts.some((port) => clash(port, wanted) && !isFreed(cycle, other, port, trial)),
+      );
     return {
       loadKey: keyOfPart(hostPorts),
-      refuses: (slot, trial) =>
-        podsIn(cycle, slot, trial).some((other) => clash(cycle.info, other)) ? REFUSED : undefined,
+      refuses: (slot, trial) => (hostPorts.some((port) => usersOf(port, slot, trial).length > 0) ? REFUSED : undefined),
       explain: (slot, trial) =>
         hostPorts.flatMap((port) => {
-          const users = podsIn(cycle, slot, trial).filter((other) => uses(other, port));
+          const users = usersOf(port, slot, trial);
           if (users.length === 0) return [];
           const cause = `has host port ${port.hostPort}/${port.protocol || 'TCP'} in use`;
           return { reason: REASON, cause, detail: `used by ${podNames(users)}`, pods: podsOf(cycle, users) };
@@ -44,6 +51,8 @@ export const nodePorts: Plugin = {
   },
   mayHelp(pod, event): boolean {
     const departed = departedPod(event);
-    return nodeAdded(event) || (departed !== undefined && clash(podInfo(pod), podInfo(departed)));
+    if (!departed) return nodeAdded(event);
+    const freed = podInfo(departed).demand.hostPorts;
+    return podInfo(pod).demand.hostPorts.some((wanted) => freed.some((port) => clash(port, wanted)));
   },
 };
