@@ -1,5 +1,6 @@
 import { chmod, rm } from 'node:fs/promises';
 import { build } from 'esbuild';
+import { pageDefines } from './build-page.ts';
 
 // Some dependencies are CommonJS and call `require` for Node's own modules.
 const REQUIRE_SHIM =
@@ -16,6 +17,7 @@ await build({
   platform: 'node',
   target: 'node20',
   banner: { js: REQUIRE_SHIM },
+  define: await pageDefines(),
   logLevel: 'warning',
 });
 await chmod('dist/stowage.js', 0o755);

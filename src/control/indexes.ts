@@ -1,6 +1,6 @@
 import { kindInfo, kindOf } from '../kube/kinds.ts';
 import { keyFor } from '../kube/objects.ts';
-import { claimNamesOf } from '../kube/pods.ts';
+import { claimNamesOf, daemonNodeOf } from '../kube/pods.ts';
 import type {
   HorizontalPodAutoscaler,
   KubeObject,
@@ -13,7 +13,8 @@ import type {
   VolumeAttachment,
 } from '../kube/types/index.ts';
 
-export type IndexName = 'namespace' | 'owner' | 'label' | 'node' | 'claim' | 'selector' | 'target' | 'volume';
+export type IndexName =
+  'namespace' | 'owner' | 'label' | 'node' | 'claim' | 'selector' | 'target' | 'volume' | 'daemon';
 
 export interface Index {
   readonly name: IndexName;
@@ -96,10 +97,26 @@ const INDEXES = new Map<string, readonly Index[]>([
           Object.entries(metadata.labels ?? {}).map(([key, value]) => labelEntry(metadata.namespace, key, value)),
       ),
       index<Pod>(
+        'daemon',
+        ({ metadata }) => metadata.ownerReferences,
+        (pod) => {
+          const node = daemonNodeOf(pod);
+          return node === undefined ? [] : [node];
+        },
+      ),
+      index<Pod>(
         'claim',
         ({ spec }) => spec.volumes,
         (pod) => claimNamesOf(pod).map((name) => keyFor(pod.metadata.namespace, name)),
       ),
+    ],
+  ],
+  [
+    'ReplicaSet',
+    // Those with no owner are filed under the empty key, for a Deployment to adopt.
+    [
+      byNamespace,
+      { ...byOwner, values: (object) => (object.metadata.ownerReferences?.length ? byOwner.values(object) : ['']) },
     ],
   ],
   ['Service', [...COMMON, bySelector]],

@@ -27,6 +27,13 @@ export function isDaemonPod(pod: Pod): boolean {
   return controllerOf(pod)?.kind === 'DaemonSet';
 }
 
+/** The node that a DaemonSet made this pod for, bound or not. */
+export function daemonNodeOf(pod: Pod): string | undefined {
+  if (!isDaemonPod(pod)) return undefined;
+  const required = pod.spec.affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution;
+  return pod.spec.nodeName ?? required?.nodeSelectorTerms[0]?.matchFields?.[0]?.values?.[0];
+}
+
 /** The API server's copy of a kubelet's static pod. */
 export function isMirrorPod(pod: Pod): boolean {
   return pod.metadata.annotations?.['kubernetes.io/config.mirror'] !== undefined;

@@ -1,0 +1,39 @@
+import { drainController } from '../operations/drain.ts';
+import { upgradeController } from '../operations/upgrade.ts';
+import { queueFlush } from '../scheduling-queue.ts';
+import type { Controller } from '../world.ts';
+import { attachDetachController } from './attach-detach.ts';
+import { daemonPodController } from './daemon-pods.ts';
+import { daemonSetController } from './daemon-set.ts';
+import { deploymentController } from './deployment.ts';
+import { ephemeralVolumeController } from './ephemeral-volume.ts';
+import { garbageCollector } from './garbage-collector.ts';
+import { kubelet } from './kubelet.ts';
+import { nodeLifecycleController } from './node-lifecycle.ts';
+import { podCollector } from './pod-collector.ts';
+import { replicaSetController } from './replica-set.ts';
+import { statefulSetController } from './stateful-set.ts';
+import { taintEvictionController } from './taint-eviction.ts';
+import { volumeBinder } from './volume-binder.ts';
+import { zoneHealthController } from './zone-health.ts';
+
+/** Within an instant the first with work goes first, so each comes after those whose results it reads. */
+export const CONTROLLERS: readonly Controller[] = [
+  garbageCollector,
+  nodeLifecycleController,
+  zoneHealthController,
+  taintEvictionController,
+  podCollector,
+  ephemeralVolumeController,
+  volumeBinder,
+  attachDetachController,
+  kubelet,
+  replicaSetController,
+  deploymentController,
+  statefulSetController,
+  daemonPodController,
+  daemonSetController,
+  drainController,
+  upgradeController,
+  queueFlush,
+];

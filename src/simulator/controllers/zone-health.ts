@@ -1,0 +1,91 @@
+import { countOf, groupBy } from '../../collections/lists.ts';
+import { DONE, type Outcome, wakeAt } from '../../control/reconciler.ts';
+import { update, type Writes, warning } from '../../control/writes.ts';
+import { isNodeReady, REGION_LABEL, zoneOf } from '../../kube/nodes.ts';
+import { findCondition } from '../../kube/objects.ts';
+import { NOT_READY_TAINT, taintsOf, UNREACHABLE_TAINT, withTaint, withTaints } from '../../kube/taints.ts';
+import { formatTimestamp, SECOND } from '../../kube/time.ts';
+import type { Node, Taint } from '../../kube/types/index.ts';
+import { Slot } from '../memory.ts';
+import type { Controller, World } from '../world.ts';
+
+export const UNREADY_NODES = new Slot<true>();
+/** When each zone last had a node tainted. */
+const LAST_TAINTED = new Slot<number>();
+/** A zone with no more unready nodes than this is never taken for partly disrupted. */
+const FEW_NODES = 2;
+
+function zoneKey(node: Node): string {
+  return `${node.metadata.labels?.[REGION_LABEL] ?? ''}/${zoneOf(node) ?? ''}`;
+}
+
+function isEvicting({ key, effect }: Taint): boolean {
+  return effect === 'NoExecute' && (key === UNREACHABLE_TAINT || key === NOT_READY_TAINT);
+}
+
+/** Nodes a second. A zone that is mostly but not wholly down looks like a network fault, and is slowed or stopped. */
+function evictionRate({ settings: { cluster } }: World, zone: readonly Node[]): number {
+  const down = countOf(zone, (node) => !isNodeReady(node));
+  if (down <= FEW_NODES || down === zone.length || down / zone.length < cluster.unhealthyZoneThreshold)
+    return cluster.nodeEvictionRate;
+  return zone.length > cluster.largeClusterSizeThreshold ? cluster.secondaryNodeEvictionRate : 0;
+}
+
+/** Gives unready nodes their NoExecute taint, as fast as their zone's state allows. */
+export const zoneHealthController: Controller = {
+  name: 'zone health',
+  triggers: [],
+  *reconcile(_, world): Writes<Outcome> {
+    const { view, now } = world;
+    const unready = world
+      .memory(UNREADY_NODES)
+      .keys()
+      .flatMap((name) => view.get('Node', name) ?? []);
+    const [first] = unready;
+    if (!first) return DONE;
+    if (unready.length === view.count('Node')) {
+      yield warning(
+        first,
+        'EvictionsStopped',
+        'every node is down, so the control plane distrusts itself and evicts nothing',
+      );
+      for (const node of unready)
+        yield* update(
+          withTaints(
+            node,
+            taintsOf(node).filter((taint) => !isEvicting(taint)),
+          ),
+        );
+      return DONE;
+    }
+    const zones = unready.length > FEW_NODES ? groupBy(view.list('Node'), zoneKey) : undefined;
+    let next = Number.POSITIVE_INFINITY;
+    for (const [zone, [node]] of groupBy(
+      unready.filter((node) => !taintsOf(node).some(isEvicting)),
+      zoneKey,
+    )) {
+      if (!node) continue;
+      const rate = evictionRate(world, zones?.get(zone) ?? []);
+      const { name } = node.metadata;
+      const due = (world.memory(LAST_TAINTED).get(zone) ?? Number.NEGATIVE_INFINITY) + Math.round(SECOND / rate);
+      if (rate === 0)
+        yield warning(
+          node,
+          'EvictionsStopped',
+          `most of ${name}'s zone is down, so the control plane evicts nothing there`,
+        );
+      else if (now < due) next = Math.min(next, due);
+      else {
+        world.memory(LAST_TAINTED).set(zone, now);
+        const key = findCondition(node, 'Ready')?.status === 'False' ? NOT_READY_TAINT : UNREACHABLE_TAINT;
+        yield warning(
+          node,
+          'NodeTainted',
+          `${name} is tainted ${key}:NoExecute; its pods' tolerations start to run out`,
+        );
+        yield* update(withTaint(node, { key, effect: 'NoExecute', timeAdded: formatTimestamp(now) }));
+      }
+    }
+    return wakeAt(next);
+  },
+};

@@ -1,0 +1,58 @@
+import type { Inputs, NotModelled } from '../kube/inputs.ts';
+import { HOUR, MINUTE } from '../kube/time.ts';
+import type { KubeObject } from '../kube/types/index.ts';
+import { gapsOf } from './loading/gaps.ts';
+import { applyPlan, loadWorld } from './loading/load.ts';
+import { type Plan, planOf } from './loading/plan.ts';
+import { DEFAULT_BEHAVIOUR, DEFAULT_CLUSTER, DEFAULT_SEED, DEFAULT_SETTINGS, type Settings } from './settings.ts';
+import type { World } from './world.ts';
+
+/** Long enough for every pod to be replaced in turn. What still moves after it is going round in circles. */
+export function settleLimit(world: World): number {
+  return 3 * HOUR + world.view.count('Pod') * MINUTE;
+}
+
+/** A world at time 0, just before the workloads are applied. */
+export function worldAtStart(plan: Plan, settings: Settings): World {
+  const world = loadWorld(plan, settings);
+  world.reconcile();
+  if (plan.coldStart) {
+    world.settle(settleLimit(world));
+    world.runUntil(Math.ceil(world.now / MINUTE) * MINUTE + MINUTE);
+    world.start = world.now;
+  }
+  return world;
+}
+
+/** With these off, a cluster comes to rest by itself. */
+export const AT_REST = { scaleDownEnabled: false, scaleToZeroEnabled: false, cronJobsEnabled: false };
+
+export interface Deployed {
+  readonly world: World;
+  readonly plan: Plan;
+  /** What `inputs.applied` and pruning changed. */
+  readonly changed: readonly KubeObject[];
+  readonly notModelled: readonly NotModelled[];
+}
+
+export function restlessGap(why: string): NotModelled {
+  return { message: `the cluster never comes to rest: ${why}` };
+}
+
+/** Deploys the input and lets it come to rest. Pods that would finish keep running, so that they show where they landed. */
+export function deploy(inputs: Inputs, { seed = DEFAULT_SEED }: { seed?: number } = {}): Deployed {
+  const plan = planOf(inputs);
+  const pods = [{ ...DEFAULT_BEHAVIOUR, runFor: Number.POSITIVE_INFINITY }];
+  const world = worldAtStart(plan, { ...DEFAULT_SETTINGS, seed, pods, cluster: { ...DEFAULT_CLUSTER, ...AT_REST } });
+  const changed = applyPlan(world, plan);
+  const restless = world.settle(settleLimit(world)) ? [] : [restlessGap(world.loop ?? 'pods keep being replaced')];
+  return { world, plan, changed, notModelled: [...gapsOf(inputs, world), ...restless] };
+}
+
+/** The input as it stands: new pods are admitted, but no controller runs and nothing is scheduled. */
+export function standing(inputs: Inputs, { seed = DEFAULT_SEED }: { seed?: number } = {}): Deployed {
+  const plan = planOf(inputs);
+  const world = loadWorld(plan, { ...DEFAULT_SETTINGS, seed }, 'status');
+  const changed = applyPlan(world, plan, false);
+  return { world, plan, changed, notModelled: gapsOf(inputs, world) };
+}

@@ -1,0 +1,52 @@
+import { create, remove, update, updateStatus } from '../../control/writes.ts';
+import { applyOver } from '../../kube/apply.ts';
+import { withDefaults } from '../../kube/defaults.ts';
+import { isEqual } from '../../kube/json.ts';
+import { isKind } from '../../kube/kinds.ts';
+import { identityOf, referenceTo } from '../../kube/objects.ts';
+import type { KubeObject, Node, Pod } from '../../kube/types/index.ts';
+import { CREATE_FAILURES } from '../controllers/pod-control.ts';
+import { Slot } from '../memory.ts';
+import { initialNodes } from '../node-groups/nodes.ts';
+import type { World } from '../world.ts';
+
+/** Under the empty key, the salt of the snapshot that the world was loaded from. */
+export const SALT = new Slot<string>();
+
+function createAnew(world: World, object: KubeObject): void {
+  // The API server drops the status that a manifest brings, but a Node is all status.
+  const reply = world.perform(
+    create(object.kind === 'Node' || !('status' in object) ? object : { ...object, status: undefined }),
+  );
+  if (!reply.ok) {
+    world.memory(CREATE_FAILURES).set(identityOf(object), reply.message);
+    world.emit(object, 'FailedCreate', `${referenceTo(object)} is refused: ${reply.message}`, true);
+  } else if (isKind(object, 'NodeGroup')) {
+    for (const node of initialNodes(object)) world.perform(create(node));
+  }
+}
+
+function meaningOf({ metadata, ...rest }: KubeObject): object {
+  return { ...rest, labels: metadata.labels };
+}
+
+/** As `kubectl apply`. True if anything changed. */
+export function applyObject(world: World, object: KubeObject): boolean {
+  const existing = world.view.find(identityOf(object));
+  if (!existing) {
+    createAnew(world, object);
+    return true;
+  }
+  const merged = applyOver(existing, object, world.memory(SALT).get(''));
+  // A pod's spec cannot be changed.
+  const reply = world.perform(update(object.kind === 'Pod' ? { ...merged, spec: (existing as Pod).spec } : merged));
+  const size = object.kind === 'Node' ? withDefaults(object as Node).status : undefined;
+  if (reply.ok && size)
+    world.perform(updateStatus({ ...reply.object, status: { ...(existing as Node).status, ...size } }));
+  return !isEqual(meaningOf(world.view.find(identityOf(object)) ?? existing), meaningOf(existing));
+}
+
+export function prune(world: World, object: KubeObject): void {
+  world.emit(object, 'Pruned', `${referenceTo(object)} is pruned`);
+  world.write(remove(object));
+}

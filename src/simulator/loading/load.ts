@@ -1,0 +1,41 @@
+import { kindOf } from '../../kube/kinds.ts';
+import { findCondition, keyOf } from '../../kube/objects.ts';
+import type { KubeObject, Pod } from '../../kube/types/index.ts';
+import { Cluster } from '../../scheduler/cluster.ts';
+import { begin } from '../controllers/kubelet.ts';
+import { DEAD_SINCE } from '../serving.ts';
+import type { Settings } from '../settings.ts';
+import { wiringFor } from '../wiring.ts';
+import { World } from '../world.ts';
+import { applyObject, prune, SALT } from './apply.ts';
+import { isBroken } from './existing.ts';
+import type { Plan } from './plan.ts';
+
+/** A world that holds what exists before time 0. Nothing has run in it yet. */
+export function loadWorld(plan: Plan, settings: Settings, budgets?: 'status' | 'derived'): World {
+  const cluster = Cluster.of(plan.before, { budgets });
+  const world = new World(cluster, plan.start, settings, wiringFor([...plan.before, ...plan.atStart]));
+  if (plan.salt !== undefined) world.memory(SALT).set('', plan.salt);
+  for (const node of cluster.view.list('Node')) {
+    // Unknown means that the kubelet is silent; False, that it is there to say so.
+    if (findCondition(node, 'Ready')?.status === 'Unknown') world.memory(DEAD_SINCE).set(node.metadata.name, world.now);
+  }
+  for (const after of cluster.view.all()) {
+    const kind = kindOf(after);
+    if (kind === 'Pod' && isBroken(after as Pod, world.now))
+      begin(world, after as Pod, 'starting', Number.POSITIVE_INFINITY);
+    world.announce({ kind, key: keyOf(after), before: undefined, after });
+  }
+  return world;
+}
+
+/** Applies and prunes, in order, and returns the objects that this changed. With `reconcile`, pods queue up in that order too. */
+export function applyPlan(world: World, plan: Plan, reconcile = true): KubeObject[] {
+  const changed = plan.atStart.filter((object) => {
+    const isChange = applyObject(world, object);
+    if (reconcile) world.reconcile();
+    return isChange;
+  });
+  for (const object of plan.pruned) prune(world, object);
+  return [...changed, ...plan.pruned];
+}

@@ -1,0 +1,228 @@
+import type { Change } from '../../control/view.ts';
+import { workloadIdentity } from '../../control/workloads.ts';
+import { isKind } from '../../kube/kinds.ts';
+import { isSpot, zoneOf } from '../../kube/nodes.ts';
+import { controllerOf, identityOf, isDeleting, keyOf, referenceTo } from '../../kube/objects.ts';
+import { isFinished, isReady } from '../../kube/pods.ts';
+import { formatDuration, SECOND } from '../../kube/time.ts';
+import type { KubeObject, Node, Pod } from '../../kube/types/index.ts';
+import { whyPending } from '../diagnosis.ts';
+import { groupOfNode } from '../node-groups/nodes.ts';
+import type { Observer, World } from '../world.ts';
+
+export interface TimelineEntry {
+  /** Seconds from the start. */
+  readonly at: number;
+  readonly reason: string;
+  readonly namespace?: string;
+  readonly object: string;
+  /** In plain words, but for FailedScheduling, where it is kube-scheduler's. */
+  readonly message: string;
+  /** For FailedScheduling: the same in plain words. */
+  readonly cause?: string;
+  readonly warning?: true;
+  /** The identity of the workload that it concerns. */
+  readonly owner?: string;
+  readonly node?: string;
+}
+
+/** Times are seconds from the start; what was there before has 0. */
+export interface PodLife {
+  readonly namespace: string;
+  readonly name: string;
+  /** The identity of its workload. */
+  readonly owner: string;
+  readonly createdAt: number;
+  node?: string;
+  boundAt?: number;
+  /** Each spell of being Ready. */
+  readonly ready: { from: number; to?: number }[];
+  /** When it was deleted, or finished. */
+  stoppedAt?: number;
+  goneAt?: number;
+  phase?: string;
+  /** Each different reason for which it found no node. */
+  readonly refusals: { at: number; message: string; cause: string }[];
+}
+
+export interface NodeLife {
+  readonly name: string;
+  readonly zone?: string;
+  readonly group?: string;
+  readonly spot: boolean;
+  readonly hourlyCost?: number;
+  readonly joinedAt: number;
+  leftAt?: number;
+}
+
+export const WORKLOAD_KINDS = ['Deployment', 'StatefulSet', 'DaemonSet', 'Job'] as const;
+
+/** Writes down all that happens in one world, from when it is attached. */
+export class Recorder implements Observer {
+  readonly timeline: TimelineEntry[] = [];
+  readonly pods: PodLife[] = [];
+  readonly nodes: NodeLife[] = [];
+  /** The last known state of every workload, deleted ones too, by identity. */
+  readonly workloads = new Map<string, KubeObject>();
+  private readonly livingPods = new Map<string, PodLife>();
+  private readonly livingNodes = new Map<string, NodeLife>();
+  private readonly lastMessages = new Map<string, string>();
+  private lastCause = { question: '', cause: '' };
+
+  /** With `everything`, what is already there is on record too; without, only what changes. */
+  constructor(
+    private readonly world: World,
+    everything = true,
+  ) {
+    if (everything) {
+      for (const kind of WORKLOAD_KINDS)
+        for (const object of world.view.list(kind)) this.workloads.set(identityOf(object), object);
+      for (const node of world.view.list('Node')) this.nodeLife(node);
+      for (const pod of world.view.list('Pod')) this.podLife(pod);
+    }
+    world.observers.push(this);
+  }
+
+  get seconds(): number {
+    return (this.world.now - this.world.start) / SECOND;
+  }
+
+  changed({ kind, before, after }: Change): void {
+    if (kind === 'Pod') this.podChanged(before as Pod | undefined, after as Pod | undefined);
+    else if (kind === 'Node') this.nodeChanged(before as Node | undefined, after as Node | undefined);
+    else if (after && (WORKLOAD_KINDS as readonly string[]).includes(kind))
+      this.workloads.set(identityOf(after), after);
+  }
+
+  event(object: KubeObject, reason: string, message: string, warning: boolean): void {
+    // As with real Events, a warning that only repeats itself is told once.
+    const series = `${object.metadata.uid} ${reason}`;
+    if (warning && !isKind(object, 'Node') && this.lastMessages.get(series) === message) return;
+    if (warning) this.lastMessages.set(series, message);
+    if (reason !== 'FailedScheduling' || !isKind(object, 'Pod')) {
+      this.tell(object, reason, message, warning ? { warning } : {});
+      return;
+    }
+    const life = this.podLife(object);
+    // Explaining is slow, and siblings that are refused together are refused alike.
+    const question = `${life.owner} ${this.seconds} ${message} ${JSON.stringify(object.spec.affinity)}`;
+    if (question !== this.lastCause.question || object.spec.volumes)
+      this.lastCause = { question, cause: whyPending(this.world, object) };
+    const { cause } = this.lastCause;
+    life.refusals.push({ at: this.seconds, message, cause });
+    this.tell(object, reason, message, { cause, warning: true });
+  }
+
+  private tell(object: KubeObject, reason: string, message: string, more: Partial<TimelineEntry> = {}): void {
+    const about = isKind(object, 'Pod')
+      ? { owner: this.podLife(object).owner, node: object.spec.nodeName }
+      : this.subjectOf(object);
+    this.timeline.push({
+      at: this.seconds,
+      reason,
+      namespace: object.metadata.namespace,
+      object: referenceTo(object),
+      message,
+      ...about,
+      ...more,
+    });
+  }
+
+  private subjectOf(object: KubeObject): Pick<TimelineEntry, 'owner' | 'node'> {
+    if (object.kind === 'Node') return { node: object.metadata.name };
+    const parent = object.kind === 'ReplicaSet' ? controllerOf(object) : undefined;
+    if (parent) return { owner: `${parent.kind}:${object.metadata.namespace}/${parent.name}` };
+    return (WORKLOAD_KINDS as readonly string[]).includes(object.kind) ? { owner: identityOf(object) } : {};
+  }
+
+  private podLife(pod: Pod): PodLife {
+    let life = this.livingPods.get(keyOf(pod));
+    if (!life) {
+      const { namespace = '', name } = pod.metadata;
+      const [at, node] = [this.seconds, pod.spec.nodeName];
+      const owner = workloadIdentity(this.world.view, pod);
+      life = {
+        namespace,
+        name,
+        owner,
+        createdAt: at,
+        node,
+        boundAt: node ? at : undefined,
+        ready: isReady(pod) ? [{ from: at }] : [],
+        refusals: [],
+        phase: pod.status?.phase,
+      };
+      if (isFinished(pod) || isDeleting(pod)) life.stoppedAt = at;
+      this.livingPods.set(keyOf(pod), life);
+      this.pods.push(life);
+    }
+    return life;
+  }
+
+  private podChanged(before: Pod | undefined, after: Pod | undefined): void {
+    const pod = (after ?? before) as Pod;
+    const life = this.podLife(before ?? pod);
+    const [{ name }, node, at] = [pod.metadata, pod.spec.nodeName, this.seconds];
+    life.phase = pod.status?.phase;
+    if (!before) this.tell(pod, 'Created', `${name} is created`);
+    if (node && life.node === undefined) {
+      Object.assign(life, { node, boundAt: at });
+      const waited = Math.round((at - life.createdAt) * SECOND);
+      this.tell(
+        pod,
+        'Scheduled',
+        `${name} goes to ${node}${waited > 0 ? ` after waiting ${formatDuration(waited)}` : ''}`,
+      );
+    }
+    const spell = life.ready.at(-1);
+    const [wasReady, ready] = [
+      spell !== undefined && spell.to === undefined,
+      after !== undefined && isReady(after) && !isDeleting(after),
+    ];
+    if (ready && !wasReady) {
+      life.ready.push({ from: at });
+      this.tell(pod, 'Ready', `${name} is Ready on ${node}`);
+    }
+    if (spell && wasReady && !ready) spell.to = at;
+    if (!after || isDeleting(after) || isFinished(after)) life.stoppedAt ??= at;
+    if (after && before && isDeleting(after) && !isDeleting(before))
+      this.tell(pod, 'Killing', `${name} is told to stop`);
+    if (after) return;
+    life.goneAt = at;
+    this.tell(pod, 'Gone', `${name} is gone`);
+    this.livingPods.delete(keyOf(pod));
+  }
+
+  private nodeLife(node: Node): NodeLife {
+    const { name } = node.metadata;
+    let life = this.livingNodes.get(name);
+    if (!life) {
+      const group = groupOfNode(this.world, node);
+      life = {
+        name,
+        zone: zoneOf(node),
+        group: group?.metadata.name,
+        spot: isSpot(node),
+        hourlyCost: group?.spec.hourlyCost,
+        joinedAt: this.seconds,
+      };
+      this.livingNodes.set(name, life);
+      this.nodes.push(life);
+    }
+    return life;
+  }
+
+  private nodeChanged(before: Node | undefined, after: Node | undefined): void {
+    const node = (after ?? before) as Node;
+    const [life, { name }] = [this.nodeLife(node), node.metadata];
+    if (!before) this.tell(node, 'NodeJoined', `${name} joins`);
+    else if (!after) {
+      life.leftAt = this.seconds;
+      this.livingNodes.delete(name);
+      this.tell(node, 'NodeRemoved', `${name} is removed`);
+    } else if (Boolean(before.spec?.unschedulable) !== Boolean(after.spec?.unschedulable)) {
+      const state = after.spec?.unschedulable ? 'Cordoned' : 'Uncordoned';
+      this.tell(node, state, `${name} is ${state.toLowerCase()}`);
+    }
+  }
+}

@@ -1,0 +1,163 @@
+import { remove, update } from '../../control/writes.ts';
+import { InputError } from '../../kube/errors.ts';
+import { mergePatch, type Path, withValueAt } from '../../kube/json.ts';
+import { isKind, kindInfo, kindOf } from '../../kube/kinds.ts';
+import { identityOf, referenceTo, withMetadata } from '../../kube/objects.ts';
+import { taintsOf, withTaint, withTaints } from '../../kube/taints.ts';
+import { formatDuration, formatTimestamp, MINUTE } from '../../kube/time.ts';
+import type { KubeObject, Node } from '../../kube/types/index.ts';
+import { applyObject } from '../loading/apply.ts';
+import { drainOf, startDrain } from '../operations/drain.ts';
+import { failNode, recoverNode, removeNode, setCordon } from '../operations/machines.ts';
+import { isUpgradeFinished, startUpgrade, upgradeOf } from '../operations/upgrade.ts';
+import type { World } from '../world.ts';
+import type { Actions, NodeTarget, Step } from './schema.ts';
+import { millis } from './settings.ts';
+import { findNodes, findObject, findWorkload } from './targets.ts';
+
+/** Something that a step set going, and that may never finish. */
+export interface Operation {
+  readonly kind: 'drain' | 'upgrade';
+  readonly id: string;
+}
+
+export function isOperationFinished(world: World, { kind, id }: Operation): boolean {
+  if (kind === 'drain') return drainOf(world, id)?.finishedAt !== undefined;
+  const upgrade = upgradeOf(world, id);
+  return !upgrade || isUpgradeFinished(upgrade);
+}
+
+/** `repeat` counts from 0. */
+type Action<T> = (world: World, argument: T, step: Step, repeat: number) => Operation[];
+
+const SPOT_NOTICE = 2 * MINUTE;
+const RESTARTED_AT: Path = ['spec', 'template', 'metadata', 'annotations', 'kubectl.kubernetes.io/restartedAt'];
+
+function change(world: World, object: KubeObject, reason: string, message: string): Operation[] {
+  world.emit(object, reason, message);
+  world.perform(update(object));
+  return [];
+}
+
+function ofKind(object: KubeObject, verb: string, kinds: readonly string[]): KubeObject {
+  if (!kinds.includes(object.kind))
+    throw new InputError(`${verb} takes a ${kinds.join(' or ')}, not ${referenceTo(object)}`);
+  return object;
+}
+
+function onEachNode(act: (world: World, node: Node, step: Step) => Operation | undefined): Action<NodeTarget> {
+  return (world, target, step) =>
+    findNodes(world.view, target, step.namespace).flatMap((node) => act(world, node, step) ?? []);
+}
+
+function plainly(act: (world: World, node: Node) => void): Action<NodeTarget> {
+  return onEachNode((world, node) => void act(world, node));
+}
+
+function taint(world: World, node: Node, text: string): void {
+  const [, key = '', value, effect = ''] = /^([^=:]+?)(?:=([^:]*))?(?::(\w+))?-?$/.exec(text) ?? [];
+  const others = taintsOf(node).filter((other) => other.key !== key || (effect !== '' && other.effect !== effect));
+  const changed = text.endsWith('-') ? withTaints(node, others) : withTaint(node, { key, value, effect });
+  change(
+    world,
+    changed,
+    'Tainted',
+    text.endsWith('-') ? `${node.metadata.name} loses the taint ${key}` : `${node.metadata.name} is tainted ${text}`,
+  );
+}
+
+function apply(world: World, given: KubeObject, { namespace = 'default' }: Step, repeat: number): Operation[] {
+  let object =
+    kindInfo(kindOf(given))?.namespaced === false
+      ? given
+      : withMetadata(given, { namespace: given.metadata.namespace ?? namespace });
+  const { name, generateName = '' } = object.metadata;
+  if (!name) object = withMetadata(object, { name: `${generateName}${repeat + 1}` });
+  else if (repeat > 0 && ['Job', 'Pod'].includes(object.kind))
+    object = withMetadata(object, { name: `${name}-${repeat + 1}` });
+  if (object.kind !== 'Node' || world.view.find(identityOf(object)))
+    world.emit(object, 'Applied', `${referenceTo(object)} is applied`);
+  applyObject(world, object);
+  return [];
+}
+
+const ACTIONS: { [Verb in keyof Actions]?: Action<Actions[Verb]> } = {
+  restart(world, target, { namespace }): Operation[] {
+    const object = ofKind(findWorkload(world.view, target, namespace), 'restart', [
+      'Deployment',
+      'StatefulSet',
+      'DaemonSet',
+    ]);
+    return change(
+      world,
+      withValueAt(object, RESTARTED_AT, formatTimestamp(world.now)),
+      'RolloutStarted',
+      `the rollout of ${referenceTo(object)} starts`,
+    );
+  },
+  scale(world, { target, replicas }, { namespace }): Operation[] {
+    const object = ofKind(findWorkload(world.view, target, namespace), 'scale', [
+      'Deployment',
+      'StatefulSet',
+      'ReplicaSet',
+    ]);
+    return change(
+      world,
+      withValueAt(object, ['spec', 'replicas'], replicas),
+      'Scaled',
+      `${referenceTo(object)} is scaled to ${replicas}`,
+    );
+  },
+  patch(world, { target, merge }, { namespace }): Operation[] {
+    const object = findObject(world.view, target, namespace);
+    const patched = mergePatch(object, merge) as KubeObject;
+    if (identityOf(patched) !== identityOf(object))
+      throw new InputError('a patch cannot change the kind, name or namespace');
+    return change(world, patched, 'Patched', `${referenceTo(object)} is patched`);
+  },
+  apply: (world, object, step, repeat) => apply(world, object as unknown as KubeObject, step, repeat),
+  delete(world, target, { namespace }): Operation[] {
+    const object = findObject(world.view, target, namespace);
+    world.emit(object, 'Deleted', `${referenceTo(object)} is deleted`);
+    if (isKind(object, 'Node')) removeNode(world, object);
+    else world.write(remove(object));
+    return [];
+  },
+  taint: (world, argument, step, repeat) =>
+    plainly((_, node) => taint(world, node, argument.taint))(world, argument.node, step, repeat),
+  cordon: plainly((world, node) => setCordon(world, node, true)),
+  uncordon: plainly((world, node) => setCordon(world, node, false)),
+  fail: plainly(failNode),
+  recover: plainly(recoverNode),
+  remove: plainly(removeNode),
+  drain: onEachNode((world, node) => {
+    world.emit(node, 'DrainStarted', `the drain of ${node.metadata.name} starts`);
+    return { kind: 'drain', id: startDrain(world, node) };
+  }),
+  reclaim: onEachNode((world, node, step) => {
+    const notice = millis(step.notice, SPOT_NOTICE);
+    world.emit(
+      node,
+      'SpotReclaimed',
+      `${node.metadata.name} is reclaimed, with ${formatDuration(notice)} of notice`,
+      true,
+    );
+    startDrain(world, node, world.now + notice);
+    return undefined;
+  }),
+  upgrade(world, { nodes = {}, maxSurge, maxUnavailable, drainTimeout }, { namespace }): Operation[] {
+    const surge = maxSurge ?? (maxUnavailable ? 0 : 1);
+    const plan = {
+      maxSurge: surge,
+      maxUnavailable: maxUnavailable ?? (surge > 0 ? 0 : 1),
+      drainTimeout: millis(drainTimeout, Number.POSITIVE_INFINITY),
+    };
+    return [{ kind: 'upgrade', id: startUpgrade(world, findNodes(world.view, nodes, namespace), plan) }];
+  },
+};
+
+export function takeStep(world: World, step: Step, repeat = 0): Operation[] {
+  const verb = (Object.keys(ACTIONS) as (keyof Actions)[]).find((candidate) => step[candidate] !== undefined);
+  if (!verb) throw new InputError('this kind of step is not supported');
+  return (ACTIONS[verb] as Action<unknown>)(world, step[verb], step, repeat);
+}

@@ -1,0 +1,57 @@
+import { minBy } from '../../collections/lists.ts';
+import { listed } from '../../collections/words.ts';
+import type { View } from '../../control/view.ts';
+import { podsOfWorkload } from '../../control/workloads.ts';
+import { InputError } from '../../kube/errors.ts';
+import { type Kind, kindFromAlias, kindInfo, kindOf } from '../../kube/kinds.ts';
+import { identityOf, keyFor, referenceTo } from '../../kube/objects.ts';
+import { isActive } from '../../kube/pods.ts';
+import { formatSelector, selects } from '../../kube/selectors.ts';
+import { parseTimestamp } from '../../kube/time.ts';
+import type { KubeObject, Node } from '../../kube/types/index.ts';
+import type { NodeTarget } from './schema.ts';
+
+/** Finds `KIND/NAME`. With no namespace it looks in `default`, and then for the only one of that name. */
+export function findObject(view: View, reference: string, namespace?: string): KubeObject {
+  const [alias = '', name = ''] = reference.split('/');
+  const kind = kindFromAlias(alias) as Kind | undefined;
+  if (!kind) throw new InputError(`"${alias}" is not a kind that Stowage knows`);
+  const exact = view.get(kind, kindInfo(kind)?.namespaced ? keyFor(namespace ?? 'default', name) : name);
+  if (exact) return exact;
+  const all: KubeObject[] = view.list(kind);
+  const [namesake, ...others] = all.filter(({ metadata }) => metadata.name === name);
+  if (namesake && others.length === 0 && namespace === undefined) return namesake;
+  const suggestion = namesake
+    ? `It is in the namespace ${listed([namesake, ...others].map(({ metadata }) => metadata.namespace ?? ''))}.`
+    : all.length > 0
+      ? `There is ${listed(all.map(referenceTo))}.`
+      : undefined;
+  throw new InputError({
+    message: `there is no ${reference}${namespace ? ` in the namespace ${namespace}` : ''}`,
+    suggestion,
+  });
+}
+
+/** As `findObject`, but a Knative Service stands for its newest Deployment. */
+export function findWorkload(view: View, reference: string, namespace?: string): KubeObject {
+  const object = findObject(view, reference, namespace);
+  return (kindOf(object) === 'KnativeService' ? view.controlledBy('Deployment', object).at(-1) : undefined) ?? object;
+}
+
+export function findNodes(view: View, target: NodeTarget, namespace?: string): Node[] {
+  if (typeof target === 'string') return [findObject(view, `node/${target}`) as Node];
+  if ('hosting' in target) {
+    const bound = podsOfWorkload(view, identityOf(findWorkload(view, target.hosting, namespace))).filter(
+      (pod) => pod.spec.nodeName && isActive(pod),
+    );
+    const node = view.get(
+      'Node',
+      minBy(bound, ({ metadata }) => parseTimestamp(metadata.creationTimestamp) ?? 0)?.spec.nodeName ?? '',
+    );
+    if (!node) throw new InputError(`${target.hosting} has no pod on a node at that time`);
+    return [node];
+  }
+  const nodes = view.list('Node').filter((node) => selects(target, node.metadata.labels));
+  if (nodes.length === 0) throw new InputError(`no node matches ${formatSelector(target) || '{}'} at that time`);
+  return nodes;
+}

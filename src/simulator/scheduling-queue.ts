@@ -1,0 +1,168 @@
+import TinyQueue from 'tinyqueue';
+import { MultiTable } from '../collections/multi-table.ts';
+import { Table } from '../collections/table.ts';
+import { DONE, type Outcome } from '../control/reconciler.ts';
+import type { Change } from '../control/view.ts';
+import type { Writes } from '../control/writes.ts';
+import { controllerOf, type Key, keyOf } from '../kube/objects.ts';
+import { claimNamesOf, isActive, isFinished } from '../kube/pods.ts';
+import { nextTick, SECOND } from '../kube/time.ts';
+import type { Pod } from '../kube/types/index.ts';
+import { placePod, turnAway, type Unschedulable } from './scheduling.ts';
+import type { Controller, World } from './world.ts';
+
+interface Entry {
+  readonly key: Key;
+  readonly priority: number;
+  readonly sequence: number;
+}
+
+/** Waiting pods that are alike and were refused alike, so that one of them can answer for all. */
+interface Group {
+  readonly sample: Pod;
+  readonly refusedBy: readonly string[];
+}
+
+/** kube-scheduler looks this often for pods that have waited too long. */
+const FLUSH_PERIOD = 30 * SECOND;
+const HINTING_KINDS = /^(Pod|Node|Namespace|PersistentVolume|StorageClass|CSI|VolumeAttachment)/;
+
+function byPriority(a: Entry, b: Entry): number {
+  return b.priority - a.priority || a.sequence - b.sequence;
+}
+
+function needsNode(pod: Pod | undefined): pod is Pod {
+  return pod !== undefined && !pod.spec.nodeName && isActive(pod) && !pod.spec.schedulingGates?.length;
+}
+
+/** Pods with the same value get the same verdict. */
+function likeness(pod: Pod): string {
+  const controller = controllerOf(pod);
+  const alike = controller?.kind === 'ReplicaSet' && !pod.status?.nominatedNodeName && claimNamesOf(pod).length === 0;
+  return alike ? `${controller.uid} ${JSON.stringify([pod.spec.affinity, pod.spec.nodeSelector])}` : keyOf(pod);
+}
+
+function isStatusOnly({ before, after }: Change<Pod>): boolean {
+  if (!before || !after || before.spec !== after.spec || before.metadata.labels !== after.metadata.labels) return false;
+  return isFinished(before) === isFinished(after);
+}
+
+/**
+ * kube-scheduler's queue. A refused pod waits for a change that one of the refusing plugins cares about, or for the
+ * flush. Back-off is left out: since 1.33 an idle scheduler does not wait for it.
+ */
+export class SchedulingQueue {
+  private active = new TinyQueue<Entry>([], byPriority);
+  private sequence = 0;
+  private groups = new Table<Group>();
+  private members = new MultiTable();
+  private waiting = new Table<{ readonly group: string; readonly since: number }>();
+
+  fork(): SchedulingQueue {
+    const fork = new SchedulingQueue();
+    fork.active = new TinyQueue([...this.active.data], byPriority);
+    fork.sequence = this.sequence;
+    fork.groups = this.groups.fork();
+    fork.members = this.members.fork();
+    fork.waiting = this.waiting.fork();
+    return fork;
+  }
+
+  /** The pods that found no node, and wait. */
+  refused(): Key[] {
+    return this.waiting.keys();
+  }
+
+  refusedAt(key: Key): number | undefined {
+    return this.waiting.get(key)?.since;
+  }
+
+  activate(pod: Pod): void {
+    const key = keyOf(pod);
+    this.forget(key);
+    this.active.push({ key, priority: pod.spec.priority ?? 0, sequence: this.sequence++ });
+  }
+
+  observe(world: World, change: Change): void {
+    if (change.kind === 'Pod') {
+      const podChange = change as Change<Pod>;
+      if (isStatusOnly(podChange)) {
+        if (!needsNode(podChange.after)) this.forget(change.key);
+        return;
+      }
+      if (needsNode(podChange.after)) {
+        this.activate(podChange.after);
+        return;
+      }
+      this.forget(change.key);
+    }
+    if (this.groups.size === 0 || !HINTING_KINDS.test(change.kind)) return;
+    for (const name of this.groups.keys()) {
+      const { sample, refusedBy } = this.groups.get(name) as Group;
+      if (!world.cluster.mayHelp(sample, refusedBy, change)) continue;
+      for (const key of this.members.members(name)) this.activate(world.view.get('Pod', key) as Pod);
+    }
+  }
+
+  /** Gives every active pod one scheduling cycle. False if there was none. */
+  schedule(world: World): boolean {
+    if (this.active.length === 0) return false;
+    // A refusal changes nothing that the scheduler reads, so it also holds for the like pods right behind.
+    let last: { likeness: string; decision: Unschedulable } | undefined;
+    for (let entry = this.active.pop(); entry; entry = this.active.pop()) {
+      const pod = world.view.get('Pod', entry.key);
+      if (!needsNode(pod) || this.waiting.has(entry.key) || !world.cluster.handles(pod)) continue;
+      const decision = last && last.likeness === likeness(pod) ? last.decision : world.cluster.decide(pod);
+      last = undefined;
+      if (decision.fits) {
+        placePod(world, pod, decision.best);
+        continue;
+      }
+      if (!decision.preemption) last = { likeness: likeness(pod), decision };
+      this.wait(world, pod, decision);
+      turnAway(world, pod, decision);
+    }
+    return true;
+  }
+
+  private wait(world: World, pod: Pod, { refusedBy, preemption }: Unschedulable): void {
+    const key = keyOf(pod);
+    const group = `${preemption ? key : likeness(pod)} ${refusedBy.join()}`;
+    this.groups.set(group, { sample: pod, refusedBy });
+    this.members.add(group, key);
+    this.waiting.set(key, { group, since: world.now });
+    world.wake(queueFlush, key);
+  }
+
+  private forget(key: Key): void {
+    const group = this.waiting.size > 0 ? this.waiting.get(key)?.group : undefined;
+    if (group === undefined) return;
+    this.waiting.delete(key);
+    this.members.remove(group, key);
+    if (this.members.count(group) === 0) this.groups.delete(group);
+  }
+}
+
+/** Retries a pod that has waited five minutes, whatever has or has not changed. */
+export const queueFlush: Controller = {
+  name: 'scheduling queue',
+  triggers: [
+    {
+      kind: 'Pod',
+      // Cancels the timer of a refused pod that has found a node or gone.
+      keys: ({ key, before, after }) =>
+        (before as Pod | undefined)?.status?.conditions && needsNode(before as Pod) && !needsNode(after as Pod)
+          ? [key]
+          : [],
+    },
+  ],
+  // biome-ignore lint/correctness/useYield: the queue is the scheduler's own memory, so there is nothing to write
+  *reconcile(key, world): Writes<Outcome> {
+    const [since, pod] = [world.queue.refusedAt(key), world.view.get('Pod', key)];
+    if (since === undefined || !pod) return DONE;
+    const due = nextTick(since + world.settings.cluster.podMaxInUnschedulablePodsDuration, FLUSH_PERIOD);
+    if (world.now < due) return { next: 'poll', every: due - world.now };
+    world.queue.activate(pod);
+    return DONE;
+  },
+};

@@ -1,0 +1,71 @@
+import { pick } from '../collections/random.ts';
+import { ownerIdentity } from '../control/indexes.ts';
+import { zoneOf } from '../kube/nodes.ts';
+import { controllerOf, findCondition, isDeleting, keyOf, withCondition } from '../kube/objects.ts';
+import { isActive } from '../kube/pods.ts';
+import { formatTimestamp } from '../kube/time.ts';
+import type { Pod } from '../kube/types/index.ts';
+import type { Cluster } from '../scheduler/cluster.ts';
+import { disrupt } from './eviction.ts';
+import type { World } from './world.ts';
+
+export type Unschedulable = Extract<ReturnType<Cluster['decide']>, { fits: false }>;
+
+/** Those of the nodes that share the most with the pod's siblings: a node, or failing that a zone. */
+function nearestToSiblings(world: World, pod: Pod, nodes: readonly string[]): readonly string[] {
+  const controller = controllerOf(pod);
+  if (!controller) return nodes;
+  const zoneNamed = (name: string): string | undefined => {
+    const node = world.view.get('Node', name);
+    return node && zoneOf(node);
+  };
+  const [onNode, inZone] = [new Map<string, number>(), new Map<string | undefined, number>()];
+  const siblings = world.view.lookup('Pod', 'owner', ownerIdentity(pod, controller));
+  for (const { spec } of siblings.filter(isActive)) {
+    if (!spec.nodeName) continue;
+    onNode.set(spec.nodeName, (onNode.get(spec.nodeName) ?? 0) + 1);
+    inZone.set(zoneNamed(spec.nodeName), (inZone.get(zoneNamed(spec.nodeName)) ?? 0) + 1);
+  }
+  const closeness = nodes.map((name) => (onNode.get(name) ?? 0) * siblings.length + (inZone.get(zoneNamed(name)) ?? 0));
+  const closest = closeness.reduce((a, b) => Math.max(a, b));
+  return nodes.filter((_, i) => closeness[i] === closest);
+}
+
+export function breakTie(world: World, pod: Pod, best: readonly string[]): string {
+  const { seed, ties } = world.settings;
+  const favoured = ties.nodes?.filter((name) => best.includes(name)) ?? [];
+  let choices = favoured.length > 0 ? favoured : best;
+  if (ties.together && choices.length > 1) choices = nearestToSiblings(world, pod, choices);
+  return pick(choices, seed, keyOf(pod)) as string;
+}
+
+export function placePod(world: World, pod: Pod, best: readonly string[]): void {
+  const startTime = formatTimestamp(world.now);
+  const conditions = [{ type: 'PodScheduled', status: 'True', lastTransitionTime: startTime }];
+  const metadata = { ...pod.metadata, resourceVersion: String(world.revision + 1) };
+  world.bind({ ...pod, metadata, status: { phase: 'Pending', startTime, conditions } }, breakTie(world, pod, best));
+}
+
+/** Marks a pod that found no node, and stops the pods that it preempts. */
+export function turnAway(world: World, pod: Pod, { message, preemption }: Unschedulable): void {
+  const known = findCondition(pod, 'PodScheduled');
+  // While its victims stop, a pod keeps its nomination.
+  const keepsNomination = message.includes('terminating pod on the nominated node');
+  const nominatedNodeName = preemption?.node ?? (keepsNomination ? pod.status?.nominatedNodeName : undefined);
+  if (known?.message !== message || nominatedNodeName !== pod.status?.nominatedNodeName) {
+    const lastTransitionTime = known?.lastTransitionTime ?? formatTimestamp(world.now);
+    const condition = { type: 'PodScheduled', status: 'False', reason: 'Unschedulable', message, lastTransitionTime };
+    const status = { ...pod.status, nominatedNodeName, conditions: withCondition(pod.status?.conditions, condition) };
+    world.emit(pod, 'FailedScheduling', message, true);
+    world.write({ verb: 'updateStatus', object: { ...pod, status } as Pod });
+  }
+  for (const victim of preemption?.victims.filter((victim) => !isDeleting(victim)) ?? []) {
+    world.emit(
+      victim,
+      'Preempted',
+      `${victim.metadata.name} is preempted on ${preemption?.node} by ${pod.metadata.name}`,
+      true,
+    );
+    world.perform(disrupt(victim, world.now, 'PreemptionByScheduler'));
+  }
+}

@@ -1,0 +1,208 @@
+import type { Table } from '../collections/table.ts';
+import { type Context, type Outcome, RETRY, type Reconciler, type Trigger } from '../control/reconciler.ts';
+import type { Store } from '../control/store.ts';
+import type { Change } from '../control/view.ts';
+import type { Webhook } from '../control/webhook.ts';
+import { type Reply, refusal, type Write, type Writes } from '../control/writes.ts';
+import type { Key } from '../kube/objects.ts';
+import type { KubeObject, Pod } from '../kube/types/index.ts';
+import type { Cluster } from '../scheduler/cluster.ts';
+import { Agenda, type Task } from './agenda.ts';
+import { serve } from './api-server.ts';
+import { Memory, type Slot } from './memory.ts';
+import { SchedulingQueue } from './scheduling-queue.ts';
+import { trackServing } from './serving.ts';
+import type { Settings } from './settings.ts';
+
+/** A built-in controller. Unlike the operator's, it may use the world's settings and keep state in `world.memory`. */
+export type Controller = Reconciler<World>;
+
+/** Watches one world, and none of its forks. */
+export interface Observer {
+  changed?(change: Change): void;
+  event?(object: KubeObject, reason: string, message: string, warning: boolean): void;
+  /** The count of a workload's serving pods has changed. */
+  serving?(workload: string, before: number, after: number): void;
+}
+
+/** `conflict` refuses the write, `lost-reply` makes it but reports a failure, and a crash abandons the reconciler's run. */
+export type Fault = 'conflict' | 'lost-reply' | 'crash-before' | 'crash-after';
+
+/** What runs in a world, fixed when it is made and shared with its forks. */
+export interface Wiring {
+  readonly controllers: readonly Controller[];
+  readonly webhook?: Webhook<World>;
+}
+
+type Routes = ReadonlyMap<string, readonly { readonly controller: number; readonly trigger: Trigger }[]>;
+
+function routesOf({ controllers }: Wiring): Routes {
+  const routes = new Map<string, { controller: number; trigger: Trigger }[]>();
+  for (const [controller, { triggers }] of controllers.entries()) {
+    for (const trigger of triggers)
+      routes.set(trigger.kind, [...(routes.get(trigger.kind) ?? []), { controller, trigger }]);
+  }
+  return routes;
+}
+
+/** More work than this in one instant, beyond what the cluster's size explains, is a loop. */
+const TASKS_PER_INSTANT = 20_000;
+const TASKS_PER_OBJECT = 50;
+
+/** A simulated cluster on a virtual clock. Controllers take no time; only pods, machines and timers do. */
+export class World implements Context {
+  readonly view: Store;
+  /** The instant that timelines count from. */
+  start: number;
+  readonly observers: Observer[] = [];
+  /** For tests: decides the fate of each write of each controller. */
+  faults: ((write: Write, controller: string) => Fault | undefined) | undefined;
+  /** What kept one instant from ending. The world stands still from then on. */
+  loop: string | undefined;
+  /** Counts changes, and gives them their resourceVersion. */
+  revision = 0;
+
+  constructor(
+    readonly cluster: Cluster,
+    public now: number,
+    readonly settings: Settings,
+    readonly wiring: Wiring,
+    private readonly routes: Routes = routesOf(wiring),
+    private readonly agenda = new Agenda(),
+    private readonly tables = new Memory(),
+    readonly queue = new SchedulingQueue(),
+  ) {
+    this.view = cluster.view;
+    this.start = now;
+  }
+
+  fork(settings = this.settings): World {
+    const { now, wiring, routes } = this;
+    const fork = new World(
+      this.cluster.fork(),
+      now,
+      settings,
+      wiring,
+      routes,
+      this.agenda.fork(),
+      this.tables.fork(),
+      this.queue.fork(),
+    );
+    fork.start = this.start;
+    fork.revision = this.revision;
+    fork.loop = this.loop;
+    return fork;
+  }
+
+  memory<T extends NonNullable<unknown>>(slot: Slot<T>): Table<T> {
+    return this.tables.table(slot);
+  }
+
+  /** A request to the API server, with its admission and its guards. */
+  write(write: Write): Reply {
+    return serve(this, write);
+  }
+
+  perform<Result>(writes: Writes<Result>): Result {
+    let step = writes.next();
+    while (!step.done) step = writes.next(this.write(step.value));
+    return step.value;
+  }
+
+  emit(object: KubeObject, reason: string, message: string, warning = false): void {
+    for (const observer of this.observers) observer.event?.(object, reason, message, warning);
+  }
+
+  /** Stores an object as it is, past the API server. */
+  put(object: KubeObject): void {
+    this.announce(this.cluster.put(object));
+  }
+
+  remove(object: KubeObject): void {
+    this.announce(this.cluster.remove(object));
+  }
+
+  bind(pod: Pod, node: string): void {
+    for (const change of this.cluster.bind(pod, node)) this.announce(change);
+  }
+
+  /** Tells everything that watches of a change that the cluster already holds. */
+  announce(change: Change): void {
+    this.touch();
+    for (const observer of this.observers) observer.changed?.(change);
+    trackServing(this, change);
+    this.queue.observe(this, change);
+    for (const { controller, trigger } of this.routes.get(change.kind) ?? []) {
+      for (const key of trigger.keys(change, this.view)) this.agenda.wake(controller, key);
+    }
+  }
+
+  /** Says that something has changed which parked polls and retries may care about. Every write does. */
+  touch(): void {
+    this.revision++;
+    this.agenda.unpark(this.now);
+  }
+
+  wake(controller: Controller, key: Key): void {
+    const position = this.wiring.controllers.indexOf(controller);
+    if (position >= 0) this.agenda.wake(position, key);
+  }
+
+  /** Lets the controllers react to what has happened, without the scheduler or the clock. */
+  reconcile(): void {
+    this.finishInstant(false);
+  }
+
+  /** Plays everything up to and including `time`. */
+  runUntil(time: number): void {
+    this.settle(time - this.now);
+    this.now = Math.max(this.now, time);
+  }
+
+  /** Plays until nothing more will happen, and stops the clock there. False if `limit` ran out first. */
+  settle(limit: number): boolean {
+    const deadline = this.now + limit;
+    for (this.finishInstant(true); this.loop === undefined; this.finishInstant(true)) {
+      const next = this.agenda.nextTime();
+      if (next === undefined) return true;
+      if (next > deadline) return false;
+      this.now = next;
+      this.agenda.wakeDue(next);
+    }
+    return false;
+  }
+
+  private finishInstant(schedule: boolean): void {
+    const size = (): number => this.view.count('Pod') + this.view.count('Node') + this.view.count('ReplicaSet');
+    for (let tasks = 0; this.loop === undefined; tasks++) {
+      const task = this.agenda.take();
+      if (task) this.runTask(task);
+      else if (!schedule || !this.queue.schedule(this)) return;
+      if (task && tasks > TASKS_PER_INSTANT && tasks > TASKS_PER_INSTANT + TASKS_PER_OBJECT * size()) {
+        this.loop = `the ${this.wiring.controllers[task.controller]?.name} controller keeps acting on ${task.key}`;
+      }
+    }
+  }
+
+  private runTask(task: Task): void {
+    const controller = this.wiring.controllers[task.controller] as Controller;
+    const before = this.revision;
+    const run = controller.reconcile(task.key, this);
+    const outcome = this.faults ? this.performWithFaults(run, controller.name) : this.perform(run);
+    this.agenda.plan(task, outcome, this.now, this.revision !== before);
+  }
+
+  private performWithFaults(run: Writes<Outcome>, controller: string): Outcome {
+    let step = run.next();
+    while (!step.done) {
+      const fault = step.value.verb === 'event' ? undefined : this.faults?.(step.value, controller);
+      const reply =
+        fault === 'conflict' || fault === 'crash-before' ? refusal(409, 'injected conflict') : this.write(step.value);
+      // The next try may go another way, so it must not be parked.
+      if (fault) this.touch();
+      if (fault === 'crash-before' || fault === 'crash-after') return RETRY;
+      step = run.next(fault === 'lost-reply' ? refusal(504, 'injected timeout') : reply);
+    }
+    return step.value;
+  }
+}
