@@ -8,8 +8,9 @@ import type { Fault } from './check.ts';
 import { whyHookIsLeftOut } from './hooks.ts';
 import { LIMITS } from './limits.ts';
 import { type Origin, sourceOf } from './origin.ts';
-import { type Prepared, type PrepareOptions, prepare } from './prepare.ts';
+import { type PrepareOptions, prepare } from './prepare.ts';
 import { Slimmer } from './slim.ts';
+import { webhookGaps } from './webhooks.ts';
 
 interface Held {
   readonly object: KubeObject;
@@ -49,12 +50,13 @@ export class Collection {
     return origin && sourceOf(origin, path);
   }
 
-  /** Takes a parsed value in. If it is no Kubernetes object, the caller decides: the problem is returned. */
-  add(value: unknown, origin?: Origin): Problem | undefined {
-    const { object, faults, foreign }: Prepared = prepare(value, this.options);
-    if (foreign && faults[0]) return problemOf(undefined, faults[0], origin);
+  /** Takes a parsed value in. If it is no Kubernetes object, the caller decides: the fault is returned. */
+  add(value: unknown, origin?: Origin): Fault | undefined {
+    const { object, faults, foreign } = prepare(value, this.options);
+    if (foreign) return faults[0];
     this.report(value, faults, origin);
     if (object) this.keep(object, origin);
+    else if (!this.options.existing) this.notModelled.push(...webhookGaps(value));
     return undefined;
   }
 
@@ -72,7 +74,7 @@ export class Collection {
     );
   }
 
-  private report(value: unknown, faults: readonly Fault[], origin?: Origin): void {
+  report(value: unknown, faults: readonly Fault[], origin?: Origin): void {
     for (const fault of faults) {
       const list = fault.severity === 'error' ? this.problems : this.warnings;
       if (list.length < LIMITS.problems) list.push(problemOf(value, fault, origin));
@@ -87,6 +89,15 @@ export class Collection {
       const runsPods = object.kind === 'Pod' || valueAt(object, ['spec', 'template']) !== undefined;
       if (runsPods)
         this.notModelled.push({ namespace: object.metadata.namespace, object: referenceTo(object), message });
+      return;
+    }
+    if (!existing && object.kind === 'Snapshot' && object.apiVersion === STOWAGE_API_VERSION) {
+      const suggestion = 'Pass it with --snapshot to have them exist already.';
+      this.report(
+        undefined,
+        [{ severity: 'warning', path: [], message: 'this is a snapshot, and -f applies its objects', suggestion }],
+        origin,
+      );
       return;
     }
     const identity = identityOf(object);

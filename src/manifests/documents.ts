@@ -6,7 +6,7 @@ import type { Origin, SourceFile } from './origin.ts';
 import { BYTE, type DocumentSpan, type Span, textOf } from './spans.ts';
 import { splitJson } from './split-json.ts';
 import { splitYaml } from './split-yaml.ts';
-import { jsonFault, type SyntaxFault, TRUNCATED, templateFault, yamlFault } from './syntax-errors.ts';
+import { jsonFault, lostSeparator, type SyntaxFault, TRUNCATED, templateFault, yamlFault } from './syntax-errors.ts';
 import { type AliasBudget, parseYaml } from './yaml-dialect.ts';
 
 /** What should be one object: a document, or an item of a List. */
@@ -19,6 +19,12 @@ export interface Entry {
 function asItemOf(list: unknown, item: unknown): unknown {
   if (!isJsonObject(list) || !isJsonObject(item) || item.kind || typeof list.kind !== 'string') return item;
   return list.kind === 'List' ? item : { ...item, apiVersion: list.apiVersion, kind: list.kind.replace(/List$/, '') };
+}
+
+function isEmpty(value: unknown): boolean {
+  return (
+    value === null || value === undefined || (isJsonObject(value) && !value.kind && Object.keys(value).length === 0)
+  );
 }
 
 function isList(value: unknown): value is JsonObject {
@@ -37,12 +43,13 @@ export function openLists(
   else if (isList(value)) {
     const items: unknown[] = Array.isArray(value.items) ? value.items : [];
     for (const [i, item] of items.entries()) openLists(asItemOf(value, item), [...path, 'items', i], visit);
-  } else if (value !== null && value !== undefined) visit(value, path);
+  } else if (!isEmpty(value)) visit(value, path);
 }
 
 /** Parses a file one document, or one item of a List, at a time. */
 export class DocumentReader {
   readonly problems: Problem[] = [];
+  readonly warnings: Problem[] = [];
   /** Whether the file holds a List, even an empty one. */
   holdsList = false;
   private readonly budget: AliasBudget = { left: LIMITS.aliasedValues };
@@ -113,7 +120,8 @@ export class DocumentReader {
       return JSON.parse(text);
     } catch (error) {
       // kubectl also takes what is only YAML, such as a trailing comma.
-      return this.parseAsYaml(span, text, error as Error);
+      if (text.length <= LIMITS.outlinedBytes) return this.parseAsYaml(span, text, error as Error);
+      return this.fail(span, jsonFault(text, error as Error));
     }
   }
 
@@ -121,15 +129,22 @@ export class DocumentReader {
     try {
       const value = parseYaml(text, this.budget);
       const fault = templateFault(text, value);
-      return fault ? this.fail(span, fault) : value;
+      if (fault) return this.fail(span, fault);
+      const oddity = lostSeparator(text);
+      if (oddity) this.warnings.push(this.problemAt(span, oddity));
+      return value;
     } catch (error) {
       if (!(error instanceof YAMLException)) throw error;
       return this.fail(span, jsonError ? jsonFault(text, jsonError, error) : yamlFault(text, error));
     }
   }
 
-  private fail(span: Span, { line, message, suggestion }: SyntaxFault): undefined {
-    this.problems.push({ message, suggestion, source: { file: this.file.name, line: span.line + line } });
+  private fail(span: Span, fault: SyntaxFault): undefined {
+    this.problems.push(this.problemAt(span, fault));
+  }
+
+  private problemAt(span: Span, { line, message, suggestion }: SyntaxFault): Problem {
+    return { message, suggestion, source: { file: this.file.name, line: span.line + line } };
   }
 }
 

@@ -1,8 +1,9 @@
+import { nearMiss } from '../collections/near-miss.ts';
 import { isJsonObject, type JsonObject } from '../kube/json.ts';
 import { groupOf, KINDS, kindInfo, kindOf, STOWAGE_API_VERSION } from '../kube/kinds.ts';
 import { KUBERNETES_VERSION, SERVED } from './api-types.ts';
 import type { Fault } from './check.ts';
-import { nearMiss, placeholderIn, shown } from './suggestions.ts';
+import { placeholderIn, shown } from './suggestions.ts';
 import { TRUNCATED } from './syntax-errors.ts';
 
 export type Identity =

@@ -6,6 +6,8 @@ export const LIMITS = {
   fileBytes: 4096 * MIB - 1,
   /** Of one object as it is written. The API server takes 3 MiB. */
   objectBytes: 64 * MIB,
+  /** Beyond this, a problem names the line of its document and not of its field. */
+  outlinedBytes: 4 * MIB,
   /** How many times its own size a gzip file may unpack to, once that is more than `objectBytes`. */
   gzipRatio: 400,
   nesting: 200,

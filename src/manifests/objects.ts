@@ -10,7 +10,7 @@ export function prepareObjects(plain: readonly unknown[], namespace: string, { e
   const collection = new Collection({ namespace, existing, unknownFields: 'error' });
   openLists(JSON.parse(JSON.stringify(plain)), [], (value) => {
     const foreign = collection.add(value);
-    if (foreign) collection.problems.push(foreign);
+    if (foreign) collection.report(undefined, [foreign]);
   });
   collection.checkOwnKinds(ownKindFaults);
   const problems = [...collection.problems, ...sizeProblems(collection.objects)];

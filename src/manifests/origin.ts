@@ -2,6 +2,7 @@ import { type Document, isAlias, isMap, isNode, isSeq, type Node } from 'yaml';
 import type { Source } from '../kube/errors.ts';
 import type { Path } from '../kube/json.ts';
 import type { Encoding } from './encoding.ts';
+import { LIMITS } from './limits.ts';
 import { outline, pairNamed } from './outline.ts';
 import { lineBreaksIn, type Span, textOf } from './spans.ts';
 
@@ -42,7 +43,10 @@ function offsetOf(tree: Document, path: Path): number {
 
 /** The line of an object, or of one of its fields. Only now is the text searched for it. */
 export function sourceOf({ file, span, path }: Origin, field: Path = []): Source {
-  if (!file.bytes || path.length + field.length === 0) return { file: file.name, line: span.line };
+  // An item of a large YAML List is the first and only one of its span.
+  const isStart = field.length === 0 && (path.length === 0 || (path.length === 1 && path[0] === 0));
+  if (isStart || !file.bytes || span.end - span.start > LIMITS.outlinedBytes)
+    return { file: file.name, line: span.line };
   if (lastOutlined?.span !== span) {
     const text = textOf(file.bytes, span);
     lastOutlined = { span, text, tree: outline(text) };

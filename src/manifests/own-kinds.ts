@@ -1,10 +1,11 @@
 import type { z } from 'zod';
+import { nearMiss } from '../collections/near-miss.ts';
 import { isJsonObject, type Path, valueAt } from '../kube/json.ts';
 import { kindOf } from '../kube/kinds.ts';
 import type { KubeObject } from '../kube/types/index.ts';
 import { headroomSchema, placementPolicySchema } from '../policies/schema.ts';
 import { Check, type Fault } from './check.ts';
-import { nearMiss, shown } from './suggestions.ts';
+import { shown } from './suggestions.ts';
 
 const SCHEMAS = new Map<string, z.ZodType>([
   ['PlacementPolicy', placementPolicySchema],

@@ -1,10 +1,12 @@
+import { nearMiss } from '../collections/near-miss.ts';
 import { isJsonObject, type JsonObject, valueAt } from '../kube/json.ts';
 import { kindInfo, STOWAGE_API_VERSION } from '../kube/kinds.ts';
 import type { KubeObject } from '../kube/types/index.ts';
 import { apiType } from './api-types.ts';
 import { Check, type Fault } from './check.ts';
 import { identify } from './identify.ts';
-import { nearMiss, placeholderIn } from './suggestions.ts';
+import { isNamespaceName, isObjectName, NAME_ADVICE } from './rules/common.ts';
+import { placeholderIn } from './suggestions.ts';
 import { type UnknownFields, Walk } from './walk.ts';
 
 export interface PrepareOptions {
@@ -46,6 +48,8 @@ function checkName(metadata: JsonObject, field: 'name' | 'namespace', check: Che
       check.fail(['metadata', field], 'must be a string', 'Put it in quotes.');
   } else if (name.includes('/') || (!check.accepted && /[${]/.test(name) && placeholderIn(name))) {
     check.fail(['metadata', field], 'may not contain a slash', 'Give the namespace in metadata.namespace.');
+  } else if (name !== '' && !(field === 'name' ? isObjectName : isNamespaceName)(name)) {
+    check.warn(['metadata', field], 'is not a valid name, so the API server would refuse it', NAME_ADVICE);
   }
 }
 

@@ -1,9 +1,11 @@
 import { listed } from '../collections/words.ts';
 import { InputError, type Problem } from '../kube/errors.ts';
+import type { Fault } from './check.ts';
 import type { Collection } from './collection.ts';
 import { DocumentReader } from './documents.ts';
 import { decode } from './encoding.ts';
-import type { SourceFile } from './origin.ts';
+import { LIMITS } from './limits.ts';
+import type { Origin, SourceFile } from './origin.ts';
 import { type Source, STDIN, sourcesAt } from './sources.ts';
 import { textOf } from './spans.ts';
 
@@ -18,6 +20,8 @@ export interface ReadOptions {
 
 const KEPT_BYTES = 256 * 1024 ** 2;
 const OBJECTS_BETWEEN_PROGRESS = 500;
+/** A few are enough to say that a file holds something else. */
+const MOST_FOREIGN = 3;
 const SNIFFED_BYTES = 1024 ** 2;
 
 /** Whether a file that cannot be parsed was meant as a manifest. */
@@ -65,20 +69,25 @@ class Reader {
     const { bytes, encoding } = decode(name, await source.read());
     const file: SourceFile = { name, onDisk: realPath !== undefined, encoding, bytes };
     const documents = new DocumentReader(file, bytes);
-    let foreign: Problem[] = [];
+    const { collection, options } = this;
+    const earlierProblems = collection.problems.length;
+    const foreign: { fault: Fault; origin: Origin }[] = [];
     let objects = 0;
     documents.read(({ value, origin }) => {
-      const problem = this.collection.add(value, origin);
-      // One is enough to say that a file is something else.
-      if (problem) foreign = objects === 0 ? foreign.concat(problem).slice(0, 1) : foreign.concat(problem).slice(0, 20);
-      else if (++objects % OBJECTS_BETWEEN_PROGRESS === 0)
-        this.options.progress(`Reading ${name}: ${Math.floor((100 * origin.span.end) / bytes.length)}%`);
+      const fault = collection.add(value, origin);
+      if (fault && foreign.length < MOST_FOREIGN) foreign.push({ fault, origin });
+      if (!fault && ++objects % OBJECTS_BETWEEN_PROGRESS === 0)
+        options.progress(`Reading ${name}: ${Math.floor((100 * origin.span.end) / bytes.length)}%`);
     });
     const somethingElse = inFolder && objects === 0 && (documents.problems.length === 0 || !looksLikeManifest(bytes));
-    if (!somethingElse) this.collection.problems.push(...documents.problems, ...foreign);
-    else if (documents.problems.length + foreign.length > 0) this.skipped.push(name);
+    if (!somethingElse) {
+      for (const { fault, origin } of foreign) collection.report(undefined, [fault], origin);
+      const problems = [...collection.problems.splice(earlierProblems), ...documents.problems];
+      collection.problems.push(...problems.sort((a, b) => (a.source?.line ?? 0) - (b.source?.line ?? 0)));
+      collection.warnings.push(...documents.warnings.slice(0, LIMITS.problems));
+    } else if (documents.problems.length + foreign.length > 0) this.skipped.push(name);
     if (bytes.length > KEPT_BYTES) file.bytes = undefined;
-    return objects > 0 || (documents.holdsList && this.options.allowEmptyList);
+    return objects > 0 || (documents.holdsList && options.allowEmptyList);
   }
 
   private async nothingIn(name: string): Promise<Problem> {

@@ -7,6 +7,7 @@ import { LIMITS } from './limits.ts';
 import { formatPath } from './suggestions.ts';
 
 const REPLICAS = ['spec', 'replicas'];
+const MIN_REPLICAS = ['spec', 'minReplicas'];
 
 /** For each kind, the field that says how many it makes. With no field, it is one itself. */
 const COUNTS: Readonly<Record<'pods' | 'nodes', ReadonlyMap<string, Path>>> = {
@@ -16,6 +17,7 @@ const COUNTS: Readonly<Record<'pods' | 'nodes', ReadonlyMap<string, Path>>> = {
     ['ReplicaSet', REPLICAS],
     ['StatefulSet', REPLICAS],
     ['ReplicationController', REPLICAS],
+    ['HorizontalPodAutoscaler', MIN_REPLICAS],
     ['Job', ['spec', 'parallelism']],
     ['CronJob', ['spec', 'jobTemplate', 'spec', 'parallelism']],
   ]),
@@ -38,9 +40,10 @@ function excess(objects: readonly KubeObject[], what: 'pods' | 'nodes'): Problem
   let largest: { object: KubeObject; path: Path; count: number } | undefined;
   for (const object of objects) {
     const path = COUNTS[what].get(kindOf(object));
-    // What a controller made is counted with that controller.
-    if (!path || controllerOf(object)) continue;
+    if (!path) continue;
     const count = countOf(object, path);
+    // These pods are counted with another object already.
+    if (count <= LIMITS[what] && (controllerOf(object) || path === MIN_REPLICAS)) continue;
     total += count;
     if (count > (largest?.count ?? 0)) largest = { object, path, count };
   }

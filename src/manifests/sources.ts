@@ -1,4 +1,4 @@
-import { createReadStream } from 'node:fs';
+import { createReadStream, existsSync } from 'node:fs';
 import { open, readdir, realpath, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { compareText } from '../collections/lists.ts';
@@ -100,6 +100,9 @@ export const STDIN = '<stdin>';
 /** What one `-f` or `--snapshot` names. */
 export async function sourcesAt(path: string, recursive: boolean): Promise<Source[]> {
   if (path === '-') return [{ name: STDIN, inFolder: false, read: () => readStream(STDIN, process.stdin) }];
+  // kubectl takes `-f a.yaml,b.yaml`.
+  if (path.includes(',') && !existsSync(path))
+    return (await Promise.all(path.split(',').map((part) => sourcesAt(part, recursive)))).flat();
   const stats = await stat(path).catch(unreadable(path));
   if (stats.isDirectory()) return filesIn(path, recursive);
   if (stats.isFile()) return [await regularFile(path, false)];

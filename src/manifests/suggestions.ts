@@ -1,19 +1,10 @@
-import { distance } from 'fastest-levenshtein';
-import { minBy } from '../collections/lists.ts';
+import { nearMiss } from '../collections/near-miss.ts';
 import type { Path } from '../kube/json.ts';
 import { isQuantity } from '../kube/quantity.ts';
 import type { ApiType, Struct } from './api-types.ts';
-import { RENDER_FIRST } from './syntax-errors.ts';
+import { EXPAND_FIRST, RENDER_FIRST } from './syntax-errors.ts';
 
 const LONGEST_SHOWN = 80;
-
-/** The candidate that `word` could be a slip of the fingers for. */
-export function nearMiss(word: string, candidates: Iterable<string>): string | undefined {
-  if (word.length > LONGEST_SHOWN) return undefined;
-  const edits = (candidate: string): number => distance(word.toLowerCase(), candidate.toLowerCase());
-  const best = minBy(candidates, edits);
-  return best !== undefined && edits(best) <= (best.length < 5 ? 1 : best.length < 20 ? 2 : 5) ? best : undefined;
-}
 
 /** `spec.containers[0].name` */
 export function formatPath(path: Path): string {
@@ -38,7 +29,7 @@ export function placeholderIn(value: unknown): { message: string; suggestion: st
   if (!variable) return undefined;
   return {
     message: `holds the unexpanded variable ${variable}`,
-    suggestion: 'Expand it first, for example: envsubst < FILE | stowage check -f -',
+    suggestion: EXPAND_FIRST,
   };
 }
 

@@ -10,6 +10,7 @@ export interface SyntaxFault {
 }
 
 export const RENDER_FIRST = 'Render it first: helm template CHART | stowage check -f -';
+export const EXPAND_FIRST = 'Expand it first, for example: envsubst < FILE | stowage check -f -';
 export const TRUNCATED = 'Copy or make the file again: the command that wrote it may have failed.';
 
 /** `{{` where a key or a value should start. */
@@ -28,6 +29,18 @@ export function templateFault(text: string, value: unknown): SyntaxFault | undef
   const lines = text.split(/\r\n|\r|\n/);
   const line = lines.findIndex((candidate) => BARE_ACTION.test(candidate));
   return templateAt(line < 0 ? lines.findIndex((candidate) => candidate.includes('{{')) : line, lines);
+}
+
+/** Two objects with no `---` between them are one valid document, in which the second hides the first. */
+export function lostSeparator(text: string): SyntaxFault | undefined {
+  const [, second] = text.matchAll(/^kind: /gm);
+  return (
+    second && {
+      line: lineBreaksIn(text.slice(0, second.index)),
+      message: 'this document has a second kind, and as with kubectl only the last one counts',
+      suggestion: 'Put a line of --- between the two objects.',
+    }
+  );
 }
 
 const ADVICE: readonly (readonly [reason: RegExp, suggestion: string])[] = [
@@ -58,16 +71,18 @@ export function yamlFault(text: string, { reason, mark }: YAMLException): Syntax
       suggestion: TRUNCATED,
     };
   }
+  const variable = /[[{,] *[\w./-]*:? *(\$\{[^}]*\})/.exec(lines[line] ?? '')?.[1];
+  if (variable)
+    return { line, message: `the unexpanded variable ${variable} breaks the YAML`, suggestion: EXPAND_FIRST };
+  const endsAbruptly = line === lines.length - 1 && line > 0 && !/[\r\n]$/.test(text);
   const suggestion =
     ADVICE.find(([pattern]) => pattern.test(reason))?.[1] ??
-    (/^\s*\$\{?\w+\}?\s*$/.test(lines[line - 1] ?? '') || /[[{].*\$\{/.test(lines[line] ?? '')
-      ? 'Expand the variable first, with envsubst for example.'
-      : 'Check the indentation, colons and quotes of this line and the one before it.');
+    `${endsAbruptly ? 'Is the input truncated? ' : ''}Check the indentation, colons and quotes of this line and the one before it.`;
   return { line, message: `not valid YAML: ${reason}`, suggestion };
 }
 
-export function jsonFault(text: string, { message }: Error, asYaml: YAMLException): SyntaxFault {
-  const position = Number(/at position (\d+)/.exec(message)?.[1] ?? asYaml.mark?.position ?? 0);
+export function jsonFault(text: string, { message }: Error, asYaml?: YAMLException): SyntaxFault {
+  const position = Number(/at position (\d+)/.exec(message)?.[1] ?? asYaml?.mark?.position ?? 0);
   return {
     line: lineBreaksIn(text.slice(0, position)),
     message: `not valid JSON: ${message.replace(/(?: in JSON)? at position.*|, (?:\.\.\.)?".*/s, '')}`,

@@ -1,3 +1,4 @@
+import { nearMiss } from '../collections/near-miss.ts';
 import { isJsonObject, type JsonObject } from '../kube/json.ts';
 import { isQuantity } from '../kube/quantity.ts';
 import { parseTimestamp } from '../kube/time.ts';
@@ -5,7 +6,7 @@ import { type ApiType, KUBERNETES_VERSION, type Scalar, type Struct } from './ap
 import type { Check } from './check.ts';
 import { LIMITS } from './limits.ts';
 import { RULES } from './rules/index.ts';
-import { type Enclosing, fieldAdvice, nearMiss, quantityAdvice, shown } from './suggestions.ts';
+import { type Enclosing, fieldAdvice, quantityAdvice, shown } from './suggestions.ts';
 
 /** What becomes of a field that Kubernetes does not have. `near-miss` warns only of one that looks like a typo. */
 export type UnknownFields = 'error' | 'warn' | 'near-miss';
@@ -132,7 +133,7 @@ export class Walk {
       return Array.isArray(value) ? this.list(value, type) : this.map(value as JsonObject, type);
     const path = this.check.path.slice(0, 1);
     const message = `${path[0]} is nested more than ${LIMITS.nesting} deep, which is the limit`;
-    this.check.faults.push({ severity: 'error', path, message });
+    this.check.faults.push({ severity: 'error', path, message, suggestion: 'Is this a Kubernetes manifest?' });
     return false;
   }
 

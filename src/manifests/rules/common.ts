@@ -1,3 +1,4 @@
+import { nearMiss } from '../../collections/near-miss.ts';
 import { listed } from '../../collections/words.ts';
 import { type Path, valueAt } from '../../kube/json.ts';
 import { milliValue } from '../../kube/quantity.ts';
@@ -10,7 +11,7 @@ import type {
   ResourceList,
 } from '../../kube/types/index.ts';
 import type { Check } from '../check.ts';
-import { nearMiss, shown } from '../suggestions.ts';
+import { shown } from '../suggestions.ts';
 
 /** What the API server asks of a value beyond its shape, by the name of its type. Any field may be absent. */
 export type Rules = Readonly<Record<string, (value: never, check: Check) => void>>;

@@ -1,8 +1,9 @@
 import { sumOf } from '../../collections/lists.ts';
+import { nearMiss } from '../../collections/near-miss.ts';
 import { milliValue } from '../../kube/quantity.ts';
 import type { Container, ContainerPort, Pod, PodSpec, PodTemplate, Resources, Volume } from '../../kube/types/index.ts';
 import type { Check } from '../check.ts';
-import { nearMiss, placeholderIn } from '../suggestions.ts';
+import { placeholderIn } from '../suggestions.ts';
 import {
   atLeast,
   between,

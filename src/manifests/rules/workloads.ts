@@ -31,7 +31,7 @@ function checkSelector({ selector, template }: ControllerSpec, check: Check): vo
   if (isEmptySelector(selector))
     check.refuse(['selector'], 'is empty, and would select every pod', "Put the template's labels under matchLabels.");
   const unmet = requirementsOf(selector).filter(
-    (requirement) => !meetsRequirement(requirement, template.metadata?.labels),
+    (requirement) => requirement.operator && !meetsRequirement(requirement, template.metadata?.labels),
   );
   if (unmet.length === 0) return;
   const labels = Object.entries(template.metadata?.labels ?? {}).map(([key, value]) => `${key}=${value}`);
