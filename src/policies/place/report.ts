@@ -1,0 +1,59 @@
+import { counted } from '../../collections/words.ts';
+import type { View } from '../../control/view.ts';
+import { isEqual } from '../../kube/json.ts';
+import { isDaemonPod } from '../../kube/pods.ts';
+import { parseTimestamp, SECOND } from '../../kube/time.ts';
+import { type Decline, notesByWorkload, type Report, type Reporter } from '../capability.ts';
+import type { Scope } from '../context.ts';
+import { failsClosed, isEnforced, type PolicyWith } from '../matching.ts';
+import { withPlacement } from '../placement.ts';
+import { withPlace } from './admit.ts';
+import { admissionObjectsOf } from './fail-closed.ts';
+
+/** The API server loads admission policies once a second, and a timestamp is cut to the second. */
+const TIME_TO_BITE = 3 * SECOND;
+
+function missingClass(policy: PolicyWith<'place'>, view: View): Decline | undefined {
+  const { runtimeClassName, priorityClassName } = policy.spec.place;
+  const result = failsClosed(policy) ? 'the pods are refused' : 'the pods run without it';
+  for (const [kind, name] of [
+    ['RuntimeClass', runtimeClassName],
+    ['PriorityClass', priorityClassName],
+  ] as const) {
+    if (name && !view.get(kind, name))
+      return { reason: 'MissingClass', message: `There is no ${kind} ${name}, so ${result}.` };
+  }
+  return undefined;
+}
+
+function enforcement(policy: PolicyWith<'place'>, { view, now }: Scope): Pick<Report, 'unready' | 'recheckAt'> {
+  if (!failsClosed(policy) || !isEnforced(policy)) return {};
+  const bitesAt = Math.max(
+    ...admissionObjectsOf(policy.metadata.name, view).map((object) =>
+      object ? (parseTimestamp(object.metadata.creationTimestamp) ?? 0) + TIME_TO_BITE : Number.POSITIVE_INFINITY,
+    ),
+  );
+  if (bitesAt <= now) return {};
+  const message = 'The ValidatingAdmissionPolicy that refuses unplaced pods is not in force yet.';
+  return { unready: { reason: 'NotYetClosed', message }, recheckAt: bitesAt };
+}
+
+export const reportPlace: Reporter<'place'> = (policy, pods, context) => {
+  const { view } = context;
+  const skipped = new Set(pods.filter((pod) => isDaemonPod(pod) && !failsClosed(policy)));
+  const lacking = new Set(pods.filter((pod) => !isEqual(withPlace(pod, policy.spec.place, view), pod)));
+  const notes = notesByWorkload(view, pods, (pod): Decline | undefined => {
+    if (skipped.has(pod)) return { reason: 'DaemonSet', message: "A DaemonSet's pods have their nodes already." };
+    if (!lacking.has(pod)) return undefined;
+    if (!isEnforced(policy)) return { reason: 'WouldPlace', message: 'Its new pods would get this placement.' };
+    const placed = withPlacement(pod, context);
+    const isOverruled = placed.ok && !isEqual(withPlace(placed.object, policy.spec.place, view), placed.object);
+    if (isOverruled) return { reason: 'Overruled', message: 'An earlier policy overrules some of this placement.' };
+    return { reason: 'NotPlaced', message: 'A pod was made without this placement. Restart it to apply it.' };
+  });
+  const { unready, recheckAt } = enforcement(policy, context);
+  const summary = isEnforced(policy)
+    ? `${pods.length - lacking.size - skipped.size} of ${counted(pods.length, 'pod')} placed.`
+    : `Would change ${lacking.size} of ${counted(pods.length, 'pod')} when they are next made.`;
+  return { summary, notes, unready: missingClass(policy, view) ?? unready, recheckAt };
+};

@@ -1,0 +1,78 @@
+import type { View } from '../../control/view.ts';
+import { workloadIdentity } from '../../control/workloads.ts';
+import { event, type Refusal, refusal, update, type Writes, warning } from '../../control/writes.ts';
+import { controllerOf, withMetadata } from '../../kube/objects.ts';
+import { isActive, isReady } from '../../kube/pods.ts';
+import { repellingTaint } from '../../kube/taints.ts';
+import type { Pod } from '../../kube/types/index.ts';
+import { nodeName, requiring } from '../affinity.ts';
+import type { PolicyContext } from '../context.ts';
+import { governing } from '../matching.ts';
+import { successorOf, tryToRun } from '../successor.ts';
+import { reasonNotToHold } from './contract.ts';
+import { deploymentOf, detached, isDetached } from './detachment.ts';
+import { deadlineOf, dispensableAt, type Hold, isOnDrainingNode } from './progress.ts';
+
+/** The only refusal that a drain or an autoscaler tries again after. */
+function held(detail = ''): Refusal {
+  return refusal(429, `Stowage holds the eviction until the pod's replacement is ready${detail}`);
+}
+
+function awayFrom(pod: Pod, nodes: readonly string[]): Pod {
+  return nodes.length > 0 ? requiring(pod, [{ matchFields: nodes.map((node) => nodeName('NotIn', node)) }]) : pod;
+}
+
+export function detachedSiblings(pod: Pod, view: View): Pod[] {
+  if (controllerOf(pod)?.kind !== 'ReplicaSet') return [];
+  return view
+    .lookup('Pod', 'owner', workloadIdentity(view, pod))
+    .filter((other) => isDetached(other) && isActive(other));
+}
+
+/** Only where no taint keeps the replacement off already: Karpenter makes no node for a pod that names nodes. */
+export function awayFromEvicted(pod: Pod, view: View): Pod {
+  if (pod.spec.nodeName) return pod;
+  const open = detachedSiblings(pod, view).flatMap((evicted) => {
+    const node = view.get('Node', evicted.spec.nodeName ?? '');
+    if (!node) return [];
+    const isClosed = isOnDrainingNode(evicted, view) && repellingTaint(node, pod.spec.tolerations);
+    return isClosed ? [] : [node.metadata.name];
+  });
+  return awayFrom(pod, open);
+}
+
+/** Why the replacement can run on no other node as the cluster stands. */
+function obstacleToReplacement(pod: Pod, context: PolicyContext): string | undefined {
+  const successor = withMetadata(successorOf(pod, context), { name: `${pod.metadata.name}-replacement` });
+  return tryToRun(awayFrom(successor, [pod.spec.nodeName ?? '']), context.trial());
+}
+
+function mayGo(pod: Pod, hold: Hold, { view, now }: PolicyContext): boolean {
+  return dispensableAt(pod, view) <= now || (hold.onTimeout !== 'Wait' && deadlineOf(pod, hold, now) <= now);
+}
+
+export function* holdEviction(pod: Pod, context: PolicyContext): Writes<Refusal | undefined> {
+  const { view, now } = context;
+  const hold = governing('startBeforeEvict', pod, context)?.spec.startBeforeEvict;
+  if (!hold || !isActive(pod) || !isReady(pod)) return undefined;
+  if (isDetached(pod)) return mayGo(pod, hold, context) ? undefined : held();
+  const decline = reasonNotToHold(pod, view);
+  const deployment = deploymentOf(pod, view);
+  if (decline || !deployment) {
+    yield warning(pod, 'EvictionNotHeld', decline?.message ?? '');
+    return undefined;
+  }
+  // No room is no reason to let go: a Pending replacement is what makes an autoscaler add a node.
+  const obstacle = obstacleToReplacement(pod, context);
+  const reply = yield* update(detached(pod, deployment, now, isOnDrainingNode(pod, view)));
+  if (!reply.ok) {
+    // The caller's next try gets past a conflict or a hiccup, but never past a refusal.
+    if (reply.code === 409 || reply.code === 429 || reply.code >= 500) return held();
+    yield warning(pod, 'EvictionNotHeld', `Cannot detach the pod: ${reply.message}`);
+    return undefined;
+  }
+  yield event(pod, 'EvictionHeld', 'Detached from its ReplicaSet, and serving until its replacement is ready');
+  if (!obstacle) return held();
+  yield warning(pod, 'NoRoomForReplacement', `The replacement cannot run anywhere now: ${obstacle}`);
+  return held(`, but that cannot run anywhere now: ${obstacle}`);
+}
