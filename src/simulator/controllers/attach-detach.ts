@@ -117,6 +117,8 @@ export const attachDetachController: Controller = {
     const next = (waiting.find(isReady) ?? waiting[0])?.spec.nodeName;
     if (next === undefined) attachments.delete(key);
     else attachments.set(key, { node: next });
+    for (const pod of held ? waiting.filter(({ spec }) => spec.nodeName === next) : [])
+      yield event(pod, 'SuccessfulAttachVolume', `${pod.metadata.name} gets the disk of ${name} on ${next}`);
     return DONE;
   },
 };

@@ -109,7 +109,11 @@ function* run(world: World, key: string, pod: Pod): Writes<Outcome> {
   switch (activity?.doing) {
     case undefined:
       if (isReady(pod)) return begin(world, pod, 'running', runFor);
-      return awaitsVolume(world, pod) ? DONE : begin(world, pod, 'starting', startup);
+      if (awaitsVolume(world, pod)) return DONE;
+      // A pod that never gets Ready still runs, and budgets guard it as they do not guard a Pending one.
+      if (!Number.isFinite(startup))
+        yield* updateStatus({ ...pod, status: statusOf(pod, world.now, 'Running', { running: {} }, false) });
+      return begin(world, pod, 'starting', startup);
     case 'starting':
       world.memory(ACTIVITIES).delete(key);
       yield* updateStatus({ ...pod, status: statusOf(pod, world.now, 'Running', { running: {} }, true) });

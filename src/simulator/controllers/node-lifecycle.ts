@@ -15,9 +15,10 @@ import { UNREADY_NODES, zoneHealthController } from './zone-health.ts';
 const EARLIEST_NOTICE = -7 * SECOND;
 const NOTICE_SPREAD_SECONDS = 11;
 
-function noticedAt(world: World, name: string, diedAt: number): number {
+/** Machines that die together are noticed together, as recorded, so that the eviction brake holds all of them. */
+function noticedAt(world: World, diedAt: number): number {
   const offset =
-    EARLIEST_NOTICE + Math.round(chance(world.settings.seed, `heartbeat ${name}`) * NOTICE_SPREAD_SECONDS) * SECOND;
+    EARLIEST_NOTICE + Math.round(chance(world.settings.seed, `heartbeat ${diedAt}`) * NOTICE_SPREAD_SECONDS) * SECOND;
   return diedAt + Math.max(SECOND, world.settings.cluster.nodeMonitorGracePeriod + offset);
 }
 
@@ -68,7 +69,7 @@ export const nodeLifecycleController: Controller = {
     }
     const diedAt = world.memory(DEAD_SINCE).get(name);
     if (diedAt === undefined || !isNodeReady(node)) return DONE;
-    if (world.now < noticedAt(world, name, diedAt)) return wakeAt(noticedAt(world, name, diedAt));
+    if (world.now < noticedAt(world, diedAt)) return wakeAt(noticedAt(world, diedAt));
     yield warning(
       node,
       'NodeNotReady',

@@ -12,6 +12,8 @@ import type { Controller, World } from '../world.ts';
 export const UNREADY_NODES = new Slot<true>();
 /** When each zone last had a node tainted. */
 const LAST_TAINTED = new Slot<number>();
+/** The zones in which evictions are stopped. */
+const BRAKED = new Slot<true>();
 /** A zone with no more unready nodes than this is never taken for partly disrupted. */
 const FEW_NODES = 2;
 
@@ -31,6 +33,15 @@ function evictionRate({ settings: { cluster } }: World, zone: readonly Node[]): 
   return zone.length > cluster.largeClusterSizeThreshold ? cluster.secondaryNodeEvictionRate : 0;
 }
 
+/** A rate limiter that takes over from a stopped one starts empty: the first taint comes a whole period later. */
+function releaseBrakes(world: World, zones: ReadonlyMap<string, readonly Node[]> | undefined): void {
+  const braked = world.memory(BRAKED);
+  for (const zone of braked.keys().filter((zone) => evictionRate(world, zones?.get(zone) ?? []) > 0)) {
+    braked.delete(zone);
+    world.memory(LAST_TAINTED).set(zone, world.now);
+  }
+}
+
 /** Gives unready nodes their NoExecute taint, as fast as their zone's state allows. */
 export const zoneHealthController: Controller = {
   name: 'zone health',
@@ -42,8 +53,8 @@ export const zoneHealthController: Controller = {
       .keys()
       .flatMap((name) => view.get('Node', name) ?? []);
     const [first] = unready;
-    if (!first) return DONE;
-    if (unready.length === view.count('Node')) {
+    if (first && unready.length === view.count('Node')) {
+      for (const node of unready) world.memory(BRAKED).set(zoneKey(node), true);
       yield warning(
         first,
         'EvictionsStopped',
@@ -59,6 +70,7 @@ export const zoneHealthController: Controller = {
       return DONE;
     }
     const zones = unready.length > FEW_NODES ? groupBy(view.list('Node'), zoneKey) : undefined;
+    releaseBrakes(world, zones);
     let next = Number.POSITIVE_INFINITY;
     for (const [zone, [node]] of groupBy(
       unready.filter((node) => !taintsOf(node).some(isEvicting)),
@@ -68,13 +80,14 @@ export const zoneHealthController: Controller = {
       const rate = evictionRate(world, zones?.get(zone) ?? []);
       const { name } = node.metadata;
       const due = (world.memory(LAST_TAINTED).get(zone) ?? Number.NEGATIVE_INFINITY) + Math.round(SECOND / rate);
-      if (rate === 0)
+      if (rate === 0) {
+        world.memory(BRAKED).set(zone, true);
         yield warning(
           node,
           'EvictionsStopped',
           `most of ${name}'s zone is down, so the control plane evicts nothing there`,
         );
-      else if (now < due) next = Math.min(next, due);
+      } else if (now < due) next = Math.min(next, due);
       else {
         world.memory(LAST_TAINTED).set(zone, now);
         const key = findCondition(node, 'Ready')?.status === 'False' ? NOT_READY_TAINT : UNREACHABLE_TAINT;

@@ -4,6 +4,7 @@ import { withDefaults } from '../../kube/defaults.ts';
 import { isEqual } from '../../kube/json.ts';
 import { isKind } from '../../kube/kinds.ts';
 import { identityOf, referenceTo } from '../../kube/objects.ts';
+import { declaredFields, withRecordedFields } from '../../kube/ownership.ts';
 import type { KubeObject, Node, Pod } from '../../kube/types/index.ts';
 import { CREATE_FAILURES } from '../controllers/pod-control.ts';
 import { Slot } from '../memory.ts';
@@ -12,6 +13,8 @@ import type { World } from '../world.ts';
 
 /** Under the empty key, the salt of the snapshot that the world was loaded from. */
 export const SALT = new Slot<string>();
+/** The manifest that was last applied for each object, which tells the next which fields it has taken out. */
+const LAST_APPLIED = new Slot<KubeObject>();
 
 function createAnew(world: World, object: KubeObject): void {
   // The API server drops the status that a manifest brings, but a Node is all status.
@@ -33,11 +36,14 @@ function meaningOf({ metadata, ...rest }: KubeObject): object {
 /** As `kubectl apply`. True if anything changed. */
 export function applyObject(world: World, object: KubeObject): boolean {
   const existing = world.view.find(identityOf(object));
+  const previous = world.memory(LAST_APPLIED).get(identityOf(object));
+  world.memory(LAST_APPLIED).set(identityOf(object), object);
   if (!existing) {
     createAnew(world, object);
     return true;
   }
-  const merged = applyOver(existing, object, world.memory(SALT).get(''));
+  const owned = previous ? withRecordedFields(existing, declaredFields(previous)) : existing;
+  const merged = applyOver(owned, object, world.memory(SALT).get(''));
   // A pod's spec cannot be changed.
   const reply = world.perform(update(object.kind === 'Pod' ? { ...merged, spec: (existing as Pod).spec } : merged));
   const size = object.kind === 'Node' ? withDefaults(object as Node).status : undefined;

@@ -1,7 +1,6 @@
 import type { Change } from '../../control/view.ts';
 import { workloadIdentity } from '../../control/workloads.ts';
 import { isKind } from '../../kube/kinds.ts';
-import { isSpot, zoneOf } from '../../kube/nodes.ts';
 import { controllerOf, identityOf, isDeleting, keyOf, referenceTo } from '../../kube/objects.ts';
 import { isFinished, isReady } from '../../kube/pods.ts';
 import { formatDuration, SECOND } from '../../kube/time.ts';
@@ -35,21 +34,13 @@ export interface PodLife {
   readonly createdAt: number;
   node?: string;
   boundAt?: number;
-  /** Each spell of being Ready. */
-  readonly ready: { from: number; to?: number }[];
   /** When it was deleted, or finished. */
   stoppedAt?: number;
   goneAt?: number;
   phase?: string;
-  /** Each different reason for which it found no node. */
-  readonly refusals: { at: number; message: string; cause: string }[];
 }
 
 export interface NodeLife {
-  readonly name: string;
-  readonly zone?: string;
-  readonly group?: string;
-  readonly spot: boolean;
   readonly hourlyCost?: number;
   readonly joinedAt: number;
   leftAt?: number;
@@ -109,7 +100,6 @@ export class Recorder implements Observer {
     if (question !== this.lastCause.question || object.spec.volumes)
       this.lastCause = { question, cause: whyPending(this.world, object) };
     const { cause } = this.lastCause;
-    life.refusals.push({ at: this.seconds, message, cause });
     this.tell(object, reason, message, { cause, warning: true });
   }
 
@@ -148,8 +138,6 @@ export class Recorder implements Observer {
         createdAt: at,
         node,
         boundAt: node ? at : undefined,
-        ready: isReady(pod) ? [{ from: at }] : [],
-        refusals: [],
         phase: pod.status?.phase,
       };
       if (isFinished(pod) || isDeleting(pod)) life.stoppedAt = at;
@@ -174,16 +162,8 @@ export class Recorder implements Observer {
         `${name} goes to ${node}${waited > 0 ? ` after waiting ${formatDuration(waited)}` : ''}`,
       );
     }
-    const spell = life.ready.at(-1);
-    const [wasReady, ready] = [
-      spell !== undefined && spell.to === undefined,
-      after !== undefined && isReady(after) && !isDeleting(after),
-    ];
-    if (ready && !wasReady) {
-      life.ready.push({ from: at });
+    if (after && isReady(after) && !isDeleting(after) && !(before && isReady(before)))
       this.tell(pod, 'Ready', `${name} is Ready on ${node}`);
-    }
-    if (spell && wasReady && !ready) spell.to = at;
     if (!after || isDeleting(after) || isFinished(after)) life.stoppedAt ??= at;
     if (after && before && isDeleting(after) && !isDeleting(before))
       this.tell(pod, 'Killing', `${name} is told to stop`);
@@ -199,10 +179,6 @@ export class Recorder implements Observer {
     if (!life) {
       const group = groupOfNode(this.world, node);
       life = {
-        name,
-        zone: zoneOf(node),
-        group: group?.metadata.name,
-        spot: isSpot(node),
         hourlyCost: group?.spec.hourlyCost,
         joinedAt: this.seconds,
       };

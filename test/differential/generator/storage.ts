@@ -136,13 +136,11 @@ function capacities(dice: Dice) {
 }
 
 function limits(dice: Dice, name: string) {
-  const drivers = dice
-    .some(DRIVER, EBS)
-    .map((driver) => ({
-      name: driver,
-      nodeID: name,
-      allocatable: dice.maybe(0.9, () => ({ count: dice.between(1, 3) })),
-    }));
+  const drivers = dice.some(DRIVER, EBS).map((driver) => ({
+    name: driver,
+    nodeID: name,
+    allocatable: dice.maybe(0.9, () => ({ count: dice.between(1, 3) })),
+  }));
   const annotations = dice.maybe(0.6, () => ({
     'storage.alpha.kubernetes.io/migrated-plugins': 'kubernetes.io/aws-ebs',
   }));

@@ -57,7 +57,9 @@ export const NODE_FAILURES: Record<string, Probe> = {
       'A node that is back before it is missed, one back before its pod’s toleration ends, and one back after the eviction, which frees a StatefulSet.',
     clocks: ['heartbeat'],
     objects: [
-      ...nodes(3),
+      ...nodes(2),
+      // Within one zone, the order in which nodes are tainted is a matter of chance.
+      node('n3', { zone: 'apart' }),
       ...['s1', 's2', 's3'].map((name) => node(name)),
       eager('blip', 'n1'),
       deployment('tolerant', 1, { ...prefers('n2'), ...leavesAfter(60) }),
@@ -102,15 +104,12 @@ export const NODE_FAILURES: Record<string, Probe> = {
   'node-name-does-not-fit': {
     about:
       'The kubelet fails a pod that names a node without room for it, and a Job uses up its retries that way. A cordon stops neither.',
-    objects: [
-      ...nodes(2),
-      deployment('resident', 1, { cpu: '3', ...on('n1') }),
-      pod('too-big', { cpu: '5', nodeName: 'n1' }),
-    ],
+    objects: [...nodes(2), deployment('resident', 1, { cpu: '3', ...on('n1') })],
     spec: {
       pods: [{ ...QUICK, runFor: '2s' }],
       steps: [
         { at: '8s', cordon: 'n1' },
+        { at: '8s', apply: pod('too-big', { cpu: '2', nodeName: 'n1' }) },
         { at: '10s', apply: job('squeezed', { backoffLimit: 1 }, { cpu: '2', nodeName: 'n1' }) },
         { at: '10s', apply: pod('fits', { cpu: '1', nodeName: 'n1' }) },
       ],

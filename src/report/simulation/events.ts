@@ -1,0 +1,128 @@
+import type { TimelineEvent } from '../../answers/simulate.ts';
+import { groupBy, sumOf, unique } from '../../collections/lists.ts';
+import { counted, listed } from '../../collections/words.ts';
+
+/** One line of a timeline: an event, or several of one instant that are alike. */
+export interface Moment {
+  readonly at: number;
+  readonly reason: string;
+  readonly text: string;
+  readonly warning: boolean;
+  /** How many events it stands for. */
+  readonly events: number;
+}
+
+export interface Story {
+  readonly moments: readonly Moment[];
+  /** How many events are neither told nor summed up. */
+  readonly leftOut: number;
+}
+
+/** A pod's ordinary life, as said of one pod and of several. */
+const ROUTINE: Readonly<Record<string, (nodes: string, one: boolean) => string>> = {
+  Created: (_, one) => `${one ? 'is' : 'are'} created`,
+  Placed: (nodes, one) => `${one ? 'is' : 'are'} created on ${nodes}`,
+  Scheduled: (nodes) => `go to ${nodes}`,
+  Ready: (nodes) => `are Ready on ${nodes}`,
+  Killing: () => 'are told to stop',
+  Gone: () => 'are gone',
+  Completed: () => 'complete',
+};
+const BOOKKEEPING = ['RolloutComplete'];
+const STOPPING = ['Evicted', 'TaintManagerEviction', 'Preempted', 'Deleted', 'PodCollected'];
+/** More lines than this of one reason in one instant become one. */
+const MOST_ALIKE = 4;
+
+function isRoutine({ reason }: { reason: string }): boolean {
+  return Object.hasOwn(ROUTINE, reason) || BOOKKEEPING.includes(reason);
+}
+
+function nameOf({ object }: TimelineEvent): string {
+  return object.slice(object.indexOf('/') + 1);
+}
+
+function subjectOf(events: readonly TimelineEvent[], first: TimelineEvent): string {
+  if (events.length === 1) return nameOf(first);
+  const workloads = unique(events.map(({ namespace, workload }) => `${namespace} ${workload}`));
+  return `${events.length} pods of ${workloads.length === 1 ? first.workload : counted(workloads.length, 'workload')}`;
+}
+
+function textOf(events: readonly TimelineEvent[], first: TimelineEvent): string {
+  const { reason, message, cause } = first;
+  const one = events.length === 1;
+  if (reason === 'FailedScheduling') {
+    const alike = events.every((event) => event.cause === cause);
+    return `${subjectOf(events, first)} ${one ? 'is' : 'are'} Pending${alike ? '' : '; the first'}: ${cause ?? message}`;
+  }
+  const phrase = first.object.startsWith('pod/') && (!one || reason === 'Placed') && ROUTINE[reason];
+  if (!phrase) return one ? message : `${message} (and ${events.length - 1} more like it)`;
+  const nodes = unique(events.flatMap(({ node }) => node ?? [])).sort();
+  return `${subjectOf(events, first)} ${phrase(nodes.length > MOST_ALIKE ? counted(nodes.length, 'node') : listed(nodes), one)}`;
+}
+
+function momentOf(events: readonly TimelineEvent[]): Moment[] {
+  const [first] = events;
+  if (!first) return [];
+  const { at, reason, warning = false } = first;
+  return [{ at, reason, text: textOf(events, first), warning, events: events.length }];
+}
+
+function podOf({ namespace, object }: TimelineEvent): string {
+  return `${namespace} ${object}`;
+}
+
+/** A pod that is at once bound or refused needs no line for its creation, nor one that is evicted for its being stopped. */
+function withoutImplied(instant: readonly TimelineEvent[]): TimelineEvent[] {
+  const podsWith = (test: (reason: string) => boolean): Set<string> =>
+    new Set(instant.filter(({ reason }) => test(reason)).map(podOf));
+  const created = podsWith((reason) => reason === 'Created');
+  const implied: Readonly<Record<string, Set<string>>> = {
+    Created: podsWith((reason) => reason === 'Scheduled' || reason === 'FailedScheduling'),
+    Killing: podsWith((reason) => STOPPING.includes(reason)),
+  };
+  return instant
+    .filter((event) => !implied[event.reason]?.has(podOf(event)))
+    .map((event) =>
+      event.reason === 'Scheduled' && created.has(podOf(event)) ? { ...event, reason: 'Placed' } : event,
+    );
+}
+
+function momentsOf(instant: readonly TimelineEvent[]): Moment[] {
+  const events = withoutImplied(instant);
+  const kindOf = (event: TimelineEvent): string => {
+    const aboutPods = event.object.startsWith('pod/') && event.workload;
+    return `${event.reason} ${event.namespace} ${aboutPods ? `${event.workload} ${event.cause}` : event.object + event.message}`;
+  };
+  const kinds = groupBy(events, kindOf);
+  const kindsOfReason = groupBy(kinds.values(), ([first]) => first?.reason);
+  const crowded = ({ reason }: TimelineEvent): boolean => (kindsOfReason.get(reason)?.length ?? 0) > MOST_ALIKE;
+  return [...groupBy(events, (event) => (crowded(event) ? event.reason : kindOf(event))).values()].flatMap(momentOf);
+}
+
+/** An equal share of the lines for each reason, its first ones and its last, so that a rare event is never crowded out. */
+function sampled(moments: readonly Moment[], most: number): Moment[] {
+  const byReason = [...groupBy(moments, ({ reason }) => reason).values()];
+  const linesWith = (share: number): number => sumOf(byReason, ({ length }) => Math.min(length, share));
+  let share = 2;
+  while (share < most && linesWith(share + 1) <= most) share++;
+  const kept = new Set(byReason.flatMap((alike) => [...alike.slice(0, share - 1), alike.at(-1)]));
+  return moments.filter((moment) => kept.has(moment));
+}
+
+/** The timeline in about `most` lines. Pods' ordinary lives are the first to go. */
+export function storyOf(timeline: readonly TimelineEvent[], most: number): Story {
+  const all = [...groupBy(timeline, ({ at }) => at).values()].flatMap(momentsOf);
+  if (all.length <= most) return { moments: all, leftOut: 0 };
+  const notable = sampled(
+    all.filter((moment) => !isRoutine(moment)),
+    most,
+  );
+  const kept = new Set([...notable, ...sampled(all.filter(isRoutine), most - notable.length)]);
+  const leftOut = sumOf(all, (moment) => (kept.has(moment) ? 0 : moment.events));
+  return { moments: all.filter((moment) => kept.has(moment)), leftOut };
+}
+
+/** Every event on a line of its own. */
+export function wholeStory(timeline: readonly TimelineEvent[]): Story {
+  return { moments: timeline.flatMap((event) => momentOf([event])), leftOut: 0 };
+}
