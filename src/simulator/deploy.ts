@@ -25,7 +25,12 @@ export function worldAtStart(plan: Plan, settings: Settings): World {
 }
 
 /** With these off, a cluster comes to rest by itself. */
-export const AT_REST = { scaleDownEnabled: false, scaleToZeroEnabled: false, cronJobsEnabled: false };
+export const AT_REST = {
+  scaleDownEnabled: false,
+  scaleToZeroEnabled: false,
+  cronJobsEnabled: false,
+  jobTimersEnabled: false,
+};
 
 export interface Deployed {
   readonly world: World;

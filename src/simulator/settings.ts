@@ -48,11 +48,13 @@ export const DEFAULT_RATES = {
   expendablePodsPriorityCutoff: -10,
 };
 
-/** `check` turns the first three off, so that a drill sees only what it caused. */
+/** `check` turns the first four off, so that a drill sees only what it caused. */
 export const DEFAULT_SWITCHES = {
   scaleDownEnabled: true,
   scaleToZeroEnabled: true,
   cronJobsEnabled: true,
+  /** A Job's active deadline and its time to live. */
+  jobTimersEnabled: true,
   skipNodesWithLocalStorage: true,
   skipNodesWithSystemPods: true,
 };

@@ -1,3 +1,6 @@
+import { hpaController } from '../autoscaling/hpa.ts';
+import { cronJobController } from '../batch/cron-job.ts';
+import { jobController, jobOrphanController } from '../batch/job.ts';
 import { drainController } from '../operations/drain.ts';
 import { upgradeController } from '../operations/upgrade.ts';
 import { queueFlush } from '../scheduling-queue.ts';
@@ -33,6 +36,10 @@ export const CONTROLLERS: readonly Controller[] = [
   statefulSetController,
   daemonPodController,
   daemonSetController,
+  jobOrphanController,
+  jobController,
+  cronJobController,
+  hpaController,
   drainController,
   upgradeController,
   queueFlush,

@@ -5,6 +5,8 @@ import { controllerOf, referenceTo } from '../../kube/objects.ts';
 import { isActive } from '../../kube/pods.ts';
 import type { KubeObject, Pod } from '../../kube/types/index.ts';
 import { schedulingGaps } from '../../scheduler/not-modelled.ts';
+import { hpaGap } from '../autoscaling/gaps.ts';
+import { batchGap } from '../batch/gaps.ts';
 import type { World } from '../world.ts';
 
 const BUILT_IN_GROUP = /^(apps|batch|policy|autoscaling|extensions|)$|(^|\.)k8s\.io$|^stowage\.dev$/;
@@ -50,6 +52,9 @@ export function gapsOf(inputs: Inputs, world: World): NotModelled[] {
       gaps.push(about(object, 'this autoscaler does not run, so requests and replicas stay as written'));
     } else if (isUnknownCustomResource(object) && !CONFIGURATION.test(object.kind)) {
       gaps.push(about(object, 'a custom resource; any pods that its controller would make are left out'));
+    } else {
+      const gap = batchGap(object) ?? hpaGap(object, world.view);
+      if (gap) gaps.push(about(object, gap));
     }
   }
   return [...(inputs.notModelled ?? []), ...schedulingGaps(world.cluster, objects), ...gaps, ...strangers.values()];

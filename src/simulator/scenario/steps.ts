@@ -1,11 +1,17 @@
+import { listed } from '../../collections/words.ts';
+import { autoscalerOf } from '../../control/workloads.ts';
 import { remove, update } from '../../control/writes.ts';
 import { InputError } from '../../kube/errors.ts';
 import { mergePatch, type Path, withValueAt } from '../../kube/json.ts';
 import { isKind, kindInfo, kindOf } from '../../kube/kinds.ts';
-import { identityOf, referenceTo, withMetadata } from '../../kube/objects.ts';
+import { identityOf, keyOf, referenceTo, withMetadata } from '../../kube/objects.ts';
+import { formatAmount, milliValue } from '../../kube/quantity.ts';
 import { taintsOf, withTaint, withTaints } from '../../kube/taints.ts';
 import { formatDuration, formatTimestamp, MINUTE } from '../../kube/time.ts';
-import type { KubeObject, Node } from '../../kube/types/index.ts';
+import type { CronJob, KubeObject, Node } from '../../kube/types/index.ts';
+import { hpaController } from '../autoscaling/hpa.ts';
+import { LOADS } from '../autoscaling/load.ts';
+import { triggerCronJob } from '../batch/cron-job.ts';
 import { applyObject } from '../loading/apply.ts';
 import { drainOf, startDrain } from '../operations/drain.ts';
 import { failNode, recoverNode, removeNode, setCordon } from '../operations/machines.ts';
@@ -31,6 +37,7 @@ export function isOperationFinished(world: World, { kind, id }: Operation): bool
 type Action<T> = (world: World, argument: T, step: Step, repeat: number) => Operation[];
 
 const SPOT_NOTICE = 2 * MINUTE;
+const LOADED_KINDS = ['Deployment', 'StatefulSet', 'DaemonSet', 'ReplicaSet', 'Job', 'Pod', 'KnativeService'];
 const RESTARTED_AT: Path = ['spec', 'template', 'metadata', 'annotations', 'kubectl.kubernetes.io/restartedAt'];
 
 function change(world: World, object: KubeObject, reason: string, message: string): Operation[] {
@@ -40,8 +47,8 @@ function change(world: World, object: KubeObject, reason: string, message: strin
 }
 
 function ofKind(object: KubeObject, verb: string, kinds: readonly string[]): KubeObject {
-  if (!kinds.includes(object.kind))
-    throw new InputError(`${verb} takes a ${kinds.join(' or ')}, not ${referenceTo(object)}`);
+  if (!kinds.includes(kindOf(object)))
+    throw new InputError(`${verb} takes a ${listed(kinds, kinds.length, 'or')}, not ${referenceTo(object)}`);
   return object;
 }
 
@@ -121,6 +128,23 @@ const ACTIONS: { [Verb in keyof Actions]?: Action<Actions[Verb]> } = {
     world.emit(object, 'Deleted', `${referenceTo(object)} is deleted`);
     if (isKind(object, 'Node')) removeNode(world, object);
     else world.write(remove(object));
+    return [];
+  },
+  trigger(world, target, { namespace }): Operation[] {
+    triggerCronJob(world, ofKind(findObject(world.view, target, namespace), 'trigger', ['CronJob']) as CronJob);
+    return [];
+  },
+  load(world, { target, cpu }, { namespace }): Operation[] {
+    const object = ofKind(findObject(world.view, target, namespace), 'load', LOADED_KINDS);
+    const millicores = milliValue(cpu);
+    world.emit(
+      object,
+      'LoadChanged',
+      `the load on ${referenceTo(object)} is now ${formatAmount('cpu', millicores)} CPU`,
+    );
+    world.memory(LOADS).set(identityOf(object), millicores);
+    const autoscaler = autoscalerOf(world.view, identityOf(object));
+    if (autoscaler) world.wake(hpaController, keyOf(autoscaler));
     return [];
   },
   taint: (world, argument, step, repeat) =>
