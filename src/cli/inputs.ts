@@ -71,7 +71,7 @@ export function withInputOptions<Args extends unknown[], Options extends OptionV
     .option('-A, --all-namespaces', 'report on every namespace, even with -n')
     .option('-l, --selector <selector>', 'apply only the objects with these labels; on a cluster, narrows the report')
     .option('--prune', 'delete existing objects that match -l and are not among the manifests')
-    .option('--nodes <n>', 'the size of the built-in cluster (default: 3)', wholeNumber(1, LIMITS.nodes))
+    .option('--nodes <n>', 'the size of the built-in cluster (default: 3)', wholeNumber(1, LIMITS.builtInNodes))
     .addOption(
       new Option('--validate <mode>', 'warn or ignore lets manifests have unknown fields (default: strict)').choices(
         Object.keys(UNKNOWN_FIELDS),

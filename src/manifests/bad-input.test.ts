@@ -1,3 +1,4 @@
+// biome-ignore-all lint/suspicious/noTemplateCurlyInString: unexpanded variables are among the inputs under test
 import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import { dump } from 'js-yaml';
@@ -17,6 +18,7 @@ const JSON_LIST = JSON.stringify(
   2,
 );
 const web = (from: string | RegExp, to: string) => WEB.replace(from, () => to);
+const stepping = (step: object) => dump(ours('Scenario', 'a', { steps: [{ at: '1m', ...step }] }));
 const laughs = Array.from({ length: 12 }, (_, i) => `a${i + 1}: &a${i + 1} [${Array(9).fill(`*a${i}`)}]`).join('\n');
 
 test.each<[name: string, content: string | Buffer, line: number | undefined, message: string, suggestion: string]>([
@@ -101,6 +103,49 @@ test.each<[name: string, content: string | Buffer, line: number | undefined, mes
     7,
     'spec.nodeSelecter is an unknown',
     'nodeSelector?',
+  ],
+  [
+    'a bad size in a NodeGroup',
+    dump(ours('NodeGroup', 'a', { allocatable: { memory: '32GB' } })),
+    7,
+    'spec.allocatable.memory',
+    '32Gi',
+  ],
+  [
+    'a NodeGroup with a word for a number',
+    dump(ours('NodeGroup', 'a', { size: 'two' })),
+    6,
+    'spec.size must be a number, not "two"',
+    '',
+  ],
+  [
+    'a mistyped effect in a NodeGroup',
+    dump(ours('NodeGroup', 'a', { taints: [{ key: 'a', effect: 'NoSchedul' }] })),
+    8,
+    'cannot be',
+    'NoSchedule?',
+  ],
+  ['a mistyped step', stepping({ drian: 'n1' }), 8, 'steps[0].drian is an unknown field', 'drain?'],
+  [
+    'a typo in an applied object',
+    stepping({ apply: pod('a', { nodeSelecter: {} }) }),
+    24,
+    'apply: spec.nodeSelecter',
+    'nodeSelector?',
+  ],
+  [
+    'a typo in a patch',
+    stepping({ patch: { target: 'deploy/a', merge: { spec: { pause: true } } } }),
+    12,
+    'merge: spec.pause',
+    'paused?',
+  ],
+  [
+    'a patch to too many pods',
+    stepping({ patch: { target: 'deploy/a', merge: { spec: { replicas: 2e9 } } } }),
+    12,
+    'above the limit',
+    'Lower',
   ],
   ['no apiVersion', web(/apiV.*\n/, ''), 2, 'has no apiVersion', 'apiVersion: apps/v1'],
   ['no name', web('name: web', 'labels: {}'), 4, 'metadata.name is required', 'Add it'],

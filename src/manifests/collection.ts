@@ -64,8 +64,8 @@ export class Collection {
     return this.own().length > 0;
   }
 
-  checkOwnKinds(faultsOf: (object: KubeObject, existing: boolean) => Fault[]): void {
-    for (const { object, origin } of this.own()) this.report(object, faultsOf(object, this.options.existing), origin);
+  checkOwnKinds(faultsOf: (object: KubeObject, options: PrepareOptions) => Fault[]): void {
+    for (const { object, origin } of this.own()) this.report(object, faultsOf(object, this.options), origin);
   }
 
   private own(): Held[] {

@@ -15,6 +15,7 @@ export const LIMITS = {
   aliasedValues: 2_000_000,
   /** Kubernetes supports 5,000 nodes and 150,000 pods; the largest managed clusters go further. */
   nodes: 100_000,
+  builtInNodes: 20_000,
   pods: 1_000_000,
   /** Reading stops after this many problems. */
   problems: 1000,

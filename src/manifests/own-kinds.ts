@@ -1,16 +1,22 @@
 import type { z } from 'zod';
 import { nearMiss } from '../collections/near-miss.ts';
-import { isJsonObject, type Path, valueAt } from '../kube/json.ts';
+import { listed } from '../collections/words.ts';
+import { type Path, valueAt } from '../kube/json.ts';
 import { kindOf } from '../kube/kinds.ts';
 import type { KubeObject } from '../kube/types/index.ts';
-import { headroomSchema, placementPolicySchema } from '../policies/schema.ts';
 import { Check, type Fault } from './check.ts';
-import { shown } from './suggestions.ts';
+import { OWN_SCHEMAS } from './own-schemas.ts';
+import type { PrepareOptions } from './prepare.ts';
+import { stepFaults } from './step-objects.ts';
+import { quantityAdvice, shown } from './suggestions.ts';
 
-const SCHEMAS = new Map<string, z.ZodType>([
-  ['PlacementPolicy', placementPolicySchema],
-  ['Headroom', headroomSchema],
-]);
+const TYPE_WORDS: Readonly<Record<string, string>> = {
+  object: 'a map',
+  record: 'a map',
+  array: 'a list',
+  int: 'a whole number',
+  boolean: 'true or false',
+};
 
 /** The parts of a zod definition that lead to the schemas within it. */
 interface Definition {
@@ -32,7 +38,7 @@ function fieldsAt(schema: z.ZodType | undefined, path: Path): string[] {
   return step === undefined ? Object.keys(shape ?? {}) : fieldsAt(element ?? valueType ?? shape?.[step], rest);
 }
 
-function explain(issue: z.core.$ZodIssue, schema: z.ZodType, check: Check): void {
+function explain(issue: z.core.$ZodIssue, schema: z.ZodType | undefined, check: Check): void {
   const path = issue.path as Path;
   const given = valueAt(check.object, path);
   if (issue.code === 'unrecognized_keys') {
@@ -52,18 +58,34 @@ function explain(issue: z.core.$ZodIssue, schema: z.ZodType, check: Check): void
         advice,
       );
     }
-  } else if (given === undefined) check.fail(path, 'is required', 'Add it.');
-  else {
+  } else if (given === undefined && issue.code !== 'custom') check.fail(path, 'is required', 'Add it.');
+  else if (issue.code === 'invalid_value' && typeof given === 'string') {
+    const choices = issue.values.map(String);
+    const meant = nearMiss(given, choices);
+    check.fail(
+      path,
+      `cannot be ${shown(given)}`,
+      meant ? `Did you mean ${meant}?` : `Use ${listed(choices, 9, 'or')}.`,
+    );
+  } else if (issue.code === 'invalid_type' && issue.message.startsWith('Invalid')) {
+    const advice = issue.expected === 'string' && typeof given !== 'object' ? 'Put it in quotes.' : '';
+    check.fail(path, `must be ${TYPE_WORDS[issue.expected] ?? `a ${issue.expected}`}, not ${shown(given)}`, advice);
+  } else {
     const text = issue.message.replace(/^(?:Invalid \w+|Too \w+): /, '');
-    const value = isJsonObject(given) || Array.isArray(given) ? '' : ` (it is ${shown(given)})`;
-    check.fail(path, /^(?:is|must) /.test(text) ? text + value : `is not valid: ${text}${value}`);
+    const value = typeof given === 'object' || given === undefined ? '' : ` (it is ${shown(given)})`;
+    const advice = text.includes('quantity') ? quantityAdvice(given) : undefined;
+    check.fail(path, /^(?:is|must|needs) /.test(text) ? text + value : `is not valid: ${text}${value}`, advice);
   }
 }
 
 /** What is wrong with an object of one of our own kinds. This file loads zod, so it is imported only when there is one. */
-export function ownKindFaults(object: KubeObject, existing: boolean): Fault[] {
-  const schema = SCHEMAS.get(kindOf(object));
+export function ownKindFaults(object: KubeObject, { existing, unknownFields }: PrepareOptions): Fault[] {
+  const schema = OWN_SCHEMAS.get(kindOf(object));
   const check = new Check(object, existing);
-  if (schema) for (const issue of schema.safeParse(object).error?.issues ?? []) explain(issue, schema, check);
-  return check.faults;
+  const issues = schema?.safeParse(object).error?.issues ?? [];
+  const mistyped = issues.flatMap(({ code, path }) => (code === 'unrecognized_keys' ? path.join('.') : []));
+  // A rule about the fields of a map says nothing new when one of them is mistyped.
+  for (const issue of issues)
+    if (issue.code !== 'custom' || !mistyped.includes(issue.path.join('.'))) explain(issue, schema, check);
+  return object.kind === 'Scenario' ? [...check.faults, ...stepFaults(object, unknownFields)] : check.faults;
 }

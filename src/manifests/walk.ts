@@ -68,6 +68,7 @@ export class Walk {
   constructor(
     private readonly check: Check,
     private readonly unknownFields: UnknownFields,
+    private readonly rules: typeof RULES = RULES,
   ) {}
 
   /** Whether the value has the right shape throughout, so that rules may read it. */
@@ -105,7 +106,7 @@ export class Walk {
       else if (!this.child(key, field, type)) sound = false;
     }
     this.around.pop();
-    if (sound) RULES.get(struct.name)?.(value as never, this.check);
+    if (sound) this.rules.get(struct.name)?.(value as never, this.check);
     // The rules of a workload compare little in its pod's spec, and so can still say what else is wrong.
     return sound || struct.name === 'core.v1.PodSpec';
   }
