@@ -29,13 +29,17 @@ function withConfiguredTolerations(admitted: Pod, original: Pod, cluster: Cluste
   return { ...admitted, spec: { ...admitted.spec, tolerations: admitted.spec.tolerations?.map(configure) } };
 }
 
-/** Built-in admission, the operator's webhook, built-in admission again, and then validation: the API server's order. */
-export function admitNewPod(world: World, pod: Pod): Reply<Pod> {
+/** Built-in admission, the operator's webhook, and built-in admission again: the API server's order. */
+export function mutateNewPod(world: World, pod: Pod): Reply<Pod> {
   let reply = admitPod(withDefaults(pod), world.view);
   if (!reply.ok) return reply;
   const admitted = withConfiguredTolerations(reply.object, pod, world.settings.cluster);
   reply = world.wiring.webhook?.admitPod(admitted, world) ?? { ok: true, object: admitted };
-  if (reply.ok && reply.object !== admitted) reply = admitPod(reply.object, world.view);
+  return reply.ok && reply.object !== admitted ? admitPod(reply.object, world.view) : reply;
+}
+
+export function admitNewPod(world: World, pod: Pod): Reply<Pod> {
+  const reply = mutateNewPod(world, pod);
   if (!reply.ok) return reply;
   return validatePod(reply.object, world.view) ?? { ok: true, object: { ...reply.object, status: JUST_CREATED } };
 }

@@ -1,0 +1,34 @@
+import type { Inputs, NotModelled } from '../kube/inputs.ts';
+import { isKind } from '../kube/kinds.ts';
+import { referenceTo } from '../kube/objects.ts';
+import type { Deployed } from '../simulator/deploy.ts';
+
+const MODELLED_VERSION = '1.34';
+
+/** What an answer rests on, beside the input. */
+export interface Basis {
+  /** The size of the built-in cluster, when that was used. */
+  readonly builtInNodes?: number;
+  readonly notModelled: readonly NotModelled[];
+}
+
+/** A warning if the cluster is of another version than the one modelled. `kubectl get` output tells only the kubelets'. */
+export function versionGaps({ serverVersion, existing }: Inputs): NotModelled[] {
+  const version = serverVersion ?? existing.find((object) => isKind(object, 'Node'))?.status?.nodeInfo?.kubeletVersion;
+  const minor = /^v?(\d+\.\d+)/.exec(version ?? '')?.[1];
+  if (minor === undefined || minor === MODELLED_VERSION) return [];
+  return [
+    {
+      message: `the cluster runs Kubernetes ${version}, and Stowage models ${MODELLED_VERSION}: scores and messages may differ`,
+    },
+  ];
+}
+
+export function basisOf(inputs: Inputs, { plan, notModelled }: Deployed): Basis {
+  const assumed = plan.assumptions.map(({ user, madeUp }) => ({
+    namespace: user.metadata.namespace,
+    object: referenceTo(user),
+    message: `${referenceTo(madeUp)} is not in the input, so a plain one is assumed`,
+  }));
+  return { builtInNodes: plan.builtInNodes, notModelled: [...versionGaps(inputs), ...notModelled, ...assumed] };
+}

@@ -1,0 +1,108 @@
+import { groupBy, minBy, sumOf } from '../../collections/lists.ts';
+import { validatePod } from '../../control/admission/index.ts';
+import { HOSTNAME_LABEL, zoneOf } from '../../kube/nodes.ts';
+import { keyOf, withMetadata } from '../../kube/objects.ts';
+import { isDaemonPod } from '../../kube/pods.ts';
+import type { Node, Pod } from '../../kube/types/index.ts';
+import type { Cluster, NodeVerdict, Verdict } from '../../scheduler/cluster.ts';
+import { type Remedy, remediesFor } from './remedies.ts';
+
+/** Each trial asks the scheduler about every node, so only the nodes that come closest set what is tried. */
+const MOST_NODES_TRIED = 6;
+/** A new node of the same kind would have these obstacles too. */
+const BORN_WITH = new Set(['TaintToleration', 'NodeAffinity', 'NodeUnschedulable', 'VolumeZone', 'SchedulingGates']);
+
+/** A change that was tried, and after which the scheduler placed the pod. */
+export interface TriedChange {
+  /** All of them are needed. */
+  readonly steps: readonly string[];
+  /** Where the pod then lands; absent if that is the new node. */
+  readonly node?: string;
+}
+
+export interface Patient {
+  readonly cluster: Cluster;
+  readonly pod: Pod;
+  /** Other pods of its template that do not exist yet either, so that an edit of the template would reach them too. */
+  readonly siblings: readonly Pod[];
+}
+
+/** The node that the pod gets after these remedies. */
+function attempt({ cluster, pod, siblings }: Patient, remedies: readonly Remedy[]): string | undefined {
+  const fork = cluster.fork();
+  const edited = (original: Pod): Pod['spec'] =>
+    remedies.reduce((spec, { editSpec }) => editSpec?.(spec) ?? spec, original.spec);
+  // Siblings' rules bind the pod too. They keep their requests, since lower ones would have placed them elsewhere.
+  for (const sibling of siblings)
+    fork.put({ ...sibling, spec: { ...sibling.spec, affinity: edited(sibling).affinity } } as Pod);
+  fork.put({ ...pod, spec: edited(pod) } as Pod);
+  for (const { editCluster } of remedies) editCluster?.(fork);
+  const changed = fork.view.get('Pod', keyOf(pod)) ?? pod;
+  const decision = fork.decide(changed);
+  if (!decision.fits) return undefined;
+  // A lower request may fall below a LimitRange's minimum.
+  return validatePod(changed, fork.view) && !validatePod(pod, cluster.view) ? undefined : decision.best[0];
+}
+
+/** Tries the remedies together, and then does without each that it can, the costliest first. */
+function fewestOf(
+  patient: Patient,
+  candidates: readonly Remedy[],
+): { remedies: readonly Remedy[]; node: string } | undefined {
+  const node = candidates.length > 0 ? attempt(patient, candidates) : undefined;
+  if (node === undefined) return undefined;
+  let best = { remedies: candidates, node };
+  for (const spared of candidates.toSorted((a, b) => b.cost - a.cost)) {
+    const remedies = best.remedies.filter((remedy) => remedy !== spared);
+    const landing = remedies.length > 0 ? attempt(patient, remedies) : undefined;
+    if (landing !== undefined) best = { remedies, node: landing };
+  }
+  return best;
+}
+
+/** Of the nodes that share the same obstacles, the one that lacks least; those with the fewest obstacles first. */
+function closest(nodes: readonly NodeVerdict[]): NodeVerdict[] {
+  const kinds = groupBy(nodes, ({ obstacles }) => obstacles.map(({ cause }) => cause).join('\n'));
+  return [...kinds.values()]
+    .flatMap((alike) => minBy(alike, ({ obstacles }) => sumOf(obstacles, ({ missing = 0 }) => missing)) ?? [])
+    .sort((a, b) => a.obstacles.length - b.obstacles.length)
+    .slice(0, MOST_NODES_TRIED);
+}
+
+function anotherLike(node: Node): Remedy {
+  const { name, labels } = node.metadata;
+  const twin = `${name}-twin`;
+  const zone = zoneOf(node);
+  return {
+    title: `add a node like ${name}${zone ? `, in its zone (${zone})` : ''}`,
+    cost: 0,
+    editCluster(cluster): void {
+      cluster.put(withMetadata(node, { name: twin, labels: { ...labels, [HOSTNAME_LABEL]: twin } }));
+      const drivers = cluster.view.get('CSINode', name);
+      if (drivers) cluster.put(withMetadata(drivers, { name: twin }));
+      for (const daemon of cluster.view.podsOn(name).filter(isDaemonPod)) {
+        cluster.put({
+          ...withMetadata(daemon, { name: `${daemon.metadata.name}-twin` }),
+          spec: { ...daemon.spec, nodeName: twin },
+        } as Pod);
+      }
+    },
+  };
+}
+
+/** The smallest change that makes the pod fit the nodes there are, and a new node that would take it as it is. */
+export function smallestChanges(patient: Patient, verdict: Verdict, corrections: readonly Remedy[]): TriedChange[] {
+  const nodeOf = ({ name }: NodeVerdict): Node => patient.cluster.view.get('Node', name) as Node;
+  const cures = closest(verdict.nodes).flatMap(
+    (near) => fewestOf(patient, [...remediesFor(near.obstacles, patient.pod, nodeOf(near)), ...corrections]) ?? [],
+  );
+  const cheapest = minBy(cures, ({ remedies }) => sumOf(remedies, ({ cost }) => cost));
+  const models = closest(
+    verdict.nodes.filter(({ obstacles }) => !obstacles.some(({ plugin }) => BORN_WITH.has(plugin))),
+  );
+  const addition = models.map((model) => anotherLike(nodeOf(model))).find((remedy) => attempt(patient, [remedy]));
+  return [
+    ...(cheapest ? [{ steps: cheapest.remedies.map(({ title }) => title), node: cheapest.node }] : []),
+    ...(addition ? [{ steps: [addition.title] }] : []),
+  ];
+}
