@@ -147,6 +147,10 @@ test.each<[name: string, content: string | Buffer, line: number | undefined, mes
     'above the limit',
     'Lower',
   ],
+  ['a kind that is far from any', web('Deployment', 'Deploy'), 3, 'no kind "Deploy"', 'DaemonSet, Deployment'],
+  ['a Markdown fence', `\`\`\`yaml\n${WEB}\`\`\``, 1, 'Markdown fence', 'Remove'],
+  ['a no-break space', web('kind: ', 'kind:\u00a0'), 3, 'no-break space', 'plain space'],
+  ['a comment in JSON', `// web\n${JSON_LIST}`, 1, 'comments of this form', 'Remove'],
   ['no apiVersion', web(/apiV.*\n/, ''), 2, 'has no apiVersion', 'apiVersion: apps/v1'],
   ['no name', web('name: web', 'labels: {}'), 4, 'metadata.name is required', 'Add it'],
   [

@@ -1,4 +1,5 @@
 import { nearMiss } from '../collections/near-miss.ts';
+import { listed } from '../collections/words.ts';
 import { isJsonObject, type JsonObject } from '../kube/json.ts';
 import { groupOf, KINDS, kindInfo, kindOf, STOWAGE_API_VERSION } from '../kube/kinds.ts';
 import { KUBERNETES_VERSION, SERVED } from './api-types.ts';
@@ -30,6 +31,8 @@ const REMOVED_IN: Readonly<Record<string, string>> = {
   'autoscaling/v2beta2': '1.26',
 };
 const BUILT_IN_GROUPS = new Set([...Object.keys(SERVED).map(groupOf), 'extensions']);
+/** These gain no new kinds, so an unknown one is a mistake and not a later Kubernetes. */
+const SETTLED_VERSIONS = ['v1', 'apps/v1', 'batch/v1', 'policy/v1', 'autoscaling/v2'];
 const OWN_GROUP = groupOf(STOWAGE_API_VERSION);
 const OWN_KINDS = Object.keys(KINDS).filter((kind) => KINDS[kind]?.apiVersion === STOWAGE_API_VERSION);
 /** Built in and bearing on placement, but not modelled: the core must see them to say so. */
@@ -72,8 +75,9 @@ function wrongVersion(apiVersion: string, kind: string, right: string): Fault {
   return error('apiVersion', message, `Use apiVersion: ${right}.`);
 }
 
-function unknownKind(apiVersion: string, kind: string, meant: string | undefined): Identity {
-  const advice = meant ? `Did you mean ${meant}?` : `Its kinds are ${OWN_KINDS.join(', ')}.`;
+function unknownKind(apiVersion: string, kind: string, kinds: readonly string[]): Identity {
+  const meant = nearMiss(kind, kinds);
+  const advice = meant ? `Did you mean ${meant}?` : `Its kinds are ${listed(kinds, kinds.length)}.`;
   return { is: 'faulty', fault: error('kind', `there is no kind ${shown(kind)} in ${apiVersion}`, advice) };
 }
 
@@ -82,15 +86,16 @@ function notServed(apiVersion: string, kind: string): Identity {
   const right = kindInfo(kind)?.apiVersion;
   if (right) return { is: 'faulty', fault: wrongVersion(apiVersion, kind, right) };
   const home = Object.keys(SERVED).find((version) => servedType(version, kind));
-  const meant = home ? undefined : nearMiss(kind, Object.keys(KINDS));
-  if (meant) return unknownKind(apiVersion, kind, meant);
+  if (!home && nearMiss(kind, Object.keys(KINDS))) return unknownKind(apiVersion, kind, Object.keys(KINDS));
+  if (!home && SETTLED_VERSIONS.includes(apiVersion))
+    return unknownKind(apiVersion, kind, Object.keys(SERVED[apiVersion] ?? {}));
   const message = `Kubernetes ${KUBERNETES_VERSION} does not serve ${kind} in ${apiVersion}`;
   const suggestion = home && `Use apiVersion: ${home}.`;
   return { is: 'irrelevant', fault: { severity: 'warning', path: ['apiVersion'], message, suggestion } };
 }
 
 function ownKind(apiVersion: string, kind: string): Identity {
-  if (!OWN_KINDS.includes(kind) && kind !== 'Snapshot') return unknownKind(apiVersion, kind, nearMiss(kind, OWN_KINDS));
+  if (!OWN_KINDS.includes(kind) && kind !== 'Snapshot') return unknownKind(apiVersion, kind, OWN_KINDS);
   if (apiVersion === STOWAGE_API_VERSION || kind === 'Snapshot') return { is: 'known', kind, type: 'any' };
   return { is: 'faulty', fault: wrongVersion(apiVersion, kind, STOWAGE_API_VERSION) };
 }

@@ -43,6 +43,18 @@ export function lostSeparator(text: string): SyntaxFault | undefined {
   );
 }
 
+/** What comes along when text is merged, or copied from a web page. */
+const STRAY_TEXT: readonly (readonly [line: RegExp, message: string, suggestion: string])[] = [
+  [/^<{7} /, 'this is a merge conflict', 'Resolve it first.'],
+  [/^```/, 'this is a Markdown fence', 'Remove it, and the one that closes it.'],
+  [
+    /^\s*\u00a0|^[\s\w./-]*\u00a0?:\u00a0|^[\s\w./-]*\u00a0:/,
+    'this line has a no-break space',
+    'Replace it with a plain space.',
+  ],
+  [/^\/[/*]/, 'neither JSON nor YAML has comments of this form', 'Remove it, or start it with #.'],
+];
+
 const ADVICE: readonly (readonly [reason: RegExp, suggestion: string])[] = [
   [/tab characters/, 'Indent with spaces: YAML allows no tabs there.'],
   [/unidentified alias/, 'An anchor counts only within its own document. Quote a value that starts with *.'],
@@ -58,8 +70,10 @@ export function yamlFault(text: string, { reason, mark }: YAMLException): Syntax
     (candidate, index) => CHART_ACTION.test(candidate) || (Math.abs(index - line) <= 1 && BARE_ACTION.test(candidate)),
   );
   if (template >= 0) return templateAt(template, lines);
-  const conflict = lines.findIndex((candidate) => candidate.startsWith('<<<<<<< '));
-  if (conflict >= 0) return { line: conflict, message: 'this is a merge conflict', suggestion: 'Resolve it first.' };
+  for (const [pattern, message, suggestion] of STRAY_TEXT) {
+    const found = lines.findIndex((candidate) => pattern.test(candidate));
+    if (found >= 0 && found <= line) return { line: found, message, suggestion };
+  }
   if (reason.includes('maxDepth')) {
     const message = `values are nested more than ${LIMITS.nesting} deep, which is the limit`;
     return { line, message, suggestion: 'Is this a Kubernetes manifest?' };
