@@ -1,0 +1,147 @@
+import { unique } from '../collections/lists.ts';
+import { controllerOf, keyOf } from '../kube/objects.ts';
+import { claimNamesOf, isActive } from '../kube/pods.ts';
+import type { Node, Pod, Volume } from '../kube/types/index.ts';
+import { isDrainable } from '../simulator/operations/drain.ts';
+import { isMachineAlive } from '../simulator/serving.ts';
+import type { World } from '../simulator/world.ts';
+import { blockersOf } from './blockers.ts';
+import type { Drill, Observation } from './drill.ts';
+import { outagesIn, whereItRuns } from './outage.ts';
+import type { Stage, Trial } from './stage.ts';
+import { replicasOf, subjectOf } from './subjects.ts';
+import { describeTrouble, troublesOf } from './trouble.ts';
+
+/** Volumes whose name or mount says that they hold nothing to keep. */
+const SCRATCH =
+  /tmp|temp|cache|scratch|home|run\b|log|conf|sock|shm|cert|secret|tls|plugin|bin\b|script|shared|health|empty/i;
+
+export function tenantsOf(world: World, node: string): Pod[] {
+  return world.view.podsOn(node).filter((pod) => isActive(pod) && isDrainable(pod));
+}
+
+/** The living nodes that hold something to lose. */
+export function occupiedNodes(stage: Stage): Node[] {
+  const { world } = stage;
+  return stage
+    .nodes()
+    .filter(({ metadata: { name } }) => isMachineAlive(world, name) && tenantsOf(world, name).length > 0);
+}
+
+function* stranded(trial: Trial, node: string, tenants: readonly Pod[]): Iterable<Observation> {
+  const { before, world } = trial;
+  for (const subject of unique(tenants.map((pod) => subjectOf(before.view, pod)))) {
+    const troubles = troublesOf(world, subject);
+    const trouble = troubles.at(-1);
+    if (!trouble || troubles.length <= troublesOf(before, subject).length) continue;
+    yield {
+      rule: 'drain-stranded',
+      severity: 'warning',
+      subject,
+      trial,
+      trouble,
+      headline: 'runs short for as long as a node is drained',
+      explain: () => `With ${node} drained, the evicted pod's replacement ${describeTrouble(world, trouble)}.`,
+    };
+  }
+}
+
+/** A stateful pod's volume that lives on its node and is written to. With a claim beside it, the data is taken to be there. */
+function nodeLocalData(pod: Pod, successor: Pod | undefined): Volume | undefined {
+  if (controllerOf(pod)?.kind !== 'StatefulSet' || claimNamesOf(pod).length > 0) return undefined;
+  const moved = successor?.spec.nodeName !== undefined && successor.spec.nodeName !== pod.spec.nodeName;
+  const mounts = pod.spec.containers.flatMap(({ volumeMounts = [] }) => volumeMounts);
+  return pod.spec.volumes?.find(
+    ({ name, emptyDir, hostPath }) =>
+      ((emptyDir && emptyDir.medium !== 'Memory') || (hostPath && moved)) &&
+      mounts.some((mount) => mount.name === name && !mount.readOnly && !SCRATCH.test(`${name} ${mount.mountPath}`)),
+  );
+}
+
+function* losses(trial: Trial, node: string, tenants: readonly Pod[]): Iterable<Observation> {
+  for (const pod of tenants) {
+    const successor = trial.world.view.get('Pod', keyOf(pod));
+    if (successor?.metadata.uid === pod.metadata.uid) continue;
+    const common = {
+      rule: 'drain-loses-data',
+      severity: 'warning',
+      subject: subjectOf(trial.before.view, pod),
+      trial,
+    } as const;
+    const volume = nodeLocalData(pod, successor);
+    if (volume) {
+      const fate = volume.emptyDir
+        ? 'an emptyDir, which is deleted with the pod'
+        : `a hostPath, which stays behind on ${node}`;
+      yield {
+        ...common,
+        headline: 'loses its data when a node is drained',
+        explain: () => `${pod.metadata.name} keeps the volume ${volume.name} in ${fate}. It starts again empty.`,
+      };
+    } else if (!controllerOf(pod)) {
+      const cause = {
+        headline: 'are pods without a controller',
+        explanation: 'A drain deletes such a pod, and nothing makes it again.',
+      };
+      yield {
+        ...common,
+        cause,
+        headline: 'is gone for good when its node is drained',
+        explain: () => `It has no controller, so nothing makes it again after the drain of ${node}.`,
+      };
+    }
+  }
+}
+
+function* returns(trial: Trial, node: string, tenants: readonly Pod[]): Iterable<Observation> {
+  for (const pod of tenantsOf(trial.world, node).filter(
+    ({ metadata }) => !tenants.some((tenant) => tenant.metadata.uid === metadata.uid),
+  )) {
+    const subject = subjectOf(trial.world.view, pod);
+    const named = (trial.world.view.find(subject) as { spec?: { template?: Pod } } | undefined)?.spec?.template?.spec
+      .nodeName;
+    const why = named
+      ? 'its template names that node, which goes past the scheduler'
+      : 'it tolerates the taint of a cordoned node';
+    yield {
+      rule: 'drain-returns',
+      severity: 'warning',
+      subject,
+      trial,
+      headline: 'comes back to the node being drained',
+      explain: () =>
+        `${pod.metadata.name} starts on ${node} after the cordon: ${why}. It is still there when the machine is shut down.`,
+    };
+  }
+}
+
+export const drainDrill: Drill = {
+  name: 'drain',
+  rules: ['drain-blocked', 'drain-outage', 'drain-stranded', 'drain-loses-data', 'drain-returns'],
+  *run(stage): Iterable<Observation> {
+    for (const {
+      metadata: { name },
+    } of occupiedNodes(stage)) {
+      const tenants = tenantsOf(stage.world, name);
+      const trial = stage.play([{ drain: name }]);
+      for (const blocker of blockersOf(trial, trial.operations[0]?.id ?? '')) {
+        yield {
+          ...blocker,
+          rule: 'drain-blocked',
+          severity: 'error',
+          trial,
+          headline: 'blocks the drain of its node for good',
+        };
+      }
+      yield* outagesIn(trial, {
+        rule: 'drain-outage',
+        occasion: 'when its node is drained',
+        why: (subject) =>
+          `${whereItRuns(trial, subject)}, and a drain evicts ${replicasOf(stage.world, subject) > 1 ? 'them all' : 'it'} before a replacement starts`,
+      });
+      yield* stranded(trial, name, tenants);
+      yield* losses(trial, name, tenants);
+      yield* returns(trial, name, tenants);
+    }
+  },
+};

@@ -1,0 +1,39 @@
+import type { Path } from '../kube/json.ts';
+import type { Rule, Severity } from './rules.ts';
+import type { Stage, Trial } from './stage.ts';
+import type { Trouble } from './trouble.ts';
+
+/** Something that went wrong in one trial. */
+export interface Observation {
+  readonly rule: Rule;
+  readonly severity: Severity;
+  /** The identity of the workload, or budget, that it is about. */
+  readonly subject: string;
+  /** Continues the subject's name: `never finishes a rollout`. */
+  readonly headline: string;
+  readonly trial: Trial;
+  /** Why, in a few sentences. It may be slow, and is called only for what is reported. */
+  explain(): string;
+  /** Warnings with the same cause share one entry of the text report. */
+  readonly cause?: SharedCause;
+  /** The pod that is stuck, if one is. */
+  readonly trouble?: Trouble;
+  /** The identities of other objects that play a part: the budget that blocks, the workload that is needed. */
+  readonly related?: readonly string[];
+  /** The field at fault, within the subject. */
+  readonly field?: Path;
+}
+
+export interface SharedCause {
+  /** Continues a count of workloads: `run a single replica`. */
+  readonly headline: string;
+  readonly explanation: string;
+}
+
+/** Disturbs forks of a settled cluster, and says what broke. A new drill is one file and one line in index.ts. */
+export interface Drill {
+  readonly name: string;
+  readonly rules: readonly Rule[];
+  /** Takes its workloads and nodes from the stage, which may be focused on a few. */
+  run(stage: Stage): Iterable<Observation>;
+}

@@ -1,0 +1,79 @@
+import { countOf } from '../collections/lists.ts';
+import { controllerOf, isDeleting, keyOf } from '../kube/objects.ts';
+import type { Pod } from '../kube/types/index.ts';
+import { isMachineAlive, servingCount } from '../simulator/serving.ts';
+import { occupiedNodes, tenantsOf } from './drain.ts';
+import type { Drill, Observation, SharedCause } from './drill.ts';
+import { outagesIn, whereItRuns } from './outage.ts';
+import type { Trial } from './stage.ts';
+import { isService, subjectOf } from './subjects.ts';
+import { troublesOf } from './trouble.ts';
+
+const CAUSES = {
+  stateful: {
+    headline: 'keep a pod Terminating on a dead node',
+    explanation:
+      'Only its kubelet can confirm that a pod has stopped, and a StatefulSet makes no second pod of that name. It waits until someone deletes the Node, or taints it out-of-service.',
+  },
+  tolerant: {
+    headline: 'never leave a dead node',
+    explanation:
+      'The pod tolerates an unreachable node with no tolerationSeconds, so it is never evicted and never replaced.',
+  },
+  ownerless: { headline: 'die with their node', explanation: 'The pod has no controller, so nothing makes it again.' },
+  disk: {
+    headline: 'wait for a disk that a dead node holds',
+    explanation:
+      'The old pod stays Terminating on the dead node and keeps its ReadWriteOnce disk, so the replacement never starts. It waits until someone deletes the Node, or taints it out-of-service.',
+  },
+} satisfies Record<string, SharedCause>;
+
+function whyNeverReplaced({ before, world }: Trial, subject: string, lost: Pod): SharedCause | undefined {
+  if (!controllerOf(lost)) return CAUSES.ownerless;
+  const pod = world.view.get('Pod', keyOf(lost));
+  if (
+    !pod ||
+    pod.metadata.uid !== lost.metadata.uid ||
+    !isService(subject) ||
+    servingCount(world, subject) >= servingCount(before, subject)
+  )
+    return undefined;
+  if (!isDeleting(pod)) return CAUSES.tolerant;
+  if (controllerOf(pod)?.kind === 'StatefulSet') return CAUSES.stateful;
+  return troublesOf(world, subject).some(({ kind }) => kind === 'no-volume') ? CAUSES.disk : undefined;
+}
+
+export const nodeLossDrill: Drill = {
+  name: 'node-loss',
+  rules: ['node-loss-outage', 'node-loss-stuck'],
+  *run(stage): Iterable<Observation> {
+    // When the last node dies there is nowhere to be replaced, whatever the workload does.
+    const hasSurvivors =
+      countOf(stage.world.view.list('Node'), ({ metadata }) => isMachineAlive(stage.world, metadata.name)) > 1;
+    for (const {
+      metadata: { name },
+    } of occupiedNodes(stage)) {
+      const trial = stage.play([{ fail: name }]);
+      yield* outagesIn(trial, {
+        rule: 'node-loss-outage',
+        occasion: 'when its node dies',
+        why: (subject) =>
+          `${whereItRuns(trial, subject)}, and Kubernetes waits minutes before it gives a silent node up`,
+      });
+      for (const pod of hasSurvivors && trial.settled ? tenantsOf(stage.world, name) : []) {
+        const subject = subjectOf(stage.world.view, pod);
+        const cause = whyNeverReplaced(trial, subject, pod);
+        if (cause)
+          yield {
+            rule: 'node-loss-stuck',
+            severity: 'warning',
+            subject,
+            trial,
+            cause,
+            headline: 'needs a person when its node dies',
+            explain: () => cause.explanation,
+          };
+      }
+    }
+  },
+};

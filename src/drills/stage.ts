@@ -1,0 +1,172 @@
+import { unique } from '../collections/lists.ts';
+import { podsOfWorkload } from '../control/workloads.ts';
+import { type Kind, type Kinds, STOWAGE_API_VERSION } from '../kube/kinds.ts';
+import { formatDuration, MINUTE, nextTick } from '../kube/time.ts';
+import type { KubeObject, Node } from '../kube/types/index.ts';
+import { AT_REST, settleLimit, worldAtStart } from '../simulator/deploy.ts';
+import { applyPlan } from '../simulator/loading/load.ts';
+import type { Plan } from '../simulator/loading/plan.ts';
+import { ServingLog } from '../simulator/recording/serving-log.ts';
+import type { Scenario, ScenarioSpec, Step } from '../simulator/scenario/schema.ts';
+import { settingsOf } from '../simulator/scenario/settings.ts';
+import { type Operation, takeStep } from '../simulator/scenario/steps.ts';
+import type { World } from '../simulator/world.ts';
+
+/** A step whose time the stage sets. */
+export type Action = Omit<Step, 'at'>;
+
+export interface PlayOptions {
+  /** How long to watch at most. By default, until nothing more happens. */
+  readonly limit?: number;
+  /** How containers behave from here on. It must select only pods that the actions make, or the replay will differ. */
+  readonly pods?: ScenarioSpec['pods'];
+  /** Called with the fork before anything happens in it. */
+  readonly observe?: (world: World) => void;
+}
+
+/** One disturbance, played on a fork. */
+export interface Trial {
+  /** The cluster before, and after. */
+  readonly before: World;
+  readonly world: World;
+  readonly log: ServingLog;
+  readonly operations: readonly Operation[];
+  /** False if the cluster was still changing when the time was up. */
+  readonly settled: boolean;
+  /** All that led here, from the first deploy on. */
+  readonly spec: ScenarioSpec;
+  /** Plays the same again on another fork. */
+  replay(observe: (world: World) => void): Trial;
+}
+
+const PROGRESS_EVERY = 4096;
+
+/** How one run breaks ties. */
+export type Order = Pick<ScenarioSpec, 'seed' | 'ties'>;
+
+function runTrial(
+  before: World,
+  spec: ScenarioSpec,
+  act: (world: World) => Operation[],
+  { limit, pods, observe }: PlayOptions,
+): Trial {
+  const world = before.fork(pods ? settingsOf(spec) : undefined);
+  const log = new ServingLog(world);
+  observe?.(world);
+  const operations = act(world);
+  const settled = world.settle(limit ?? settleLimit(world));
+  const replay = (watch: (world: World) => void): Trial => runTrial(before, spec, act, { limit, pods, observe: watch });
+  return { before, world, log, operations, settled, spec, replay };
+}
+
+/** The Scenario with which `simulate` plays the trial again, on the same input. */
+export function scenarioOf({ world, spec }: Trial, name: string): Scenario {
+  const until = formatDuration(nextTick(world.now - world.start, MINUTE));
+  return { apiVersion: STOWAGE_API_VERSION, kind: 'Scenario', metadata: { name }, spec: { ...spec, until } };
+}
+
+/** A cluster at rest in one run, from which the drills fork. */
+export class Stage {
+  private constructor(
+    readonly plan: Plan,
+    /** How the cluster came to be as it is: the first deploy, or a later change. */
+    readonly arrival: Trial,
+    /** What that changed. */
+    readonly changed: readonly KubeObject[],
+    readonly world: World,
+    /** The identities of the workloads that the drills are to touch; without it, all. */
+    readonly focus?: ReadonlySet<string>,
+    private readonly onTrial?: () => void,
+  ) {}
+
+  static deploy(plan: Plan, order: Order, progress?: (text: string) => void): Stage {
+    const spec: ScenarioSpec = { ...order, cluster: AT_REST, steps: [] };
+    let changed: readonly KubeObject[] = [];
+    const apply = (world: World): Operation[] => {
+      changed = applyPlan(world, plan);
+      return [];
+    };
+    const observe = (world: World): void => {
+      if (progress)
+        world.observers.push({
+          changed: () => world.revision % PROGRESS_EVERY === 0 && progress(`deploying ${world.view.count('Pod')} pods`),
+        });
+    };
+    const arrival = runTrial(worldAtStart(plan, settingsOf(spec)), spec, apply, { observe });
+    return Stage.following(plan, arrival, changed);
+  }
+
+  private static following(
+    plan: Plan,
+    arrival: Trial,
+    changed: readonly KubeObject[],
+    focus?: ReadonlySet<string>,
+  ): Stage {
+    const world = arrival.world.fork();
+    world.runUntil(world.start + nextTick(world.now - world.start, MINUTE));
+    return new Stage(plan, arrival, changed, world, focus);
+  }
+
+  get steered(): boolean {
+    return this.arrival.spec.ties !== undefined;
+  }
+
+  focusedOn(workloads: Iterable<string>): Stage {
+    return new Stage(this.plan, this.arrival, this.changed, this.world, new Set(workloads));
+  }
+
+  /** The same stage, calling `onTrial` for each trial. */
+  reporting(onTrial: () => void): Stage {
+    return new Stage(this.plan, this.arrival, this.changed, this.world, this.focus, onTrial);
+  }
+
+  /** The stage that follows when the actions, which change `changed`, are taken on this one. */
+  after(actions: readonly Action[], changed: readonly KubeObject[], options: PlayOptions = {}): Stage {
+    return Stage.following(this.plan, this.play(actions, options), changed, this.focus);
+  }
+
+  /** Takes the actions at one instant on a fork, and lets it come to rest. */
+  play(actions: readonly Action[], options: PlayOptions = {}): Trial {
+    this.onTrial?.();
+    const at = formatDuration(this.world.now - this.world.start);
+    const steps = actions.map((action) => ({ at, ...action }));
+    const earlier = this.arrival.spec;
+    const spec = {
+      ...earlier,
+      ...(options.pods && { pods: options.pods }),
+      steps: [...(earlier.steps ?? []), ...steps],
+    };
+    const act = (world: World): Operation[] =>
+      steps.flatMap((step, i) => {
+        // As in a Scenario, each step's instant results come before the next step.
+        if (i > 0) world.runUntil(world.now);
+        return takeStep(world, step);
+      });
+    return runTrial(this.world, spec, act, options);
+  }
+
+  concerns(identity: string): boolean {
+    return this.focus?.has(identity) ?? true;
+  }
+
+  /** The objects of these kinds that the drills are to touch. */
+  objects<K extends Kind>(...kinds: K[]): Kinds[K][] {
+    const { view } = this.world;
+    if (!this.focus) return kinds.flatMap((kind) => view.list(kind));
+    return kinds.flatMap((kind) =>
+      [...(this.focus ?? [])].flatMap((identity) =>
+        identity.startsWith(`${kind}:`) ? ((view.find(identity) as Kinds[K]) ?? []) : [],
+      ),
+    );
+  }
+
+  /** The nodes that the drills are to touch: those that hold a workload in focus. */
+  nodes(): Node[] {
+    const { view } = this.world;
+    if (!this.focus) return view.list('Node');
+    const names = unique(
+      [...this.focus].flatMap((identity) => podsOfWorkload(view, identity).map(({ spec }) => spec.nodeName ?? '')),
+    );
+    return names.flatMap((name) => view.get('Node', name) ?? []);
+  }
+}

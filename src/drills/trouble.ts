@@ -1,0 +1,77 @@
+import { ownerIdentity } from '../control/indexes.ts';
+import { podsOfWorkload } from '../control/workloads.ts';
+import { identityOf, keyOf } from '../kube/objects.ts';
+import { isActive, isReady } from '../kube/pods.ts';
+import type { Pod } from '../kube/types/index.ts';
+import { awaitsVolume } from '../simulator/controllers/attach-detach.ts';
+import { isRejected } from '../simulator/controllers/kubelet-admission.ts';
+import { CREATE_FAILURES } from '../simulator/controllers/pod-control.ts';
+import { whyPending } from '../simulator/diagnosis.ts';
+import type { World } from '../simulator/world.ts';
+
+/** What keeps a pod from running, for good. */
+export type Trouble =
+  | { readonly kind: 'no-room'; readonly pod: Pod }
+  | { readonly kind: 'no-volume'; readonly pod: Pod; readonly claim: string; readonly attachedTo?: string }
+  | { readonly kind: 'no-such-node'; readonly pod: Pod }
+  | { readonly kind: 'rejected'; readonly pod: Pod }
+  | { readonly kind: 'not-created'; readonly pod?: undefined; readonly message: string };
+
+export function podTrouble(world: World, pod: Pod): Trouble | undefined {
+  if (isRejected(pod)) return { kind: 'rejected', pod };
+  if (!isActive(pod) || isReady(pod)) return undefined;
+  const { nodeName } = pod.spec;
+  // A gated pod, or one for another scheduler, was never refused: it is not ours to judge.
+  if (!nodeName) return world.queue.refusedAt(keyOf(pod)) === undefined ? undefined : { kind: 'no-room', pod };
+  if (!world.view.get('Node', nodeName)) return { kind: 'no-such-node', pod };
+  const wait = awaitsVolume(world, pod);
+  return wait && { kind: 'no-volume', pod, ...wait };
+}
+
+/** The controllers that make this workload's pods. */
+function makersOf(world: World, identity: string): string[] {
+  const below = [...world.view.lookup('ReplicaSet', 'owner', identity), ...world.view.lookup('Job', 'owner', identity)];
+  return [identity, ...below.map(identityOf)];
+}
+
+/** The workload's pods, with its Jobs' and with the helper pods that a policy made for them. */
+export function allPodsOf(world: World, identity: string): Pod[] {
+  const { view } = world;
+  const own = identity.startsWith('CronJob:')
+    ? makersOf(world, identity).flatMap((job) => podsOfWorkload(view, job))
+    : podsOfWorkload(view, identity);
+  const helpers = own.flatMap((pod) =>
+    pod.spec.schedulingGates?.length
+      ? view.lookup('Pod', 'owner', ownerIdentity(pod, { ...pod, name: pod.metadata.name }))
+      : [],
+  );
+  return [...own, ...helpers];
+}
+
+/** All that is stuck in a workload, in a cluster at rest. */
+export function troublesOf(world: World, identity: string): Trouble[] {
+  const failures = world.memory(CREATE_FAILURES);
+  const refusals = failures.size > 0 ? makersOf(world, identity).flatMap((maker) => failures.get(maker) ?? []) : [];
+  return [
+    ...allPodsOf(world, identity).flatMap((pod) => podTrouble(world, pod) ?? []),
+    ...refusals.map((message): Trouble => ({ kind: 'not-created', message })),
+  ];
+}
+
+/** Continues a pod's name or description: `has nowhere to go: node-1 is cordoned`. */
+export function describeTrouble(world: World, trouble: Trouble): string {
+  switch (trouble.kind) {
+    case 'no-room':
+      return `has nowhere to go: ${whyPending(world, trouble.pod)}`;
+    case 'no-volume':
+      return trouble.attachedTo
+        ? `waits on ${trouble.pod.spec.nodeName} for the ReadWriteOnce disk of ${trouble.claim}, which stays attached to ${trouble.attachedTo}`
+        : `waits for a volume for its claim ${trouble.claim}, and none comes`;
+    case 'no-such-node':
+      return `names the node ${trouble.pod.spec.nodeName}, which does not exist`;
+    case 'rejected':
+      return `names ${trouble.pod.spec.nodeName}, whose kubelet rejects it: ${trouble.pod.status?.message?.replace('Pod was rejected: ', '')}`;
+    case 'not-created':
+      return `cannot be created: ${trouble.message.replace(/^pods? "[^"]*" is forbidden: /, '')}`;
+  }
+}

@@ -1,0 +1,49 @@
+import { unique } from '../collections/lists.ts';
+import { HOSTNAME_LABEL } from '../kube/nodes.ts';
+import { HOUR } from '../kube/time.ts';
+import { settleLimit } from '../simulator/deploy.ts';
+import { upgradeOf } from '../simulator/operations/upgrade.ts';
+import { blockersOf } from './blockers.ts';
+import type { Drill, Observation } from './drill.ts';
+import type { Stage } from './stage.ts';
+import { allPodsOf } from './trouble.ts';
+
+function blocksOneDrain(stage: Stage, subject: string): boolean {
+  return unique(allPodsOf(stage.world, subject).flatMap(({ spec }) => spec.nodeName ?? [])).some((node) => {
+    const trial = stage.play([{ drain: node }]);
+    return blockersOf(trial, trial.operations[0]?.id ?? '').some((blocker) => blocker.subject === subject);
+  });
+}
+
+export const upgradeDrill: Drill = {
+  name: 'upgrade',
+  rules: ['upgrade-stuck'],
+  *run(stage): Iterable<Observation> {
+    const { view } = stage.world;
+    const values = stage.nodes().flatMap(({ metadata }) => metadata.labels?.[HOSTNAME_LABEL] ?? []);
+    // Only a budget or a policy can hold a drain.
+    if (
+      view.count('PodDisruptionBudget') + view.count('PlacementPolicy') === 0 ||
+      (stage.focus ? values.length : view.count('Node')) === 0
+    )
+      return;
+    const nodes = stage.focus && { matchExpressions: [{ key: HOSTNAME_LABEL, operator: 'In' as const, values }] };
+    const trial = stage.play([{ upgrade: { nodes, maxSurge: 1 } }], {
+      limit: settleLimit(stage.world) + view.count('Node') * HOUR,
+    });
+    const upgrade = upgradeOf(trial.world, trial.operations[0]?.id ?? '');
+    for (const { node, drain } of upgrade?.underWay ?? []) {
+      for (const blocker of blockersOf(trial, drain ?? '').filter(({ subject }) => !blocksOneDrain(stage, subject))) {
+        yield {
+          ...blocker,
+          rule: 'upgrade-stuck',
+          severity: 'error',
+          trial,
+          headline: 'stops an upgrade of the nodes halfway',
+          explain: () =>
+            `The upgrade hangs at ${node.metadata.name}, node ${upgrade?.begun} of ${upgrade?.nodes.length}. ${blocker.explain()}`,
+        };
+      }
+    }
+  },
+};

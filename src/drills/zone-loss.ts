@@ -1,0 +1,32 @@
+import { unique } from '../collections/lists.ts';
+import { ZONE_LABEL } from '../kube/nodes.ts';
+import { MINUTE } from '../kube/time.ts';
+import type { Node } from '../kube/types/index.ts';
+import { occupiedNodes } from './drain.ts';
+import type { Drill, Observation } from './drill.ts';
+import { outagesIn, whereItRuns } from './outage.ts';
+
+/** The outage is there at once. Evicting from a large zone takes hours, and would add nothing. */
+const WATCHED_FOR = 15 * MINUTE;
+
+function zonesOf(nodes: readonly Node[]): string[] {
+  return unique(nodes.flatMap(({ metadata }) => metadata.labels?.[ZONE_LABEL] ?? []));
+}
+
+export const zoneLossDrill: Drill = {
+  name: 'zone-loss',
+  rules: ['zone-loss-outage'],
+  *run(stage): Iterable<Observation> {
+    // In a cluster of one zone no manifest could do better.
+    if (zonesOf(stage.world.view.list('Node')).length < 2) return;
+    for (const zone of zonesOf(occupiedNodes(stage))) {
+      const trial = stage.play([{ fail: { matchLabels: { [ZONE_LABEL]: zone } } }], { limit: WATCHED_FOR });
+      yield* outagesIn(trial, {
+        rule: 'zone-loss-outage',
+        occasion: 'when its zone goes',
+        severity: () => 'warning',
+        why: (subject) => `${whereItRuns(trial, subject)}, in ${zone}`,
+      });
+    }
+  },
+};
