@@ -12,6 +12,7 @@ export interface PodBehaviour {
   shutdown?: string;
   runFor?: string;
   failsOn?: object;
+  exitCode?: number;
 }
 
 export function behaviourOf(pod: any, behaviours: PodBehaviour[]) {
@@ -19,9 +20,9 @@ export function behaviourOf(pod: any, behaviours: PodBehaviour[]) {
   const entry = behaviours.find(
     ({ selector = {}, image }) => selects(selector, pod.metadata.labels) && (!image || images.includes(image)),
   );
-  const { startup = '10s', shutdown = '2s', runFor = '1m', failsOn } = entry ?? {};
+  const { startup = '10s', shutdown = '2s', runFor = '1m', failsOn, exitCode = 1 } = entry ?? {};
   const duration = (text: string) => parseDuration(text) ?? Number.POSITIVE_INFINITY;
-  return { startup: duration(startup), shutdown: duration(shutdown), runFor: duration(runFor), failsOn };
+  return { startup: duration(startup), shutdown: duration(shutdown), runFor: duration(runFor), failsOn, exitCode };
 }
 
 const KILLED = 143;
@@ -58,7 +59,7 @@ export class PodWorker {
   }
 
   async run(node: any, volumesAttached: () => boolean) {
-    const { startup, runFor, failsOn } = this.behaviour;
+    const { startup, runFor, failsOn, exitCode } = this.behaviour;
     const { restartPolicy, initContainers } = this.pod.spec;
     const rebooted = this.pod.status.phase === 'Running';
     if (rebooted) await this.report('Running', waiting('ContainerCreating'));
@@ -77,7 +78,7 @@ export class PodWorker {
       await this.pause(readyAt + runFor - Date.now());
       this.ready = false;
       if (!selects(failsOn, node.metadata.labels)) return this.report('Succeeded', exited(0));
-      if (restartPolicy === 'Never') return this.report('Failed', exited(1));
+      if (restartPolicy === 'Never') return this.report('Failed', exited(exitCode));
       await this.report('Running', waiting('CrashLoopBackOff'));
       await this.pause(backOff);
       this.restarts++;

@@ -1,6 +1,6 @@
 import { isEqual } from '../../src/kube/json.ts';
 import { MINUTE, SECOND } from '../../src/kube/time.ts';
-import { duration } from './steps.ts';
+import { duration } from './stage.ts';
 
 /** Seconds that any downtime may be off by: the control plane's latency. */
 const LATENCY = 3;

@@ -3,10 +3,13 @@ import { controllerOf } from '../../src/kube/objects.ts';
 import { isFinished } from '../../src/kube/pods.ts';
 import { MINUTE, nextTick, SECOND } from '../../src/kube/time.ts';
 import { ControlPlane } from '../control-plane/control-plane.ts';
+import { detach } from '../control-plane/mirror.ts';
 import { behaviourOf } from '../control-plane/pod-worker.ts';
 import { eventually } from '../control-plane/processes.ts';
 import { startStandIns } from '../control-plane/stand-ins.ts';
-import { duration, kubectlApply, perform, type Stage } from './steps.ts';
+import { flagsFor, withNodes } from './setting.ts';
+import { duration, kubectlApply, type Stage } from './stage.ts';
+import { perform } from './steps.ts';
 import { Tally } from './tally.ts';
 
 const REPORTED = ['Deployment', 'StatefulSet', 'DaemonSet', 'Job', 'Pod'];
@@ -23,14 +26,16 @@ export type Play = Awaited<ReturnType<typeof playOnControlPlane>>;
 /** Plays the Scenario among `objects` in real time on a fresh control plane; answers as `simulate -o json` does. */
 export async function playOnControlPlane(objects: any[], options: PlayOptions = {}) {
   const { spec } = objects.find(({ kind }) => kind === 'Scenario');
-  const rest = objects.filter(({ kind }) => kind !== 'Scenario');
-  const plane = await ControlPlane.start({ scheduler: true, controllers: true });
+  if (!spec.until) throw new Error('A real cluster never says that it has come to rest: give the Scenario an "until"');
+  const rest = withNodes(objects.filter(({ kind }) => kind !== 'Scenario'));
+  const plane = await ControlPlane.start(flagsFor(spec.cluster));
   const [tally, end] = [new Tally(), new AbortController()];
   let stage: Stage | undefined;
   try {
     const metrics = objects.some(({ kind }) => kind === 'HorizontalPodAutoscaler');
     const onChange = () => stage && tally.sample(stage.standIns);
-    stage = { plane, signal: end.signal, standIns: await startStandIns(plane, { pods: spec.pods, metrics, onChange }) };
+    const standIns = await startStandIns(plane, { pods: spec.pods, metrics, onChange });
+    stage = { plane, standIns, signal: end.signal, bootTime: duration(spec.cluster?.nodeBootTime ?? '2m') };
     const workloads = rest.filter(({ kind, spec }) => STARTS_AT_ZERO.includes(kind) && !spec.nodeName);
     await prepare(
       rest.filter((object) => !workloads.includes(object)),
@@ -89,7 +94,9 @@ function occurrences(steps: any[], until: number) {
     const length = Math.min(count, Math.floor((until - first) / period) + 1);
     return Array.from({ length }, (_, turn) => first + turn * period);
   };
-  return steps.flatMap((step, index) => times(step).map((at) => ({ at, step, index }))).sort((a, b) => a.at - b.at);
+  return steps
+    .flatMap((step, index) => times(step).map((at, repeat) => ({ at, repeat, step, index })))
+    .sort((a, b) => a.at - b.at);
 }
 
 async function run(workloads: any[], spec: any, stage: Stage, tally: Tally, { snapshotAt }: PlayOptions) {
@@ -103,12 +110,13 @@ async function run(workloads: any[], spec: any, stage: Stage, tally: Tally, { sn
     snapshotAt && reach(duration(snapshotAt)).then(() => plane.kubectl(['get', SNAPSHOT_KINDS, '-A', '-o', 'json']));
   const { steps = [] } = spec;
   const unfinished: number[] = steps.map(() => 0);
-  for (const [turn, { at, step, index }] of occurrences(steps, duration(spec.until)).entries()) {
+  for (const [turn, { at, repeat, step, index }] of occurrences(steps, duration(spec.until)).entries()) {
     await reach(at);
     if (turn === 0) tally.watch(await listWorkloads(plane), standIns);
-    const aftermath = await perform(step, stage);
-    if (aftermath) unfinished[index]++;
-    aftermath?.finished.then((well) => well && unfinished[index]--);
+    const aftermath = await perform(step, repeat, stage);
+    if (!aftermath) continue;
+    unfinished[index]++;
+    detach(aftermath.finished.then((well) => well && unfinished[index]--));
   }
   await reach(duration(spec.until));
   const final = await listWorkloads(plane);

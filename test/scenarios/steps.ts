@@ -1,39 +1,14 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { kindFromAlias } from '../../src/kube/kinds.ts';
-import { hasLabels } from '../../src/kube/selectors.ts';
-import { parseDuration } from '../../src/kube/time.ts';
+import { selects } from '../../src/kube/selectors.ts';
 import { pathFor } from '../control-plane/api.ts';
-import type { ControlPlane } from '../control-plane/control-plane.ts';
 import { detach, timestamp } from '../control-plane/mirror.ts';
-import type { StandIns } from '../control-plane/stand-ins.ts';
-import { asList } from '../support/builders.ts';
+import { drain, reclaim, remove, upgrade } from './node-operations.ts';
+import { duration, kubectl, kubectlApply, type Stage } from './stage.ts';
 import { workloadOf } from './tally.ts';
-
-export interface Stage {
-  plane: ControlPlane;
-  standIns: StandIns;
-  /** Aborted at the scenario's `until`. */
-  signal: AbortSignal;
-}
 
 /** What a step leaves running; true once it has finished well. */
 type Aftermath = { finished: Promise<boolean> };
 type Action = (argument: any, stage: Stage, step: any) => Promise<Aftermath | undefined>;
-
-export function duration(text: string) {
-  const milliseconds = parseDuration(text);
-  if (milliseconds === undefined) throw new Error(`${text} is no duration`);
-  return milliseconds;
-}
-
-async function kubectl(plane: ControlPlane, args: string[], input?: string) {
-  const { code, stderr } = await plane.kubectl(args, input);
-  if (code !== 0) throw new Error(`kubectl ${args.join(' ')}: ${stderr}`);
-}
-
-export async function kubectlApply(plane: ControlPlane, objects: object[]) {
-  if (objects.length > 0) await kubectl(plane, ['apply', '--validate=false', '-f', '-'], asList(objects));
-}
 
 function resolve(target: string) {
   const [alias = '', name = ''] = target.split('/');
@@ -48,11 +23,9 @@ async function patch({ plane }: Stage, target: string, merge: object, namespace 
 
 async function nodesNamed(reference: any, { plane, standIns }: Stage, namespace = 'default'): Promise<string[]> {
   if (typeof reference === 'string') return [reference];
-  if (reference.matchLabels) {
+  if (!reference.hosting) {
     const nodes = await plane.api.list('Node');
-    return nodes
-      .filter(({ metadata }) => hasLabels(metadata.labels, reference.matchLabels))
-      .map(({ metadata }) => metadata.name);
+    return nodes.filter(({ metadata }) => selects(reference, metadata.labels)).map(({ metadata }) => metadata.name);
   }
   const { kind, name } = resolve(reference.hosting);
   const oldest = standIns
@@ -74,20 +47,6 @@ function onEachNode(act: (node: string, stage: Stage) => unknown): Action {
   };
 }
 
-async function drain(node: string, { plane }: Stage) {
-  const { code } = await plane.kubectl(['drain', node, '--ignore-daemonsets', '--force', '--delete-emptydir-data']);
-  return code === 0;
-}
-
-async function remove(node: string, { plane, standIns }: Stage) {
-  standIns.fail(node);
-  await plane.api.call('DELETE', `${pathFor('Node')}/${node}`);
-}
-
-async function reclaim(node: string, stage: Stage, notice: number) {
-  await Promise.all([drain(node, stage), sleep(notice, undefined, stage).then(() => remove(node, stage))]);
-}
-
 const ACTIONS: Record<string, Action> = {
   restart(target, stage, { namespace }) {
     const annotations = { 'kubectl.kubernetes.io/restartedAt': timestamp() };
@@ -95,8 +54,11 @@ const ACTIONS: Record<string, Action> = {
   },
   scale: ({ target, replicas }, stage, { namespace }) => patch(stage, target, { spec: { replicas } }, namespace),
   patch: ({ target, merge }, stage, { namespace }) => patch(stage, target, merge, namespace),
-  async apply(object, { plane }, { namespace }) {
-    await kubectlApply(plane, [{ ...object, metadata: { namespace, ...object.metadata } }]);
+  async apply(object, { plane }, { namespace, repeat }) {
+    const again = repeat > 0 && ['Job', 'Pod'].includes(object.kind);
+    const { generateName, name = `${generateName}${repeat + 1}` } = object.metadata;
+    const metadata = { namespace, ...object.metadata, name: again && !generateName ? `${name}-${repeat + 1}` : name };
+    await kubectlApply(plane, [{ ...object, metadata }]);
     return undefined;
   },
   async delete(target, { plane }, { namespace = 'default' }) {
@@ -119,15 +81,19 @@ const ACTIONS: Record<string, Action> = {
     const drains = (await nodesNamed(reference, stage, namespace)).map((node) => drain(node, stage));
     return { finished: Promise.all(drains).then((results) => results.every(Boolean)) };
   },
+  async upgrade({ nodes = {}, ...plan }, stage, { namespace }) {
+    return { finished: upgrade(await nodesNamed(nodes, stage, namespace), plan, stage) };
+  },
   reclaim(reference, stage, step) {
     const notice = duration(step.notice ?? '2m');
     return onEachNode((node) => detach(reclaim(node, stage, notice)))(reference, stage, step);
   },
 };
 
-export function perform(step: any, stage: Stage) {
+/** `repeat` counts a repeated step's turns from 0. */
+export function perform(step: any, repeat: number, stage: Stage) {
   const found = Object.entries(ACTIONS).find(([name]) => name in step);
   if (!found) throw new Error(`This step cannot be played: ${JSON.stringify(step)}`);
   const [name, action] = found;
-  return action(step[name], stage, step);
+  return action(step[name], stage, { ...step, repeat });
 }

@@ -74,4 +74,19 @@ export const JOBS: Record<string, Probe> = {
       until: '50s',
     },
   },
+  'job-replacement': {
+    about:
+      'An evicted Job pod counts as failed, and is replaced after a back-off: while it still stops, or only once it has. A success policy ends a Job early.',
+    objects: [
+      ...nodes(2),
+      job('eager', {}, prefers('n1')),
+      job('patient', { podReplacementPolicy: 'Failed' }, prefers('n1')),
+      job('leader', { ...INDEXED, parallelism: 1, successPolicy: { rules: [{ succeededCount: 2 }] } }, on('n2')),
+    ],
+    spec: {
+      pods: [forApp('leader', { runFor: '5s' }), { ...QUICK, shutdown: '20s', runFor: '10m' }],
+      steps: [{ at: '10s', drain: 'n1' }],
+      until: '55s',
+    },
+  },
 };

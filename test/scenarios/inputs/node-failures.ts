@@ -116,4 +116,29 @@ export const NODE_FAILURES: Record<string, Probe> = {
       until: '40s',
     },
   },
+  'tuned-timings': {
+    about: 'A shorter grace period and default toleration bring the replacement forward.',
+    clocks: ['heartbeat'],
+    objects: [...nodes(2), deployment('web', 1, prefers('n1'))],
+    spec: {
+      cluster: { nodeMonitorGracePeriod: '25s', defaultUnreachableToleration: '15s' },
+      pods: [QUICK],
+      steps: [{ at: '10s', fail: 'n1' }],
+      until: '80s',
+    },
+  },
+  'snapshot-with-dead-node': {
+    about:
+      'When the snapshot is taken, one pod has left a dead node, one has most of its toleration behind it, and one has not.',
+    snapshotAt: '110s',
+    clocks: ['heartbeat'],
+    objects: [
+      ...nodes(2),
+      eager('left', 'n1'),
+      deployment('leaving', 1, { ...prefers('n1'), ...leavesAfter(75) }),
+      deployment('staying', 1, prefers('n1')),
+      statefulSet('db', 1, { ...prefers('n1'), ...leavesAfter(10) }),
+    ],
+    spec: { pods: [QUICK], steps: [{ at: '10s', fail: 'n1' }], until: '165s' },
+  },
 };

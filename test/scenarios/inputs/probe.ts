@@ -6,7 +6,7 @@ import type { PlayOptions } from '../play.ts';
 export interface Probe extends Judging, PlayOptions {
   about: string;
   objects: object[];
-  spec: { pods: object[]; steps: object[]; until: string };
+  spec: { pods: object[]; steps: object[]; cluster?: object; until: string };
 }
 
 export const QUICK = { startup: '3s' };

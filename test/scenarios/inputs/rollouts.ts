@@ -137,4 +137,40 @@ export const ROLLOUTS: Record<string, Probe> = {
       until: '25s',
     },
   },
+  'rollout-on-a-full-node': {
+    about:
+      'A Terminating pod keeps its room, so on a full node each successor waits for a shutdown; with no pod unavailable, for ever.',
+    objects: [
+      ...nodes(3),
+      deployment('waiting', 1, { cpu: '4', ...on('n1') }, rolling({ maxSurge: 0, maxUnavailable: 1 })),
+      deployment('stuck', 2, { cpu: '2', ...on('n2') }, { spec: { progressDeadlineSeconds: 20 } }),
+      deployment('default', 4, { cpu: '1', ...on('n3') }),
+    ],
+    spec: {
+      pods: [{ ...QUICK, shutdown: '10s' }],
+      steps: ['waiting', 'stuck', 'default'].map((name) => ({ at: '10s', restart: `deployment/${name}` })),
+      until: '42s',
+    },
+  },
+  'daemonset-rollouts': {
+    about:
+      'A broken image stops a DaemonSet’s rollout after maxUnavailable pods, rounded up, and reverting it mends them. OnDelete waits.',
+    objects: [
+      ...nodes(5),
+      daemonSet('broken', {}, { spec: { updateStrategy: { rollingUpdate: { maxUnavailable: '30%' } } } }),
+      daemonSet('reverted'),
+      daemonSet('surging', {}, { spec: { updateStrategy: { rollingUpdate: { maxSurge: 2, maxUnavailable: 0 } } } }),
+      daemonSet('manual', {}, { spec: { updateStrategy: { type: 'OnDelete' } } }),
+    ],
+    tied: ['daemonset/broken'],
+    spec: {
+      pods: [{ image: 'broken:2', startup: 'never' }, { image: 'reverted:2', startup: 'never' }, QUICK],
+      steps: [
+        { at: '8s', cordon: 'n1' },
+        ...['broken', 'reverted', 'surging', 'manual'].map((name) => newImage('10s', `daemonset/${name}`)),
+        newImage('20s', 'daemonset/reverted', 1),
+      ],
+      until: '40s',
+    },
+  },
 };

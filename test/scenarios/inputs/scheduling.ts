@@ -1,11 +1,17 @@
-import { apart, budget, deployment, node, nodes, patched } from '../../support/builders.ts';
-import { forApp, on, type Probe, prefers, priorityClass, QUICK, scale } from './probe.ts';
+import { apart, budget, daemonSet, deployment, node, nodes, ZONE } from '../../support/builders.ts';
+import { forApp, leavesAfter, on, type Probe, priorityClass, QUICK, scale } from './probe.ts';
 
 function quota(namespace: string, hard: object) {
   return [
     { apiVersion: 'v1', kind: 'Namespace', metadata: { name: namespace } },
     { apiVersion: 'v1', kind: 'ResourceQuota', metadata: { name: 'limit', namespace }, spec: { hard } },
   ];
+}
+
+function spread(app: string, more = {}) {
+  const labelSelector = { matchLabels: { app } };
+  const constraint = { maxSkew: 1, topologyKey: ZONE, whenUnsatisfiable: 'DoNotSchedule', labelSelector, ...more };
+  return { topologySpreadConstraints: [constraint], ...leavesAfter(10) };
 }
 
 const inNamespace = (namespace: string, spec = {}) => ({ metadata: { namespace }, spec });
@@ -71,30 +77,36 @@ export const SCHEDULING: Record<string, Probe> = {
       until: '50s',
     },
   },
-  'drain-under-budgets': {
+  'spread-over-dead-zone': {
     about:
-      'A budget lets a drain take one pod at a time. A pod that is not Ready blocks it unless the budget says AlwaysAllow, and so does a pod with two budgets.',
-    clocks: ['drainRetry'],
+      'A dead zone still counts towards a spread constraint, so its pod stays Pending, unless the constraint honours taints.',
+    clocks: ['heartbeat'],
     objects: [
-      ...nodes(4),
-      node('spare', { cpu: '64' }),
-      budget('web', { maxUnavailable: 1 }),
-      budget('broken', { maxUnavailable: 1 }),
-      budget('allowed', { maxUnavailable: 1, unhealthyPodEvictionPolicy: 'AlwaysAllow' }),
-      budget('doubled', { maxUnavailable: 1 }),
-      patched(budget('doubled', { minAvailable: 0 }), { metadata: { name: 'doubled-again' } }),
-      deployment('web', 3, prefers('n1')),
-      deployment('broken', 2, on('n2')),
-      deployment('allowed', 2, on('n3')),
-      deployment('doubled', 1, on('n4')),
+      ...['a', 'b', 'c'].map((zone) => node(`${zone}1`, { zone })),
+      deployment('strict', 3, spread('strict')),
+      deployment('honouring', 3, spread('honouring', { nodeTaintsPolicy: 'Honor' })),
+    ],
+    tied: ['deployment/honouring'],
+    spec: { pods: [QUICK], steps: [{ at: '10s', fail: 'a1' }], until: '95s' },
+  },
+  'daemon-on-full-nodes': {
+    about:
+      'A DaemonSet’s pod stays Pending on a full node, unless its priority lets it preempt; then it takes the lowest priority that frees enough.',
+    objects: [
+      ...nodes(2),
+      priorityClass('low', -5),
+      priorityClass('high', 1000),
+      deployment('cheap', 2, { cpu: '1', ...on('n1'), priorityClassName: 'low' }),
+      deployment('plain', 1, { cpu: '2', ...on('n1') }),
+      deployment('whole', 1, { cpu: '4', ...on('n2') }),
     ],
     spec: {
-      pods: [forApp('broken', { startup: 'never' }), forApp('allowed', { startup: 'never' }), QUICK],
+      pods: [QUICK],
       steps: [
-        ...['n2', 'n3', 'n4'].map((cordon) => ({ at: '10s', cordon })),
-        ...['n1', 'n2', 'n3', 'n4'].map((drain) => ({ at: '12s', drain })),
+        { at: '8s', apply: daemonSet('humble', { cpu: '500m', ...on('n2') }) },
+        { at: '12s', apply: daemonSet('vital', { cpu: '500m', ...on('n1'), priorityClassName: 'high' }) },
       ],
-      until: '50s',
+      until: '30s',
     },
   },
 };
