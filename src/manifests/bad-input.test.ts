@@ -183,6 +183,7 @@ test.each<[name: string, content: string | Buffer, line: number | undefined, mes
   ['cut gzip', gzipSync(WEB).subarray(0, 99), undefined, 'truncated', 'again'],
   ['a gzip bomb', gzipSync(Buffer.alloc(70 * 2 ** 20, ' ')), undefined, 'unpacks to more than 64 MiB', 'unpack it'],
   ['an alias bomb', `a0: &a0 [x]\n${laughs}`, 1, 'aliases expand to more than 2000000 values', 'Write'],
+  ['a bomb of text', `a: &a ${'x'.repeat(1e6)}\nb: [${Array(100).fill('*a')}]`, 1, 'aliases expand', 'Write'],
   ['an alias that holds itself', 'a: &a [*a]', 1, 'alias holds itself', 'Write'],
   ['deep YAML', `a: ${'['.repeat(100_000)}`, 1, 'nested more than 200 deep', 'manifest'],
   [

@@ -60,11 +60,11 @@ export class DocumentReader {
     private readonly bytes: Buffer,
   ) {}
 
-  read(visit: (entry: Entry) => void): void {
+  read(visit: (entry: Entry) => void, hasSeenEnough?: () => boolean): void {
     for (const document of this.split()) {
       const list = document.items?.length ? this.listAround(document) : undefined;
       for (const span of (list && document.items) ?? [document]) {
-        if (this.problems.length >= LIMITS.problems || this.budget.left < 0) return;
+        if (this.problems.length >= LIMITS.problems || this.budget.left < 0 || hasSeenEnough?.()) return;
         const parsed = this.parse(span);
         // An item of a YAML List comes with its dash, and so as an array of one.
         const value = Array.isArray(parsed) ? parsed.map((item) => asItemOf(list, item)) : asItemOf(list, parsed);
@@ -74,7 +74,7 @@ export class DocumentReader {
     }
   }
 
-  private split(): DocumentSpan[] {
+  private split(): Iterable<DocumentSpan> {
     const json = splitJson(this.bytes);
     this.isJson = json !== undefined;
     if (json !== 'truncated') return json ?? splitYaml(this.bytes);

@@ -1,12 +1,15 @@
 import { chmodSync, lstatSync, readFileSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
+import { diffLines } from 'diff';
 import fc from 'fast-check';
 import { dump } from 'js-yaml';
 import { describe, expect, test } from 'vitest';
 import { folderWith, readPaths, readText, WEB } from '../../test/inputs/read.ts';
 import { apart, budget, deployment } from '../../test/support/builders.ts';
+import { hasPublishedManifests, PUBLISHED_MANIFESTS } from '../../test/support/run.ts';
 import { applyEdits, type Edit } from '../kube/edits.ts';
+import { identityOf } from '../kube/objects.ts';
 import { editFiles } from './edit.ts';
 
 const POD = 'spec.template.spec';
@@ -228,4 +231,28 @@ test('any edits, in any style, read back as applyEdits makes them', async () => 
     ),
     { seed: 1, numRuns: 400 },
   );
+});
+
+test.skipIf(!hasPublishedManifests)('every published Deployment takes edits, which only add lines', async () => {
+  const files = await readPaths([PUBLISHED_MANIFESTS]);
+  const edits = files.objects
+    .filter(({ kind }) => kind === 'Deployment')
+    .flatMap((object): Edit[] => [
+      { action: 'set', object: identityOf(object), path: ['spec', 'paused'], value: true },
+      {
+        action: 'set',
+        object: identityOf(object),
+        path: [...POD.split('.'), 'schedulingGates'],
+        value: [{ name: 'a' }],
+      },
+      {
+        action: 'add',
+        beside: identityOf(object),
+        added: budget(`${object.metadata.name}-added`, { maxUnavailable: 1 }),
+      },
+    ]);
+  const { changed, elsewhere } = editFiles(files, edits);
+  expect([changed.length > 5, elsewhere]).toEqual([true, []]);
+  for (const { before, after } of changed)
+    expect(diffLines(before, after).filter(({ removed }) => removed)).toEqual([]);
 });

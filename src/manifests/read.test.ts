@@ -62,6 +62,14 @@ describe('the same objects come from', () => {
     expect(await objectsOf(content)).toEqual(both);
   });
 
+  test('a large List whose items share an anchor', async () => {
+    const many = Array.from({ length: 1500 }, (_, i) => ({
+      ...both[0],
+      metadata: { name: `a${i}`, namespace: 'a', annotations: { a: 'x'.repeat(200) } },
+    }));
+    expect(await objectsOf(dump({ apiVersion: 'v1', kind: 'List', items: many }))).toEqual(many);
+  });
+
   test('anchors and merge keys', async () => {
     const text = WEB.replace('matchLabels: {', 'matchLabels: &labels {').replace(
       ' labels: { app: web }',

@@ -73,15 +73,18 @@ class Reader {
     const earlierProblems = collection.problems.length;
     const foreign: { fault: Fault; origin: Origin }[] = [];
     let objects = 0;
-    documents.read(({ value, origin }) => {
-      const fault = collection.add(value, origin);
-      if (fault && foreign.length < MOST_FOREIGN) foreign.push({ fault, origin });
-      if (!fault && ++objects % OBJECTS_BETWEEN_PROGRESS === 0)
-        options.progress(`Reading ${name}: ${Math.floor((100 * origin.span.end) / bytes.length)}%`);
-    });
+    documents.read(
+      ({ value, origin }) => {
+        const fault = collection.add(value, origin);
+        if (fault && foreign.length < LIMITS.problems) foreign.push({ fault, origin });
+        if (!fault && ++objects % OBJECTS_BETWEEN_PROGRESS === 0)
+          options.progress(`Reading ${name}: ${Math.floor((100 * origin.span.end) / bytes.length)}%`);
+      },
+      () => foreign.length >= LIMITS.problems,
+    );
     const somethingElse = inFolder && objects === 0 && (documents.problems.length === 0 || !looksLikeManifest(bytes));
     if (!somethingElse) {
-      for (const { fault, origin } of foreign) collection.report(undefined, [fault], origin);
+      for (const { fault, origin } of foreign.slice(0, MOST_FOREIGN)) collection.report(undefined, [fault], origin);
       const problems = [...collection.problems.splice(earlierProblems), ...documents.problems];
       collection.problems.push(...problems.sort((a, b) => (a.source?.line ?? 0) - (b.source?.line ?? 0)));
       collection.warnings.push(...documents.warnings.slice(0, LIMITS.problems));

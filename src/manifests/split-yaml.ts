@@ -28,6 +28,20 @@ function isMarker(bytes: Buffer, at: number): boolean {
   return tripled && isBlank(bytes[at + 3]);
 }
 
+/** Whether an alias reaches from one item into another, so that they cannot be parsed apart. */
+function shareAnchors(bytes: Buffer, items: readonly Span[]): boolean {
+  const lastOwner = new Map<string | undefined, Span>();
+  for (const item of items) {
+    const text = textOf(bytes, item);
+    if (lastOwner.size === 0 && !text.includes('&')) continue;
+    for (const [, sign, name] of text.matchAll(/[\s[{,]([&*])([\w-]+)/g)) {
+      if (sign === '&') lastOwner.set(name, item);
+      else if ((lastOwner.get(name) ?? item) !== item) return true;
+    }
+  }
+  return false;
+}
+
 /** The entries of a block sequence under a top-level `items`, each with its dash. */
 function itemsOf(bytes: Buffer, document: Span): Span[] | undefined {
   const starts: { start: number; line: number }[] = [];
@@ -47,28 +61,24 @@ function itemsOf(bytes: Buffer, document: Span): Span[] | undefined {
     starts.push({ start: at, line });
   }
   const items = starts.map(({ start, line }, index) => ({ start, line, end: starts[index + 1]?.start ?? at }));
-  // An alias may reach from one item into another.
-  const anchored = items.some((item) => /[:-] &[\w-]+\s/.test(textOf(bytes, item)));
-  return items.length > 0 && !anchored ? items : undefined;
+  return items.length > 0 && !shareAnchors(bytes, items) ? items : undefined;
 }
 
 /** The documents that hold anything, each from its first line of content. Like kubectl, it splits before it parses. */
-export function splitYaml(bytes: Buffer): DocumentSpan[] {
-  const documents: Span[] = [];
+export function* splitYaml(bytes: Buffer): Generator<DocumentSpan> {
+  const document = (span: Span): DocumentSpan =>
+    span.end - span.start > LARGE_LIST_BYTES ? { ...span, items: itemsOf(bytes, span) } : span;
   let open: { start: number; line: number } | undefined;
   for (let at = 0, line = 1; at < bytes.length; at = nextLine(bytes, at), line++) {
     const lineStart = at;
     // Files joined with `cat` bring their byte order marks along.
     if (bytes[at] === UTF8_BOM[0] && UTF8_BOM.equals(bytes.subarray(at, at + UTF8_BOM.length))) at += UTF8_BOM.length;
     if (isMarker(bytes, at)) {
-      if (open) documents.push({ ...open, end: lineStart });
+      if (open) yield document({ ...open, end: lineStart });
       open = holdsContent(bytes, at + 3) ? { start: at, line } : undefined;
     } else if (!open && bytes[at] !== BYTE.percent && holdsContent(bytes, at)) {
       open = { start: at, line };
     }
   }
-  if (open) documents.push({ ...open, end: bytes.length });
-  return documents.map((span) =>
-    span.end - span.start > LARGE_LIST_BYTES ? { ...span, items: itemsOf(bytes, span) } : span,
-  );
+  if (open) yield document({ ...open, end: bytes.length });
 }

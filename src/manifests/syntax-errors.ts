@@ -18,6 +18,11 @@ const BARE_ACTION = /^(?:\s*(?:- +)?(?:[\w./-]+: +)?)\{\{/;
 /** Alerting rules and secret injectors hold templates too, but only a chart's use these words. */
 const CHART_ACTION = /\{\{.*(?:\.(?:Values|Release|Chart|Capabilities)\b|\b(?:include|toYaml|nindent)\b)/;
 
+/** Cut short, so that no search takes long. */
+function linesOf(text: string): string[] {
+  return text.split(/\r\n|\r|\n/).map((line) => line.slice(0, 500));
+}
+
 function templateAt(line: number, lines: readonly string[]): SyntaxFault {
   const action = /\{\{.{0,60}?(?:\}\}|$)/.exec(lines[line] ?? '')?.[0] ?? '{{';
   return { line, message: `this is an unrendered Helm template (${action})`, suggestion: RENDER_FIRST };
@@ -26,7 +31,7 @@ function templateAt(line: number, lines: readonly string[]): SyntaxFault {
 /** `name: {{ .Values.name }}` is valid YAML: a map whose key is a map. */
 export function templateFault(text: string, value: unknown): SyntaxFault | undefined {
   if (!text.includes('{{') || !JSON.stringify(value).includes('{"[object Object]":')) return undefined;
-  const lines = text.split(/\r\n|\r|\n/);
+  const lines = linesOf(text);
   const line = lines.findIndex((candidate) => BARE_ACTION.test(candidate));
   return templateAt(line < 0 ? lines.findIndex((candidate) => candidate.includes('{{')) : line, lines);
 }
@@ -64,7 +69,7 @@ const ADVICE: readonly (readonly [reason: RegExp, suggestion: string])[] = [
 ];
 
 export function yamlFault(text: string, { reason, mark }: YAMLException): SyntaxFault {
-  const lines = text.trimEnd().split(/\r\n|\r|\n/);
+  const lines = linesOf(text.trimEnd());
   const line = Math.min(lines.length - 1, mark ? lineBreaksIn(text.slice(0, mark.position)) : 0);
   const template = lines.findIndex(
     (candidate, index) => CHART_ACTION.test(candidate) || (Math.abs(index - line) <= 1 && BARE_ACTION.test(candidate)),

@@ -58,16 +58,23 @@ function markMergeKey(event: string, state: State): void {
     state.result = MERGE_KEY + position;
 }
 
+const CHARACTERS_A_VALUE = 32;
+
 /** How many more values aliases may add to a file. */
 export interface AliasBudget {
   left: number;
 }
 
 /** A copy in which nothing is shared, and merge keys are applied. */
-function expand(root: unknown, budget: AliasBudget): unknown {
+function expand(root: unknown, writtenLength: number, budget: AliasBudget): unknown {
+  let unspentLength = writtenLength;
   const seen = new Set<object>();
   const copy = (value: unknown, depth: number, aliased: boolean): unknown => {
-    if (aliased && --budget.left < 0)
+    if (aliased) budget.left--;
+    // Nothing marks a string as an alias, but only aliases make more text than was written.
+    if (typeof value === 'string') unspentLength -= value.length;
+    if (typeof value === 'string' && unspentLength < 0) budget.left -= Math.floor(value.length / CHARACTERS_A_VALUE);
+    if (budget.left < 0)
       throw new YAMLException(`aliases expand to more than ${LIMITS.aliasedValues} values, which is the limit`);
     if (typeof value !== 'object' || value === null) return value;
     if (depth > LIMITS.nesting) throw new YAMLException('an alias holds itself, or aliases are nested too deeply');
@@ -101,5 +108,5 @@ export function parseYaml(text: string, budget: AliasBudget = { left: LIMITS.ali
     listener: merges ? markMergeKey : undefined,
   };
   const value = load(text, options);
-  return merges || (text.includes('&') && text.includes('*')) ? expand(value, budget) : value;
+  return merges || (text.includes('&') && text.includes('*')) ? expand(value, text.length, budget) : value;
 }
