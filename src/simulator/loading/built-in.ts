@@ -51,13 +51,13 @@ export interface Assumption {
 function namedBy(object: KubeObject): KubeObject[] {
   const spec = templateOf(object)?.spec;
   const made: (KubeObject & Record<string, unknown>)[] = [];
-  const { priorityClassName, runtimeClassName, priority } = spec ?? {};
+  const { priorityClassName, runtimeClassName } = (isKind(object, 'PlacementPolicy') ? object.spec.place : spec) ?? {};
   if (priorityClassName && !priorityClassName.match(/^system-(cluster|node)-critical$/)) {
     made.push({
       apiVersion: 'scheduling.k8s.io/v1',
       kind: 'PriorityClass',
       metadata: { name: priorityClassName },
-      value: priority ?? 0,
+      value: spec?.priority ?? 0,
     });
   }
   if (runtimeClassName)

@@ -14,7 +14,7 @@ import type { Plan } from './plan.ts';
 /** A world that holds what exists before time 0. Nothing has run in it yet. */
 export function loadWorld(plan: Plan, settings: Settings, budgets?: 'status' | 'derived'): World {
   const cluster = Cluster.of(plan.before, { budgets });
-  const world = new World(cluster, plan.start, settings, wiringFor([...plan.before, ...plan.atStart]));
+  const world = new World(cluster, plan.start, settings, wiringFor([...plan.before, ...plan.atStart, ...plan.later]));
   if (plan.salt !== undefined) world.memory(SALT).set('', plan.salt);
   for (const node of cluster.view.list('Node')) {
     // Unknown means that the kubelet is silent; False, that it is there to say so.

@@ -16,6 +16,8 @@ const NODE_SOURCES = new Set(['Node', 'NodeGroup', 'NodePool']);
 export interface Plan {
   readonly before: readonly KubeObject[];
   readonly atStart: readonly KubeObject[];
+  /** What the Scenarios' steps will apply. */
+  readonly later: readonly KubeObject[];
   readonly pruned: readonly KubeObject[];
   /** The size of the built-in cluster, if that is what it runs on. */
   readonly builtInNodes?: number;
@@ -48,6 +50,12 @@ function prunedBy({ prune, existing, applied }: Inputs): KubeObject[] {
   );
 }
 
+function appliedBySteps({ existing, applied }: Inputs): KubeObject[] {
+  return [...existing, ...applied]
+    .filter((object) => isKind(object, 'Scenario'))
+    .flatMap(({ spec }) => spec.steps?.flatMap(({ apply }) => (apply as KubeObject | undefined) ?? []) ?? []);
+}
+
 export function planOf(inputs: Inputs): Plan {
   const [existing = [], applied = []] = [inputs.existing, inputs.applied].map((objects) =>
     objects.filter((object) => !isKind(object, 'Scenario')),
@@ -75,6 +83,7 @@ export function planOf(inputs: Inputs): Plan {
   return {
     before: asExisting(before),
     atStart: [...atStart],
+    later: appliedBySteps(inputs),
     pruned: prunedBy(inputs),
     builtInNodes,
     assumptions: builtIn?.assumptions ?? [],
