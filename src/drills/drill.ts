@@ -27,6 +27,8 @@ export interface Observation {
 export interface SharedCause {
   /** Continues a count of workloads: `run a single replica`. */
   readonly headline: string;
+  /** Continues one workload's name, where the cause spans several rules. */
+  readonly singular?: string;
   readonly explanation: string;
 }
 

@@ -11,7 +11,9 @@ import { isService, nameOf, replicasOf } from './subjects.ts';
 
 export const SINGLE_REPLICA: SharedCause = {
   headline: 'run a single replica',
-  explanation: 'Nothing serves from when that pod stops until its replacement is Ready.',
+  singular: 'runs a single replica',
+  explanation:
+    'Nothing serves until the replacement is Ready: for its start-up time after a drain, and for about six minutes after a node dies.',
 };
 
 export interface OutageKind {

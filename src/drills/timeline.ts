@@ -1,0 +1,65 @@
+import { memoize } from '../collections/lists.ts';
+import { SECOND } from '../kube/time.ts';
+import { Recorder, type TimelineEntry } from '../simulator/recording/recorder.ts';
+import type { Observation } from './drill.ts';
+import type { Trial } from './stage.ts';
+import { lineageOf } from './subjects.ts';
+
+export interface Moment {
+  /** Seconds from the start of the drill. */
+  readonly at: number;
+  readonly message: string;
+}
+
+const FIRST_LINES = 4;
+const LAST_LINES = 3;
+/** Playing a larger trial again, for a few lines, is not worth its time. */
+const MOST_CHANGES_REPLAYED = 200_000;
+/** What the lines around them imply. */
+const IMPLIED = new Set(['Created', 'Gone', 'Cordoned', 'Drained', 'NodeTainted', 'Upgrading', 'NodeJoined']);
+const STOPS_POD = new Set(['Evicted', 'Preempted', 'TaintManagerEviction', 'PodCollected']);
+
+/** Drills run unrecorded, for speed. The few that find something are played again to be told. */
+const entriesOf = memoize((trial: Trial): readonly TimelineEntry[] => {
+  if (trial.world.revision - trial.before.revision > MOST_CHANGES_REPLAYED) return [];
+  let recorder: Recorder | undefined;
+  trial.replay((world) => {
+    recorder = new Recorder(world, false);
+  });
+  return recorder?.timeline ?? [];
+});
+
+function lineOf({ object, message, cause }: TimelineEntry): string {
+  return cause === undefined ? message : `${object.replace('pod/', '')} is Pending: ${cause}`;
+}
+
+/** The few lines of the trial that tell this finding's story. */
+export function timelineOf({ trial, subject, related = [], rule, trouble }: Observation): Moment[] {
+  if (rule === 'ineffective-constraint') return [];
+  const { before, world } = trial;
+  const owners = new Set([subject, ...related]);
+  const entries = entriesOf(trial);
+  const isOwn = ({ owner }: TimelineEntry): boolean =>
+    owner !== undefined &&
+    (owners.has(owner) ||
+      (owner.startsWith('Job:') && lineageOf(world.view, owner).some(({ kind }) => kind === 'CronJob')));
+  const own = entries.filter(isOwn);
+  const nodes = new Set(own.map(({ node }) => node));
+  const explained = new Set(own.flatMap(({ reason, object }) => (STOPS_POD.has(reason) ? object : [])));
+  const isTold = (entry: TimelineEntry, index: number): boolean => {
+    if (IMPLIED.has(entry.reason) || (entry.reason === 'Killing' && explained.has(entry.object))) return false;
+    if (rule === 'unschedulable' && trouble && !entry.warning && entry.object !== `pod/${trouble.pod?.metadata.name}`)
+      return false;
+    if (entry.reason === 'Scheduled' && rule.endsWith('outage') && !entry.message.includes('after waiting'))
+      return false;
+    return entry.owner ? isOwn(entry) : index === 0 || (entry.node !== undefined && nodes.has(entry.node));
+  };
+  const origin = (before.now - before.start) / SECOND;
+  const moments = entries
+    .filter(isTold)
+    .map((entry) => ({ at: Math.round((entry.at - origin) * SECOND) / SECOND, message: lineOf(entry) }));
+  const hidden = moments.length - FIRST_LINES - LAST_LINES;
+  if (hidden <= 1) return moments;
+  const gap = { at: moments[FIRST_LINES]?.at ?? 0, message: `(${hidden} more events)` };
+  return [...moments.slice(0, FIRST_LINES), gap, ...moments.slice(-LAST_LINES)];
+}

@@ -1,0 +1,168 @@
+import type { CheckResult, Finding, OfferedFix } from '../answers/check.ts';
+import { countOf, groupBy, unique } from '../collections/lists.ts';
+import { counted, listed } from '../collections/words.ts';
+import { SEVERITIES, type Severity } from '../drills/rules.ts';
+import { formatDuration, SECOND } from '../kube/time.ts';
+import { basisLines, sections, styled } from './basis.ts';
+import { columns, printable, type Style, type Terminal, wrap } from './terminal.ts';
+
+export interface CheckReportOptions {
+  /** Every finding in full, with no grouping. */
+  readonly verbose?: boolean;
+  /** The lines that a fix changes, each starting with a space, `+` or `-`. */
+  diffOf(fix: OfferedFix): readonly string[];
+}
+
+const COLOURS: Readonly<Record<Severity, Style>> = { error: 'red', warning: 'yellow', note: 'cyan' };
+const INDENT = '  ';
+const MOST_MEMBERS = 12;
+const MOST_ENTRIES = 40;
+
+function placeOf({ source }: Finding): string {
+  return source ? `${source.file}:${source.line}` : '';
+}
+
+function title(severity: Severity, text: string, tags: readonly string[], { width, paint }: Terminal): string[] {
+  const [left, right] = [printable(text), printable(tags.filter(Boolean).join('  '))];
+  const start = `${paint(COLOURS[severity], severity)}  ${paint('bold', left)}`;
+  const gap = width - severity.length - 2 - left.length - right.length;
+  return gap >= 2
+    ? [start + ' '.repeat(gap) + paint('dim', right)]
+    : [start, ' '.repeat(severity.length + 2) + paint('dim', right)];
+}
+
+function runsOf({ runs: { failed, of } }: Finding): string {
+  return failed === 0
+    ? `(in none of ${counted(of, 'run')}, but the scheduler could choose so)`
+    : `(${failed} of ${counted(of, 'run')})`;
+}
+
+function timelineLines(finding: Finding, { width }: Terminal): string[] {
+  const times = finding.timeline.map(({ at }) => formatDuration(at * SECOND));
+  const column = Math.max(5, ...times.map(({ length }) => length)) + INDENT.length;
+  return finding.timeline.flatMap(({ message }, i) => {
+    const text = i === times.length - 1 ? `${message}  ${runsOf(finding)}` : message;
+    return wrap(text, width, `${times[i]?.padStart(column)}  `, ' '.repeat(column + 2));
+  });
+}
+
+function fixLines({ fixes, searched }: Finding, terminal: Terminal, { diffOf }: CheckReportOptions): string[] {
+  const { width, paint } = terminal;
+  if (fixes.length === 0)
+    return searched ? styled('No fix was found that passes the drills.', 'dim', terminal, INDENT) : [];
+  return fixes.flatMap((fix, i) => {
+    const diff = (i === 0 ? diffOf(fix) : []).map((line) => {
+      const text = `${INDENT}${INDENT}${printable(line)}`;
+      return line.startsWith('+')
+        ? paint('green', text)
+        : line.startsWith('-')
+          ? paint('red', text)
+          : paint('dim', text);
+    });
+    const opening = i === 0 ? `Fix${fix.verified ? ', verified' : ''}:` : 'Or';
+    const steps = fix.steps.flatMap((step) => wrap(step, width, `${INDENT}${INDENT}- `, `${INDENT}${INDENT}  `));
+    return [...wrap(`${opening} ${fix.title}. ${fix.cost}`, width, INDENT), ...diff, ...steps];
+  });
+}
+
+/** The workload's name, with its namespace where the report spans several. */
+type Namer = (finding: Finding) => string;
+
+function singleEntry(finding: Finding, name: Namer, terminal: Terminal, options: CheckReportOptions): string[] {
+  const { severity, headline, workload, explanation, rule, status } = finding;
+  const heading = title(
+    severity,
+    name(finding) + headline.slice(workload.length),
+    [placeOf(finding), rule, status ?? ''],
+    terminal,
+  );
+  if (severity !== 'error' && !options.verbose && finding.fixes.length === 0) {
+    const rarity = finding.runs.failed < finding.runs.of ? ` ${runsOf(finding)}` : '';
+    return [...heading, ...wrap(explanation + rarity, terminal.width, INDENT)];
+  }
+  return sections(
+    heading,
+    wrap(explanation, terminal.width, INDENT),
+    timelineLines(finding, terminal),
+    fixLines(finding, terminal, options),
+  );
+}
+
+function memberLines(rows: readonly (readonly string[])[]): string[] {
+  const hidden = rows.length - MOST_MEMBERS;
+  return hidden > 1
+    ? [...columns(rows.slice(0, MOST_MEMBERS), INDENT + INDENT), `${INDENT}${INDENT}and ${hidden} more`]
+    : columns(rows, INDENT + INDENT);
+}
+
+function sharedEntry(group: readonly Finding[], name: Namer, terminal: Terminal): string[] {
+  const [{ severity, cause, workload }] = group as [Finding];
+  const members = [...groupBy(group, name)].map(([member, [first]]) => [member, placeOf(first as Finding)]);
+  const rules = unique(group.map(({ rule }) => rule));
+  const [only] = members.length === 1 ? members : [];
+  const text = only
+    ? `${only[0]} ${cause?.singular ?? group[0]?.headline.slice(workload.length + 1)}`
+    : `${counted(members.length, 'workload')} ${cause?.headline}`;
+  const body = wrap(cause?.explanation ?? '', terminal.width, INDENT);
+  return [
+    ...title(severity, text, [only?.[1] ?? '', rules.join(', ')], terminal),
+    ...body,
+    ...(only ? [] : memberLines(members)),
+  ];
+}
+
+function existingLines(existing: readonly Finding[], name: Namer, terminal: Terminal): string[] {
+  if (existing.length === 0) return [];
+  const rows = [...groupBy(existing, ({ severity, rule }) => `${severity} ${rule}`).values()].map((group) => [
+    group[0]?.severity ?? '',
+    group[0]?.rule ?? '',
+    listed(group.map(name)),
+  ]);
+  return [terminal.paint('bold', 'Existing findings, which do not fail the run'), ...columns(rows, INDENT)];
+}
+
+function tallyOf({ findings, checked, ignored }: CheckResult): string {
+  const fresh = findings.filter(({ status }) => status !== 'existing');
+  const adjective = findings.some(({ status }) => status) ? 'new ' : '';
+  const counts = SEVERITIES.flatMap((severity) => {
+    const count = countOf(fresh, (finding) => finding.severity === severity);
+    return count > 0 ? counted(count, adjective + severity) : severity === 'error' ? `No ${adjective}errors` : [];
+  });
+  const others = [
+    [findings.length - fresh.length, 'existing'],
+    [ignored, 'ignored'],
+  ].flatMap(([count, word]) => (count ? `${count} ${word}` : []));
+  const extent = `${counted(checked.workloads.length, 'workload')} on ${counted(checked.nodes, 'node')}, in ${counted(checked.runs, 'run')}`;
+  return `${[...counts, ...others].join(', ')}. Drilled ${extent}.`;
+}
+
+export function checkLines(result: CheckResult, terminal: Terminal, options: CheckReportOptions): string[] {
+  const { findings } = result;
+  const { verbose } = options;
+  const qualified = unique(findings.map(({ namespace }) => namespace)).length > 1;
+  const name: Namer = ({ namespace, workload }) => (qualified ? `${namespace}/${workload}` : workload);
+  const shown = verbose ? findings : findings.filter(({ status }) => status !== 'existing');
+  const isShared = ({ severity, cause, fixes }: Finding): boolean =>
+    !verbose && severity !== 'error' && cause !== undefined && fixes.length === 0;
+  const groups = [
+    ...groupBy(shown, (finding) =>
+      isShared(finding) ? `${finding.severity} ${finding.cause?.headline}` : finding,
+    ).values(),
+  ];
+  const entries = groups
+    .slice(0, verbose ? undefined : MOST_ENTRIES)
+    .map((group) =>
+      group.length > 1 ? sharedEntry(group, name, terminal) : singleEntry(group[0] as Finding, name, terminal, options),
+    );
+  const hidden = groups.length - entries.length;
+  const failing = findings.some(({ severity, status }) => severity === 'error' && status !== 'existing');
+  return [
+    ...sections(
+      ...entries,
+      hidden > 0 ? [`and ${hidden} more entries: --verbose prints them all`] : [],
+      existingLines(verbose ? [] : findings.filter(({ status }) => status === 'existing'), name, terminal),
+      styled(tallyOf(result), failing ? 'red' : 'green', terminal),
+    ),
+    ...basisLines(result, terminal),
+  ];
+}
