@@ -2,7 +2,17 @@ import { priorityOf } from '../control/admission/priority.ts';
 import type { Pod } from '../kube/types/index.ts';
 import type { NodeList } from './cache/node-list.ts';
 import { type PodInfo, podInfo } from './cache/pod-info.ts';
-import { AS_IT_IS, type Cycle, type Filter, type Obstacle, type Scorer, type Status, type Trial } from './framework.ts';
+import { contenders } from './contenders.ts';
+import {
+  AS_IT_IS,
+  type Cycle,
+  type Filter,
+  type Obstacle,
+  type Reading,
+  type Scorer,
+  type Status,
+  type Trial,
+} from './framework.ts';
 import type { Profile } from './profiles.ts';
 
 export interface NamedFilter {
@@ -24,6 +34,22 @@ export interface Refusal {
 function narrow(filter: Filter, nodes: NodeList): void {
   if (filter.narrow) filter.narrow(nodes);
   else nodes.keep((slot) => !filter.refuses(slot, AS_IT_IS));
+}
+
+function isUncachedFilter({ nodeKey, loadKey }: Filter): boolean {
+  return nodeKey === undefined && loadKey === undefined;
+}
+
+function isUncachedScorer({ loadKey, isFlat }: Scorer): boolean {
+  return loadKey === undefined && !isFlat;
+}
+
+function firstRefusal(filters: readonly NamedFilter[], slot: number, trial: Trial): Refusal | undefined {
+  for (const { plugin, filter } of filters) {
+    const status = filter.refuses(slot, trial);
+    if (status) return { plugin, status };
+  }
+  return undefined;
 }
 
 function zero({ slots, length }: NodeList, values: Int32Array): void {
@@ -61,24 +87,41 @@ export class Attempt {
 
   /** The nodes that pass every filter. The list is valid until the next call. */
   feasible(): NodeList {
-    return this.filter(this.shortlist ? undefined : this.cachedTotals());
+    const { snapshot, table } = this.cycle;
+    if (this.vetoes.length > 0) return snapshot.list.assign([]);
+    const names = this.shortlist?.filter.nodeNames;
+    if (!names) return this.passing(snapshot.list.gather(this.cachedTotals(), table.infos.length), isUncachedFilter);
+    return this.passing(snapshot.list.assign([...names].flatMap((name) => table.slotOf(name) ?? [])), () => true);
   }
 
   /** The feasible nodes with the top total. */
   best(): NodeList {
-    const cached = this.shortlist ? undefined : this.cachedTotals();
-    const nodes = this.filter(cached);
-    if (nodes.length < 2) return nodes;
-    const rest = this.scorers.filter(({ scorer }) => !cached || scorer.loadKey === undefined);
-    let totals = cached;
-    if (!totals || rest.length > 0) {
-      totals = this.cycle.snapshot.totals;
-      if (cached) totals.set(cached);
-      else zero(nodes, totals);
+    const { snapshot, table } = this.cycle;
+    const { totals } = snapshot;
+    if (this.shortlist || this.vetoes.length > 0) {
+      const nodes = this.feasible();
+      zero(nodes, totals);
+      return this.winners(nodes, () => true);
     }
-    for (const { scorer, weight } of rest) scorer.add(nodes, totals, weight);
-    nodes.keepBest(totals);
-    return nodes;
+    const cached = this.cachedTotals();
+    const readings = this.readings();
+    let nodes = readings && contenders(snapshot, cached, readings);
+    if (!nodes) {
+      nodes = snapshot.list.gather(cached, table.infos.length);
+      totals.set(cached);
+    }
+    return this.winners(this.passing(nodes, isUncachedFilter), isUncachedScorer);
+  }
+
+  /** By slot, why each node refuses the pod. */
+  refusals(): (Refusal | undefined)[] {
+    const admitting = this.shortlist ? undefined : this.admittingNodes(this.nodeKey());
+    const others = this.filters.filter(({ filter }) => filter.nodeKey === undefined);
+    return this.cycle.snapshot.infos.map((info, slot) => {
+      if (!info) return undefined;
+      if (admitting?.[slot] === 0 && !this.nominated?.has(slot)) return firstRefusal(others, slot, AS_IT_IS);
+      return this.exclusion(slot) ?? this.refusal(slot);
+    });
   }
 
   /** The states in which a node must pass: with the pods nominated to it, and without, since they may never come. */
@@ -99,10 +142,8 @@ export class Attempt {
   /** The first filter that refuses the node once these pods are gone from it. */
   refusal(slot: number, removed?: readonly PodInfo[]): Refusal | undefined {
     for (const trial of this.trialsOf(slot, removed)) {
-      for (const { plugin, filter } of this.filters) {
-        const status = filter.refuses(slot, trial);
-        if (status) return { plugin, status };
-      }
+      const refusal = firstRefusal(this.filters, slot, trial);
+      if (refusal) return refusal;
     }
     return undefined;
   }
@@ -117,29 +158,48 @@ export class Attempt {
     this.nominated.set(slot, [...(this.nominated.get(slot) ?? []), other]);
   }
 
-  private filter(cached: Int32Array | undefined): NodeList {
-    const { snapshot, table } = this.cycle;
-    const nodes = snapshot.list;
-    if (this.vetoes.length > 0) return nodes.assign([]);
-    if (cached) nodes.gather(cached, table.infos.length);
-    else nodes.assign([...(this.shortlist?.filter.nodeNames ?? [])].flatMap((name) => table.slotOf(name) ?? []));
-    for (const { filter } of this.filters) {
-      if (!cached || (filter.nodeKey ?? filter.loadKey) === undefined) narrow(filter, nodes);
-    }
+  private passing(nodes: NodeList, applies: (filter: Filter) => boolean): NodeList {
+    for (const { filter } of this.filters) if (applies(filter)) narrow(filter, nodes);
     const { nominated } = this;
     if (nominated) nodes.keep((slot) => !nominated.has(slot) || !this.refusal(slot));
     return nodes;
   }
 
+  private winners(nodes: NodeList, applies: (scorer: Scorer) => boolean): NodeList {
+    if (nodes.length < 2) return nodes;
+    const { totals } = this.cycle.snapshot;
+    for (const { scorer, weight } of this.scorers) if (applies(scorer)) scorer.add(nodes, totals, weight);
+    nodes.keepBest(totals);
+    return nodes;
+  }
+
+  /** All that the uncached plugins look at, if it is only counts by domain. */
+  private readings(): Reading[] | undefined {
+    if (this.nominated) return undefined;
+    const readings: Reading[] = [];
+    for (const { filter } of this.filters) {
+      if (filter.readings) readings.push(...filter.readings);
+      else if (isUncachedFilter(filter)) return undefined;
+    }
+    for (const { scorer } of this.scorers) {
+      if (scorer.readings) for (const reading of scorer.readings) readings.push(reading);
+      else if (isUncachedScorer(scorer)) return undefined;
+    }
+    return readings;
+  }
+
+  private nodeKey(): string {
+    let key = this.profile.id;
+    for (const { filter } of this.filters) if (filter.nodeKey !== undefined) key += `|${filter.nodeKey}`;
+    return key;
+  }
+
   /** By slot, the sum of the scores that rest on one node alone; negative where a filter of that kind refuses. */
   private cachedTotals(): Int32Array {
     const { snapshot } = this.cycle;
-    let nodeKey = this.profile.id;
+    const nodeKey = this.nodeKey();
     let loadKey = '';
-    for (const { filter } of this.filters) {
-      if (filter.nodeKey !== undefined) nodeKey += `|${filter.nodeKey}`;
-      if (filter.loadKey !== undefined) loadKey += `|${filter.loadKey}`;
-    }
+    for (const { filter } of this.filters) if (filter.loadKey !== undefined) loadKey += `|${filter.loadKey}`;
     for (const { scorer } of this.scorers) if (scorer.loadKey !== undefined) loadKey += `|${scorer.loadKey}`;
     return snapshot.loadColumns.read(nodeKey + loadKey, (stale, totals) => {
       stale.keepMarked(this.admittingNodes(nodeKey));

@@ -1,4 +1,5 @@
 import { Table } from '../collections/table.ts';
+import { withFields } from '../control/admission/step.ts';
 import { Store } from '../control/store.ts';
 import type { Change } from '../control/view.ts';
 import { keyOf } from '../kube/objects.ts';
@@ -69,7 +70,7 @@ export class Cluster {
 
   feasibleNodes(pod: Pod): string[] {
     const attempt = this.attempt(pod);
-    return isGated(attempt) ? [] : attempt.feasible().map((slot) => attempt.cycle.snapshot.names[slot] as string);
+    return isGated(attempt) ? [] : attempt.feasible().lookUp(attempt.cycle.snapshot.names);
   }
 
   /** The decision with every node's obstacles or scores. Slow. */
@@ -81,7 +82,7 @@ export class Cluster {
   bind(pod: Pod, nodeName: string): Change[] {
     const node = pod.spec.volumes && this.view.get('Node', nodeName);
     const changes = node ? volumeWrites(pod, node, this.view).map((object) => this.put(object)) : [];
-    const bound: Pod = { ...pod, spec: { ...pod.spec, nodeName } };
+    const bound: Pod = { ...pod, spec: withFields(pod.spec, { nodeName }) };
     changes.push(this.put(bound));
     return changes;
   }

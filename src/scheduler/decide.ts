@@ -1,5 +1,5 @@
 import type { Pod } from '../kube/types/index.ts';
-import type { Attempt, Refusal } from './attempt.ts';
+import type { Attempt } from './attempt.ts';
 import { summarise } from './message.ts';
 import { type Preemption, preempt } from './preemption.ts';
 
@@ -33,12 +33,11 @@ function failure(attempt: Attempt): Decision {
   const { preempts, hasDynamicResources } = attempt.profile;
   const [veto] = attempt.vetoes;
   const vetoed = veto && { plugin: veto.plugin, status: { reasons: [veto.reason], resolvable: false } };
-  const refusals = snapshot.infos.map(
-    (info, slot): Refusal | undefined => info && (vetoed ?? attempt.exclusion(slot) ?? attempt.refusal(slot)),
-  );
+  const refusals = vetoed ? snapshot.infos.map((info) => info && vetoed) : attempt.refusals();
   const statuses = refusals.map((refusal) => refusal?.status);
-  const plugins = new Set(refusals.map((refusal) => refusal?.plugin));
-  const refusedBy = attempt.profile.filters.map(({ name }) => name).filter((name) => plugins.has(name));
+  const refusedBy = attempt.profile.filters
+    .map(({ name }) => name)
+    .filter((name) => refusals.some((refusal) => refusal?.plugin === name));
   const summary = veto ? `0/${table.size} nodes are available: ${veto.reason}.` : summarise(table.size, statuses);
   // DynamicResources looks for state that it had no turn to write, and its error ends the cycle.
   if (veto && hasDynamicResources) return { fits: false, message: `${summary} not found`, refusedBy };
@@ -54,6 +53,6 @@ export function decide(attempt: Attempt): Decision {
   if (table.size === 0) return { fits: false, message: 'no nodes available to schedule pods', refusedBy: [] };
   const nominated = nominatedNode(attempt, pod);
   if (nominated) return { fits: true, best: [nominated] };
-  const best = attempt.best().map((slot) => snapshot.names[slot] as string);
+  const best = attempt.best().lookUp(snapshot.names);
   return best.length > 0 ? { fits: true, best } : failure(attempt);
 }

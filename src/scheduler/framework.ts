@@ -2,8 +2,10 @@ import type { Change, View } from '../control/view.ts';
 import type { Node, Pod, Taint } from '../kube/types/index.ts';
 import type { NodeList } from './cache/node-list.ts';
 import type { NodeTable } from './cache/node-table.ts';
+import type { CountBySlot } from './cache/pod-counts.ts';
 import type { PodInfo } from './cache/pod-info.ts';
 import type { Snapshot } from './cache/snapshot.ts';
+import type { Topology } from './cache/topology.ts';
 import type { PluginArgs } from './configuration.ts';
 
 /** One attempt to schedule one pod. Nothing changes while it lasts. */
@@ -57,7 +59,15 @@ export interface Obstacle {
 
 export type Finding = Omit<Obstacle, 'plugin'>;
 
+/** A count of pods by domain. */
+export interface Reading {
+  readonly topology: Topology;
+  readonly pods: CountBySlot;
+}
+
 export interface Filter {
+  /** Set if the verdict on a node rests on nothing but its domains and these counts in them. */
+  readonly readings?: readonly Reading[];
   /** Set if the verdict on a node rests on the Node alone. Filters with equal keys give equal verdicts. */
   readonly nodeKey?: string;
   /** The same, if it rests on the Node and the pods on it. */
@@ -77,6 +87,10 @@ export interface Veto {
 }
 
 export interface Scorer {
+  /** Set if every node gets the same score. */
+  readonly isFlat?: boolean;
+  /** As for a filter. */
+  readonly readings?: readonly Reading[];
   /** Set if a node's score rests on the Node and its pods alone. Scorers with equal keys give equal scores. */
   readonly loadKey?: string;
   /** Adds each feasible node's normalised score, times the weight, to its slot of `totals`. */

@@ -10,7 +10,8 @@ import type { Outcome } from './outcome.ts';
 import { startWriteTrap, type TrappedWrite } from './write-trap.ts';
 
 const PATIENCE = 120_000;
-const SCORED = /"Plugin scored pod for node" .*?pod="(.+?)" plugin="(.+?)" node="(.+?)" score=(\d+)/g;
+const VERBOSITY = 'schedule_one=10,preemption=2,scheduling_queue=5,eventhandlers=4';
+const SCORED = /"Plugin scored node for pod" .*?pod="(.+?)" plugin="(.+?)" node="(.+?)" score=(\d+)/g;
 const TOTALLED = /"Calculated node's final score for pod" .*?pod="(.+?)" node="(.+?)" score=(\d+)/g;
 const ALREADY_GOING = /"Victim Pod is already deleted.*?preemptor="(.+?)".*? victim="(.+?)"/g;
 
@@ -85,7 +86,7 @@ export class Judge {
       if (method === 'DELETE') victims.push(path.replace(/.*namespaces\/(.+)\/pods/, '$1'));
       if (path.endsWith(`/${name}/binding`)) node = body.target.name;
       if (!path.endsWith(`/${name}/status`) || !body.status.conditions) continue;
-      const log = readFileSync(this.plane.logFile('kube-scheduler'), 'utf8');
+      const log = this.log();
       if (node) return placed(`${namespace}/${name}`, log, node);
       victims.push(...linesAbout(`${namespace}/${name}`, log, ALREADY_GOING).map(([victim]) => victim));
       const nominated = body.status.nominatedNodeName ?? probe.status?.nominatedNodeName;
@@ -93,6 +94,10 @@ export class Judge {
       return { feasible: [], best: [], message: body.status.conditions[0].message, preemption };
     }
     throw new Error(`kube-scheduler gave no verdict on ${name}`);
+  }
+
+  log() {
+    return readFileSync(this.plane.logFile('kube-scheduler'), 'utf8');
   }
 
   async dismiss(probe: any) {
@@ -137,6 +142,6 @@ export class Judge {
     rmSync(plane.logFile('kube-scheduler'), { force: true });
     // Preempting in step changes no decision, and puts the victims' deletions before the pod's status.
     const gates = '--feature-gates=SchedulerAsyncPreemption=false';
-    await plane.startScheduler([`--config=${file}`, '--vmodule=schedule_one=10,preemption=2', gates]);
+    await plane.startScheduler([`--config=${file}`, `--vmodule=${VERBOSITY}`, gates]);
   }
 }

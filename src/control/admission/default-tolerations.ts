@@ -1,6 +1,7 @@
 import { memoize } from '../../collections/lists.ts';
 import { NOT_READY_TAINT, UNREACHABLE_TAINT } from '../../kube/taints.ts';
 import type { PodSpec, Toleration } from '../../kube/types/index.ts';
+import { withFields } from './step.ts';
 
 const DEFAULTS: Toleration[] = [NOT_READY_TAINT, UNREACHABLE_TAINT].map((key) => ({
   key,
@@ -19,5 +20,5 @@ const completed = memoize((tolerations: Toleration[]): Toleration[] => {
 
 export function withDefaultTolerations(spec: PodSpec): PodSpec {
   const tolerations = spec.tolerations ? completed(spec.tolerations) : DEFAULTS;
-  return tolerations === spec.tolerations ? spec : { ...spec, tolerations };
+  return tolerations === spec.tolerations ? spec : withFields(spec, { tolerations });
 }

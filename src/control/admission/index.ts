@@ -3,24 +3,25 @@ import type { Pod } from '../../kube/types/index.ts';
 import type { View } from '../view.ts';
 import { type Refusal, type Reply, refusal } from '../writes.ts';
 import { withDefaultTolerations } from './default-tolerations.ts';
-import { withLabelKeysMerged } from './label-keys.ts';
+import { invalidResources } from './invalid-resources.ts';
+import { repeatedLabelKeys, withLabelKeysMerged } from './label-keys.ts';
 import { limitRangeViolation, withLimitRangeDefaults } from './limit-range.ts';
 import { withNamespaceNodeSelector } from './node-selector.ts';
-import { invalidResources, withPodDefaults } from './pod-defaults.ts';
+import { withPodDefaults } from './pod-defaults.ts';
 import { withPriority } from './priority.ts';
 import { quotaViolation } from './quota.ts';
 import { withRuntimeClass } from './runtime-class.ts';
-import type { Mutation } from './step.ts';
+import { aggregate, type Mutation } from './step.ts';
 
-/** In the API server's order. */
+/** The plugins that can refuse a pod are in the API server's order. */
 const MUTATIONS: readonly Mutation[] = [
   withPodDefaults,
+  withLabelKeysMerged,
   withLimitRangeDefaults,
   withNamespaceNodeSelector,
   withPriority,
   withDefaultTolerations,
   withRuntimeClass,
-  withLabelKeysMerged,
 ];
 
 function forbidden({ metadata }: Pod, reason: string): Refusal {
@@ -39,11 +40,14 @@ export function admitPod(pod: Pod, view: View): Reply<Pod> {
   return { ok: true, object: spec === pod.spec ? pod : { ...pod, spec } };
 }
 
-/** Why the API server would refuse an admitted pod that is not in the view yet, in its words. */
-export function validatePod(pod: Pod, view: View): Refusal | undefined {
-  if (view.count('LimitRange') + view.count('ResourceQuota') === 0) return undefined;
-  const invalid = view.list('LimitRange', namespaceOf(pod)).length > 0 && invalidResources(pod.spec);
-  if (invalid) return refusal(422, `Pod "${pod.metadata.name}" is invalid: ${invalid}`);
-  const reason = limitRangeViolation(pod, view) ?? quotaViolation(pod, view);
+/**
+ * Why the API server would refuse an admitted pod that is not in the view yet, in its words. Given the time, quotas
+ * overlook pods that are stuck terminating, as on a lost node.
+ */
+export function validatePod(pod: Pod, view: View, now?: number): Refusal | undefined {
+  const isLimited = view.count('LimitRange') > 0 && view.list('LimitRange', namespaceOf(pod)).length > 0;
+  const invalid = aggregate([...(isLimited ? invalidResources(pod.spec) : []), ...repeatedLabelKeys(pod.spec)]);
+  if (invalid) return refusal(422, `Pod "${pod.metadata.name || pod.metadata.generateName}" is invalid: ${invalid}`);
+  const reason = (isLimited ? limitRangeViolation(pod, view) : undefined) ?? quotaViolation(pod, view, now);
   return reason === undefined ? undefined : forbidden(pod, reason);
 }

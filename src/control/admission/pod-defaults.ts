@@ -1,9 +1,8 @@
 import { memoize } from '../../collections/lists.ts';
-import { milliValue } from '../../kube/quantity.ts';
 import { containerRequests, isPodLevelResource } from '../../kube/requests.ts';
 import type { Container, PodSpec, ResourceList } from '../../kube/types/index.ts';
-import { canonical, printed } from './quantities.ts';
-import { aggregate, mapShared } from './step.ts';
+import { canonical } from './quantities.ts';
+import { mapShared } from './step.ts';
 import { containerTotals } from './totals.ts';
 
 /** Applies one change to the containers and the init containers. */
@@ -41,9 +40,24 @@ const withHostPorts = memoize((containers: Container[]) =>
   ),
 );
 
+/** Huge pages cannot be overcommitted, so a pod with pod-level resources takes its containers' limits for them. */
+function withPodLevelHugePages(spec: PodSpec): PodSpec {
+  if (!spec.resources) return spec;
+  const stated = { ...spec.resources.requests, ...spec.resources.limits };
+  const missing = [...containerTotals(spec, 'limits')]
+    .filter(([name]) => name.startsWith('hugepages-') && stated[name] === undefined)
+    .map(([name, total]) => [name, canonical(total)]);
+  if (missing.length === 0 || Object.keys(stated).length === 0) return spec;
+  return {
+    ...spec,
+    resources: { ...spec.resources, limits: { ...spec.resources.limits, ...Object.fromEntries(missing) } },
+  };
+}
+
 /** With pod-level limits, a missing pod-level request is the containers' sum if they have one, else the limit. */
 function withPodLevelRequests(spec: PodSpec): PodSpec {
-  const { limits, requests = {} } = spec.resources ?? {};
+  if (!spec.resources) return spec;
+  const { limits, requests = {} } = spec.resources;
   if (!limits || Object.keys(limits).length === 0) return spec;
   const implied: ResourceList = { ...limits };
   for (const [name, total] of containerTotals(spec, 'requests')) {
@@ -56,20 +70,6 @@ function withPodLevelRequests(spec: PodSpec): PodSpec {
 
 /** The defaults that a pod gets and a pod template does not. */
 export function withPodDefaults(spec: PodSpec): PodSpec {
-  const requested = withPodLevelRequests(withContainers(spec, withRequestsFromLimits));
+  const requested = withPodLevelRequests(withPodLevelHugePages(withContainers(spec, withRequestsFromLimits)));
   return spec.hostNetwork ? withContainers(requested, withHostPorts) : requested;
-}
-
-/** Requests above their limits, as when a LimitRange's default limit is below what a container asks for. */
-export function invalidResources(spec: PodSpec): string | undefined {
-  const errors = (['containers', 'initContainers'] as const).flatMap((field) =>
-    (spec[field] ?? []).flatMap(({ resources }, i) =>
-      Object.entries(resources?.requests ?? {}).flatMap(([name, request]) => {
-        const limit = resources?.limits?.[name];
-        if (limit === undefined || milliValue(request) <= milliValue(limit)) return [];
-        return `spec.${field}[${i}].resources.requests: Invalid value: "${printed(request)}": must be less than or equal to ${name} limit of ${printed(limit)}`;
-      }),
-    ),
-  );
-  return aggregate(errors);
 }

@@ -1,6 +1,7 @@
 import { minBy } from '../../collections/lists.ts';
 import type { PodSpec, PriorityClass } from '../../kube/types/index.ts';
 import type { View } from '../view.ts';
+import { withFields } from './step.ts';
 
 type Class = Pick<PriorityClass, 'value' | 'preemptionPolicy'>;
 
@@ -40,7 +41,7 @@ export function withPriority(spec: PodSpec, view: View): PodSpec | string {
     return `the string value of PreemptionPolicy (${spec.preemptionPolicy}) must not be provided in pod spec; priority admission controller computed ${preemptionPolicy} from the given PriorityClass name`;
   }
   if (spec.priority !== undefined && spec.preemptionPolicy && (!name || spec.priorityClassName)) return spec;
-  const admitted = { ...spec, priority, preemptionPolicy };
+  const admitted = withFields(spec, { priority, preemptionPolicy });
   if (name) admitted.priorityClassName = name;
   return admitted;
 }

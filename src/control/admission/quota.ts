@@ -2,6 +2,7 @@ import { compareText } from '../../collections/lists.ts';
 import { namespaceOf } from '../../kube/objects.ts';
 import { isFinished } from '../../kube/pods.ts';
 import { memoizeByResources } from '../../kube/requests.ts';
+import { parseTimestamp, SECOND } from '../../kube/time.ts';
 import type { Pod, PodSpec, ResourceQuota } from '../../kube/types/index.ts';
 import type { View } from '../view.ts';
 import { canonical, plus, type Written, written, ZERO } from './quantities.ts';
@@ -35,8 +36,15 @@ function measure(spec: PodSpec): Usage {
 
 const measured = memoizeByResources(measure);
 
-function usageOf(pod: Pod): Usage {
-  return isFinished(pod) ? FINISHED : measured(pod.spec);
+function isOverdue({ metadata }: Pod, now: number | undefined): boolean {
+  const deadline = parseTimestamp(metadata.deletionTimestamp);
+  return (
+    now !== undefined && deadline !== undefined && now > deadline + (metadata.deletionGracePeriodSeconds ?? 0) * SECOND
+  );
+}
+
+function usageOf(pod: Pod, now?: number): Usage {
+  return isFinished(pod) || isOverdue(pod, now) ? FINISHED : measured(pod.spec);
 }
 
 function unstated(quota: ResourceQuota, spec: PodSpec): string | undefined {
@@ -54,8 +62,8 @@ function unstated(quota: ResourceQuota, spec: PodSpec): string | undefined {
   return faults.length > 0 ? `failed quota: ${quota.metadata.name}: must specify ${faults.join('; ')}` : undefined;
 }
 
-function exceeded(quota: ResourceQuota, pod: Pod, others: readonly Pod[]): string | undefined {
-  const usages = others.filter(({ spec }) => quotaCovers(quota, spec)).map(usageOf);
+function exceeded(quota: ResourceQuota, pod: Pod, others: readonly Pod[], now: number | undefined): string | undefined {
+  const usages = others.filter(({ spec }) => quotaCovers(quota, spec)).map((other) => usageOf(other, now));
   const over = Object.entries(quota.spec.hard ?? {})
     .sort(([a], [b]) => compareText(a, b))
     .flatMap(([name, hard]) => {
@@ -73,13 +81,14 @@ function exceeded(quota: ResourceQuota, pod: Pod, others: readonly Pod[]): strin
 }
 
 /** Usage is counted from the pods in the view, as the quota controller would, and not read from the quota's status. */
-export function quotaViolation(pod: Pod, view: View): string | undefined {
+export function quotaViolation(pod: Pod, view: View, now: number | undefined): string | undefined {
+  if (view.count('ResourceQuota') === 0) return undefined;
   const namespace = namespaceOf(pod);
   const quotas = view.list('ResourceQuota', namespace).filter((quota) => quotaCovers(quota, pod.spec));
   if (quotas.length === 0) return undefined;
   const others = view.list('Pod', namespace).filter(({ metadata }) => metadata.name !== pod.metadata.name);
   return [
     ...quotas.map((quota) => unstated(quota, pod.spec)),
-    ...quotas.map((quota) => exceeded(quota, pod, others)),
+    ...quotas.map((quota) => exceeded(quota, pod, others, now)),
   ].find(Boolean);
 }

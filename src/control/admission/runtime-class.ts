@@ -4,6 +4,8 @@ import type { PodSpec, ResourceList, Toleration } from '../../kube/types/index.t
 import type { View } from '../view.ts';
 import { mergeNodeSelector } from './node-selector.ts';
 
+const STRAY_OVERHEAD = 'pod rejected: Pod Overhead set without corresponding RuntimeClass defined Overhead';
+
 function amounts(list: ResourceList): Record<string, number> {
   return Object.fromEntries(Object.entries(list).map(([name, quantity]) => [name, milliValue(quantity)]));
 }
@@ -31,14 +33,12 @@ function withoutRedundant(all: readonly Toleration[]): Toleration[] {
 
 export function withRuntimeClass(spec: PodSpec, view: View): PodSpec | string {
   const name = spec.runtimeClassName;
-  if (!name) return spec;
+  if (!name) return spec.overhead ? STRAY_OVERHEAD : spec;
   const runtimeClass = view.get('RuntimeClass', name);
   if (!runtimeClass) return `pod rejected: RuntimeClass "${name}" not found`;
   const { scheduling } = runtimeClass;
   const overhead = runtimeClass.overhead?.podFixed;
-  if (spec.overhead && !overhead) {
-    return 'pod rejected: Pod Overhead set without corresponding RuntimeClass defined Overhead';
-  }
+  if (spec.overhead && !overhead) return STRAY_OVERHEAD;
   if (spec.overhead && overhead && !isEqual(amounts(spec.overhead), amounts(overhead))) {
     return "pod rejected: Pod's Overhead doesn't match RuntimeClass's defined Overhead";
   }

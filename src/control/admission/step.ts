@@ -5,6 +5,11 @@ import type { View } from '../view.ts';
 /** One admission plugin. Returns the same spec for no change, or the reason why the pod is forbidden. */
 export type Mutation = (spec: PodSpec, view: View, namespace: string, labels: Labels | undefined) => PodSpec | string;
 
+/** `{ ...spec, ...fields }`, which V8 runs several times slower when the fields are new. */
+export function withFields(spec: PodSpec, fields: Partial<PodSpec>): PodSpec {
+  return Object.assign({}, spec, fields);
+}
+
 /** `map` that returns the list itself when no item changes, so that pods of one template go on sharing it. */
 export function mapShared<T>(items: T[], change: (item: T) => T): T[] {
   const changed = items.map(change);
@@ -25,6 +30,7 @@ export function memoizeWith<T extends object, U, R>(compute: (object: T, other: 
 
 /** Several errors as the API server prints them. */
 export function aggregate(errors: readonly string[]): string | undefined {
+  if (errors.length < 2) return errors[0];
   const distinct = unique(errors);
   return distinct.length > 1 ? `[${distinct.join(', ')}]` : distinct[0];
 }

@@ -18,7 +18,7 @@ export function containerTotals(spec: PodSpec, side: Side): Map<string, Written>
   for (const [name, milli] of peakThousandths(spec, (container) => listOf(container, side))) {
     const parts = allContainers(spec).map((container) => written(listOf(container, side)?.[name] ?? 0));
     const leading = parts.find((part) => part.milli === milli) ?? parts.find((part) => part.milli > 0);
-    totals.set(name, { milli, binary: leading?.binary ?? false });
+    totals.set(name, { milli, notation: leading?.notation ?? 'decimal' });
   }
   return totals;
 }

@@ -26,8 +26,11 @@ export class Columns {
   private position = 0;
   private end = 0;
 
-  /** `present` is negative for the slots that hold no node. */
-  constructor(private readonly present: Int32Array) {
+  /** `present` is negative for the slots that hold no node. With `recycles`, a column is valid only until the next read. */
+  constructor(
+    private readonly present: Int32Array,
+    private readonly recycles: boolean,
+  ) {
     this.stale = new NodeList(present.length);
     this.touched = new Int32Array(present.length >> 1);
     this.most = Math.min(MOST_COLUMNS, MOST_VALUES / present.length);
@@ -62,8 +65,10 @@ export class Columns {
   }
 
   private create(key: string): Column {
-    if (this.columns.size >= this.most) this.columns.delete(this.columns.keys().next().value as string);
-    const column = { values: new Int32Array(this.present.length), position: Number.NEGATIVE_INFINITY };
+    const [oldest] = this.columns.size >= this.most ? this.columns : [];
+    if (oldest) this.columns.delete(oldest[0]);
+    const values = (this.recycles && oldest?.[1].values) || new Int32Array(this.present.length);
+    const column = { values, position: Number.NEGATIVE_INFINITY };
     this.columns.set(key, column);
     return column;
   }

@@ -2,19 +2,23 @@
 export class NodeList {
   readonly slots: Int32Array;
   length = 0;
+  /** Listed nodes that stand in for look-alikes which were left out, and for how many. */
+  private standIns: { readonly slot: number; readonly others: number }[] = [];
 
   constructor(capacity: number) {
     this.slots = new Int32Array(capacity);
   }
 
   assign(slots: readonly number[]): this {
-    this.slots.set(slots);
+    if (slots.length > 0) this.slots.set(slots);
     this.length = slots.length;
+    this.standIns = [];
     return this;
   }
 
-  copy({ slots, length }: NodeList): this {
+  copy({ slots, length, standIns }: NodeList): this {
     this.slots.set(slots);
+    this.standIns = standIns;
     this.length = length;
     return this;
   }
@@ -28,7 +32,21 @@ export class NodeList {
       length += ~(values[slot] as number) >>> 31;
     }
     this.length = length;
+    this.standIns = [];
     return this;
+  }
+
+  standIn(slot: number, others: number): void {
+    if (others > 0) this.standIns.push({ slot, others });
+  }
+
+  /** How many nodes the list stands for. */
+  population(): number {
+    let population = this.length;
+    if (this.standIns.length === 0) return population;
+    const listed = this.slots.subarray(0, this.length);
+    for (const { slot, others } of this.standIns) if (listed.includes(slot)) population += others;
+    return population;
   }
 
   keep(test: (slot: number) => boolean): void {
@@ -82,9 +100,10 @@ export class NodeList {
     this.length = kept;
   }
 
-  map<T>(convert: (slot: number) => T): T[] {
-    const items: T[] = [];
-    for (let i = 0; i < this.length; i++) items.push(convert(this.slots[i] as number));
+  lookUp<T>(table: readonly T[]): T[] {
+    const { slots, length } = this;
+    const items = new Array<T>(length);
+    for (let i = 0; i < length; i++) items[i] = table[slots[i] as number] as T;
     return items;
   }
 

@@ -1,4 +1,4 @@
-import { memoizeWith } from '../../control/admission/step.ts';
+import { isEqual } from '../../kube/json.ts';
 import { isDeleting, type Key, keyOf, namespaceOf } from '../../kube/objects.ts';
 import { claimNamesOf } from '../../kube/pods.ts';
 import {
@@ -7,13 +7,15 @@ import {
   hasReportedResources,
   heldRequests,
   isSidecar,
-  memoizeByResources,
   totalRequests,
 } from '../../kube/requests.ts';
 import type { Affinity, Container, ContainerPort, Labels, Pod, PodSpec, ResourceList } from '../../kube/types/index.ts';
+import { memoizeRuns, shortKey } from './memo.ts';
 import { type AffinityTerm, affinityTerms } from './terms.ts';
 
 export interface Demand {
+  /** Equal keys mean equal amounts. */
+  readonly key: string;
   readonly requests: Amounts;
   /** For scoring, a container with no request counts as 100m and 200Mi. */
   readonly scoredCpu: number;
@@ -63,24 +65,54 @@ export function demandOf(
   // With pod-level requests, only a resource that nothing in the pod asks for is assumed.
   const figure = (name: string): number =>
     (spec.resources?.requests && requests.has(name) ? requests : scored).get(name) ?? 0;
-  return { requests, scoredCpu: figure('cpu'), scoredMemory: figure('memory'), hostPorts: hostPortsOf(spec) };
+  const [scoredCpu, scoredMemory] = [figure('cpu'), figure('memory')];
+  let key = `${scoredCpu} ${scoredMemory}`;
+  for (const [name, amount] of requests) key += ` ${name} ${amount}`;
+  return { key: shortKey(key), requests, scoredCpu, scoredMemory, hostPorts: hostPortsOf(spec) };
 }
 
-const sharedDemand = memoizeByResources((spec) => demandOf(spec));
-const sharedTerms = memoizeWith((affinity: Affinity, namespace: string) => affinityTerms(affinity, namespace));
+function demandAlike(a: readonly Container[] | undefined, b: readonly Container[] | undefined): boolean {
+  if (a === b) return true;
+  if (!a || !b || a.length !== b.length) return false;
+  return a.every(({ resources, ports, restartPolicy }, i) => {
+    const other = b[i] as Container;
+    return isEqual(resources, other.resources) && isEqual(ports, other.ports) && restartPolicy === other.restartPolicy;
+  });
+}
+
+const sharedDemand = memoizeRuns(
+  (spec: PodSpec) => spec.containers,
+  (a, b) =>
+    demandAlike(a.containers, b.containers) &&
+    demandAlike(a.initContainers, b.initContainers) &&
+    a.hostNetwork === b.hostNetwork &&
+    isEqual(a.overhead, b.overhead) &&
+    isEqual(a.resources, b.resources),
+  (spec) => demandOf(spec),
+);
+
+const sharedTerms = memoizeRuns(
+  ({ affinity }: { affinity: Affinity; namespace: string }) => affinity,
+  (a, b) =>
+    a.namespace === b.namespace &&
+    isEqual(a.affinity.podAffinity, b.affinity.podAffinity) &&
+    isEqual(a.affinity.podAntiAffinity, b.affinity.podAntiAffinity),
+  ({ affinity, namespace }) => affinityTerms(affinity, namespace),
+);
 
 export function podInfo(pod: Pod): PodInfo {
   const { spec } = pod;
   const namespace = namespaceOf(pod);
-  const isPlain = !spec.hostNetwork && !hasReportedResources(pod);
   return {
     key: keyOf(pod),
     namespace,
     labels: pod.metadata.labels,
     terminating: isDeleting(pod),
     spec,
-    demand: isPlain ? sharedDemand(spec) : demandOf(spec, (container) => heldRequests(pod, container)),
-    terms: spec.affinity ? sharedTerms(spec.affinity, namespace) : NONE,
+    demand: hasReportedResources(pod)
+      ? demandOf(spec, (container) => heldRequests(pod, container))
+      : sharedDemand(spec),
+    terms: spec.affinity ? sharedTerms({ affinity: spec.affinity, namespace }) : NONE,
     claims: spec.volumes ? claimNamesOf(pod) : NONE,
   };
 }

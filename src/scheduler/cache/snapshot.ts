@@ -57,8 +57,8 @@ export class Snapshot {
 
   constructor(readonly capacity: number) {
     this.present = new Int32Array(capacity).fill(ABSENT);
-    this.nodeColumns = new Columns(this.present);
-    this.loadColumns = new Columns(this.present);
+    this.nodeColumns = new Columns(this.present, false);
+    this.loadColumns = new Columns(this.present, true);
     this.scoredCpu = new Float64Array(capacity);
     this.scoredMemory = new Float64Array(capacity);
     this.volumeCounts = new Int32Array(capacity);

@@ -3,22 +3,21 @@ import type { CountBySlot } from '../cache/pod-counts.ts';
 import { addTo } from '../cache/snapshot.ts';
 import type { AffinityTerm } from '../cache/terms.ts';
 import { NO_DOMAIN } from '../cache/topology.ts';
-import type { Cycle, Scorer } from '../framework.ts';
+import type { Cycle, Reading, Scorer } from '../framework.ts';
 import { MAX_SCORE } from './shared.ts';
 
 /** By topology key, what each domain gains or loses from the pods in it. */
 type Pulls = Map<string, Int32Array>;
 
-function addPull({ snapshot }: Cycle, pulls: Pulls, term: AffinityTerm, weight: number, pods: CountBySlot): void {
-  const topology = snapshot.topology(term.topologyKey);
-  let byDomain = pulls.get(term.topologyKey);
+function addPull({ snapshot }: Cycle, pulls: Pulls, { topology, pods }: Reading, weight: number): void {
+  let byDomain = pulls.get(topology.key);
   for (const [slot, count] of pods) {
     const domain = topology.domainOf[slot] as number;
     if (domain === NO_DOMAIN) continue;
     byDomain ??= snapshot.borrowCounts(topology);
-    addTo(byDomain, domain, (term.anti ? -weight : weight) * count);
+    addTo(byDomain, domain, weight * count);
   }
-  if (byDomain) pulls.set(term.topologyKey, byDomain);
+  if (byDomain) pulls.set(topology.key, byDomain);
 }
 
 function addNormalised(
@@ -56,13 +55,18 @@ export function affinityScorer(cycle: Cycle): Scorer | undefined {
   const preferred = info.terms.filter(({ weight }) => weight !== undefined);
   if (ignorePreferredTermsOfExistingPods && preferred.length === 0) return undefined;
   const pulls: Pulls = new Map();
-  for (const term of preferred) {
-    addPull(cycle, pulls, term, term.weight ?? 0, snapshot.podCounts.matching([term.sought], true, view, table));
-  }
+  const readings: Reading[] = [];
+  const pull = (term: AffinityTerm, weight: number, pods: CountBySlot): void => {
+    const reading = { topology: snapshot.topology(term.topologyKey), pods };
+    if (weight === 0 || pods.size === 0) return;
+    readings.push(reading);
+    addPull(cycle, pulls, reading, term.anti ? -weight : weight);
+  };
+  for (const term of preferred)
+    pull(term, term.weight ?? 0, snapshot.podCounts.matching([term.sought], true, view, table));
   for (const { term, counts } of snapshot.podCounts.selecting(info, view)) {
-    const weight = term.weight ?? (term.anti ? 0 : hardPodAffinityWeight);
-    if (weight > 0) addPull(cycle, pulls, term, weight, counts);
+    pull(term, term.weight ?? (term.anti ? 0 : hardPodAffinityWeight), counts);
   }
   if (pulls.size === 0) return undefined;
-  return { add: (nodes, totals, weight) => addNormalised(cycle, pulls, nodes, totals, weight) };
+  return { readings, add: (nodes, totals, weight) => addNormalised(cycle, pulls, nodes, totals, weight) };
 }

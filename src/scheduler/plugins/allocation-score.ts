@@ -1,6 +1,6 @@
 import type { NodeList } from '../cache/node-list.ts';
 import { type Demand, demandOf } from '../cache/pod-info.ts';
-import type { Ledger } from '../cache/snapshot.ts';
+import { addTo, type Ledger } from '../cache/snapshot.ts';
 import type { ScoringStrategy, WeightedResource } from '../configuration.ts';
 import type { Cycle, Scorer } from '../framework.ts';
 import { MAX_SCORE } from './shared.ts';
@@ -33,26 +33,31 @@ export function sharesOf(
   return shares;
 }
 
-function addLinear(
-  { slots, length }: NodeList,
-  totals: Int32Array,
-  weight: number,
-  shares: Share[],
-  most: boolean,
-): void {
+function linearScore({ type }: ScoringStrategy, shares: Share[], slot: number): number {
+  let sum = 0;
+  let weights = 0;
+  for (const { allocatable, requested, amount, weight } of shares) {
+    const capacity = allocatable[slot] as number;
+    if (capacity === 0) continue;
+    const used = Math.min(capacity, (requested[slot] as number) + amount);
+    sum += weight * Math.floor(((type === 'MostAllocated' ? used : capacity - used) * MAX_SCORE) / capacity);
+    weights += weight;
+  }
+  return weights > 0 ? Math.floor(sum / weights) : 0;
+}
+
+/** The default strategy, on two resources of equal weight. */
+function addLeastOfPair({ slots, length }: NodeList, totals: Int32Array, weight: number, a: Share, b: Share): void {
+  const { allocatable: allocatableA, requested: requestedA, amount: amountA } = a;
+  const { allocatable: allocatableB, requested: requestedB, amount: amountB } = b;
   for (let i = 0; i < length; i++) {
     const slot = slots[i] as number;
-    let sum = 0;
-    let weights = 0;
-    for (let k = 0; k < shares.length; k++) {
-      const share = shares[k] as Share;
-      const capacity = share.allocatable[slot] as number;
-      if (capacity === 0) continue;
-      const used = Math.min(capacity, (share.requested[slot] as number) + share.amount);
-      sum += share.weight * Math.floor(((most ? used : capacity - used) * MAX_SCORE) / capacity);
-      weights += share.weight;
-    }
-    if (weights > 0) totals[slot] = (totals[slot] as number) + weight * Math.floor(sum / weights);
+    const capacityA = allocatableA[slot] as number;
+    const capacityB = allocatableB[slot] as number;
+    const freeA = capacityA - (requestedA[slot] as number) - amountA;
+    const freeB = capacityB - (requestedB[slot] as number) - amountB;
+    const sum = (freeA > 0 ? ((freeA * 100) / capacityA) | 0 : 0) + (freeB > 0 ? ((freeB * 100) / capacityB) | 0 : 0);
+    totals[slot] = (totals[slot] as number) + weight * (capacityA > 0 && capacityB > 0 ? sum >> 1 : sum);
   }
 }
 
@@ -86,18 +91,12 @@ export function allocationScorer(cycle: Cycle): Scorer {
   // This score, alone, overlooks the incoming pod's pod-level resources.
   const own = spec.resources ? demandOf({ ...spec, resources: undefined }) : demand;
   const shares = sharesOf(cycle, strategy?.resources, own, true);
+  const score = strategy?.type === 'RequestedToCapacityRatio' ? ratioScore : linearScore;
   return {
-    loadKey: strategy
-      ? [...own.requests, own.scoredCpu, own.scoredMemory].join()
-      : `${own.scoredCpu} ${own.scoredMemory}`,
+    loadKey: own.key,
     add(nodes, totals, weight): void {
-      if (strategy?.type !== 'RequestedToCapacityRatio') {
-        addLinear(nodes, totals, weight, shares, strategy?.type === 'MostAllocated');
-        return;
-      }
-      nodes.forEach((slot) => {
-        totals[slot] = (totals[slot] as number) + weight * ratioScore(strategy, shares, slot);
-      });
+      if (!strategy) addLeastOfPair(nodes, totals, weight, shares[0] as Share, shares[1] as Share);
+      else nodes.forEach((slot) => addTo(totals, slot, weight * score(strategy, shares, slot)));
     },
   };
 }

@@ -19,14 +19,17 @@ function imbalance(shares: readonly Share[], slot: number): number {
 
 /** The usual case of two resources, without a list for each node. */
 function addForPair({ slots, length }: NodeList, totals: Int32Array, weight: number, a: Share, b: Share): void {
+  const { allocatable: allocatableA, requested: requestedA, amount: amountA } = a;
+  const { allocatable: allocatableB, requested: requestedB, amount: amountB } = b;
   for (let i = 0; i < length; i++) {
     const slot = slots[i] as number;
-    const capacityA = a.allocatable[slot] as number;
-    const capacityB = b.allocatable[slot] as number;
-    const fractionA = Math.min(1, ((a.requested[slot] as number) + a.amount) / capacityA);
-    const fractionB = Math.min(1, ((b.requested[slot] as number) + b.amount) / capacityB);
-    const deviation = capacityA === 0 || capacityB === 0 ? 0 : Math.abs((fractionA - fractionB) / 2);
-    totals[slot] = (totals[slot] as number) + weight * Math.floor((1 - deviation) * MAX_SCORE);
+    const capacityA = allocatableA[slot] as number;
+    const capacityB = allocatableB[slot] as number;
+    const fractionA = ((requestedA[slot] as number) + amountA) / capacityA;
+    const fractionB = ((requestedB[slot] as number) + amountB) / capacityB;
+    const gap = (fractionA < 1 ? fractionA : 1) - (fractionB < 1 ? fractionB : 1);
+    const deviation = capacityA > 0 && capacityB > 0 ? Math.abs(gap) * 0.5 : 0;
+    totals[slot] = (totals[slot] as number) + weight * (((1 - deviation) * 100) | 0);
   }
 }
 
@@ -40,7 +43,7 @@ export const balancedAllocation: Plugin = {
     if (shares.every(({ amount }) => amount === 0)) return undefined;
     const [a, b] = shares;
     return {
-      loadKey: resources ? [...demand.requests].join() : `${a?.amount}:${b?.amount}`,
+      loadKey: demand.key,
       add(nodes, totals, weight): void {
         if (a && b && shares.length === 2) {
           addForPair(nodes, totals, weight, a, b);

@@ -5,7 +5,7 @@ import { flatScorer, MAX_SCORE } from './shared.ts';
 const MEBIBYTE = 1024 * 1024;
 const LEAST = 23 * MEBIBYTE;
 const MOST_PER_CONTAINER = 1000 * MEBIBYTE;
-const NOWHERE = flatScorer('no images', 0);
+const NOWHERE = flatScorer(0);
 
 function withTag(image: string): string {
   return image.lastIndexOf(':') > image.lastIndexOf('/') ? image : `${image}:latest`;

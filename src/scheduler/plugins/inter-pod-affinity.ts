@@ -17,6 +17,7 @@ import {
   type Finding,
   type Plugin,
   podsOf,
+  type Reading,
   resolvable,
   type Status,
   shift,
@@ -35,9 +36,8 @@ const UNWELCOME = resolvable(EXISTING);
 const UNBOUNDED = 2 ** 30;
 
 /** The pods that one required term is about, counted by the term's domains. */
-interface Tally {
+interface Tally extends Reading {
   readonly term: AffinityTerm;
-  readonly pods: CountBySlot;
   readonly domainOf: Int32Array;
   readonly counts: Int32Array;
   readonly total: number;
@@ -54,7 +54,7 @@ function tally({ snapshot }: Cycle, term: AffinityTerm, pods: CountBySlot, inclu
     addTo(counts, domainOf[slot] as number, count);
     total += count;
   }
-  return { term, pods, domainOf, counts, total, includes };
+  return { term, topology, pods, domainOf, counts, total, includes };
 }
 
 function changeIn({ domainOf, includes }: Tally, slot: number, trial: Trial): number {
@@ -87,6 +87,7 @@ function holds({ topologyKey }: AffinityTerm, what: string): string {
 }
 
 class AffinityFilter implements Filter {
+  readonly readings: readonly Reading[];
   /** A pod counts as company only if it matches every affinity term. */
   private readonly company: Tally[];
   private readonly avoided: Tally[];
@@ -106,6 +107,7 @@ class AffinityFilter implements Filter {
     const wanted = required(info, false);
     this.company = wanted.map((term) => count(term, wanted));
     this.avoided = required(info, true).map((term) => count(term, [term]));
+    this.readings = [...this.company, ...this.avoided, ...objectors];
     this.isOwnCompany = matchesAll(wanted, info, view);
   }
 

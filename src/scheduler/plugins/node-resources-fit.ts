@@ -116,20 +116,26 @@ export const nodeResourcesFit: Plugin = {
     const needs = needsOf(cycle);
     const lacking = (slot: number, trial: Trial): Need[] =>
       needs.filter((need) => need.amount > freeOf(need, slot, trial));
-    let loadKey = '';
-    for (const { resource, amount } of needs) loadKey += `${resource}=${amount} `;
+    // Nodes that lack the same resources share one status.
+    const statuses = new Map<number, Status>();
     return {
-      loadKey,
+      loadKey: cycle.info.demand.key,
       narrow(nodes): void {
         for (const need of needs) keepRoomy(nodes, need);
       },
       refuses(slot, trial): Status | undefined {
-        const lacks = lacking(slot, trial);
-        if (lacks.length === 0) return undefined;
-        const resolvable = lacks.every(
-          ({ resource, amount, ledger }) => resource === 'pods' || amount <= (ledger.allocatable[slot] as number),
-        );
-        return { reasons: lacks.map(reasonFor), resolvable };
+        let lacks = 0;
+        let resolvable = true;
+        for (const need of needs) {
+          const isShort = need.amount > freeOf(need, slot, trial);
+          lacks = lacks * 2 + Number(isShort);
+          if (isShort && need.resource !== 'pods' && need.amount > (need.ledger.allocatable[slot] as number))
+            resolvable = false;
+        }
+        if (lacks === 0) return undefined;
+        const key = resolvable ? lacks : -lacks;
+        if (!statuses.has(key)) statuses.set(key, { reasons: lacking(slot, trial).map(reasonFor), resolvable });
+        return statuses.get(key);
       },
       explain: (slot, trial) => lacking(slot, trial).map((need) => shortage(need, slot, trial)),
     };

@@ -14,6 +14,7 @@ import {
   type Filter,
   type Finding,
   type Plugin,
+  type Reading,
   resolvable,
   type Status,
   shift,
@@ -45,6 +46,7 @@ function representatives(column: Column, { domainOf }: Topology): number[] {
 
 /** One hard constraint, with the matching pods counted by domain. */
 class Spread {
+  readonly reading: Reading;
   private readonly domainOf: Int32Array;
   private readonly counts: Int32Array;
   private readonly marks: Int32Array;
@@ -65,7 +67,8 @@ class Spread {
     this.marks = column.values;
     this.domains = representatives(column, topology);
     this.counts = cycle.snapshot.borrowCounts(topology);
-    for (const [slot, count] of podsCounted(cycle, constraint)) {
+    this.reading = { topology, pods: podsCounted(cycle, constraint) };
+    for (const [slot, count] of this.reading.pods) {
       if (this.marks[slot] !== ABSENT) addTo(this.counts, this.domainOf[slot] as number, count);
     }
     this.counts[NO_DOMAIN] = ABSENT;
@@ -174,6 +177,7 @@ export const podTopologySpread: Plugin = {
     const keys = constraints.map(({ topologyKey }) => topologyKey);
     const spreads = constraints.map((constraint) => new Spread(cycle, constraint, keys));
     return {
+      readings: spreads.map(({ reading }) => reading),
       narrow(nodes): void {
         for (const spread of spreads) spread.narrow(nodes);
       },

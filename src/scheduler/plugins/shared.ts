@@ -1,12 +1,17 @@
-import { memoize } from '../../collections/lists.ts';
 import { listed } from '../../collections/words.ts';
+import { isEqual } from '../../kube/json.ts';
 import type { Node } from '../../kube/types/index.ts';
+import { memoizeRuns, shortKey } from '../cache/memo.ts';
 import type { PodInfo } from '../cache/pod-info.ts';
 import type { Cycle, Scorer } from '../framework.ts';
 
 export const MAX_SCORE = 100;
 
-const serialised = memoize((part: object): string => JSON.stringify(part));
+const serialised = memoizeRuns(
+  (part: object) => part,
+  isEqual,
+  (part) => shortKey(JSON.stringify(part)),
+);
 
 /** A cache key for a part of a pod's spec. */
 export function keyOfPart(part: object | undefined): string {
@@ -43,11 +48,10 @@ export function relativeScorer(
 }
 
 /** Gives every node the same score. */
-export function flatScorer(name: string, score: number): Scorer {
+export function flatScorer(score: number): Scorer {
   return {
-    loadKey: name,
+    isFlat: true,
     add({ slots, length }, totals, weight): void {
-      if (score === 0) return;
       for (let i = 0; i < length; i++) {
         const slot = slots[i] as number;
         totals[slot] = (totals[slot] as number) + weight * score;

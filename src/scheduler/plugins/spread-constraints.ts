@@ -1,14 +1,15 @@
 import { mergeLabelKeys } from '../../control/admission/label-keys.ts';
-import { memoizeWith } from '../../control/admission/step.ts';
 import { findController } from '../../control/workloads.ts';
+import { isEqual } from '../../kube/json.ts';
 import { isKind } from '../../kube/kinds.ts';
 import { HOSTNAME_LABEL, ZONE_LABEL } from '../../kube/nodes.ts';
 import { isEmptySelector, labelValue, requirementsOf, selectsNode } from '../../kube/selectors.ts';
 import { repellingTaint } from '../../kube/taints.ts';
 import type { LabelSelector, Labels, SpreadConstraint } from '../../kube/types/index.ts';
 import type { Column } from '../cache/columns.ts';
+import { memoizeRuns } from '../cache/memo.ts';
 import type { CountBySlot } from '../cache/pod-counts.ts';
-import { type PodSelector, podSelector } from '../cache/terms.ts';
+import { podSelector } from '../cache/terms.ts';
 import type { Cycle } from '../framework.ts';
 import { nodeSelectionKey } from './node-affinity.ts';
 import { keyOfPart } from './shared.ts';
@@ -19,8 +20,10 @@ const SYSTEM_DEFAULTS: readonly SpreadConstraint[] = [
 ];
 const NO_PODS: CountBySlot = new Map();
 
-const selectorIn = memoizeWith(
-  (labelSelector: LabelSelector, namespace: string): PodSelector => podSelector({ labelSelector }, namespace),
+const sharedSelector = memoizeRuns(
+  ({ labelSelector }: { labelSelector: LabelSelector; namespace: string }) => labelSelector,
+  (a, b) => a.namespace === b.namespace && isEqual(a.labelSelector, b.labelSelector),
+  ({ labelSelector, namespace }) => podSelector({ labelSelector }, namespace),
 );
 
 /** Selects the pod's siblings: those of the same Services and the same controller. */
@@ -49,13 +52,18 @@ export function constraintsOf(cycle: Cycle, action: 'DoNotSchedule' | 'ScheduleA
   const all = usesSystemDefaults(cycle) ? SYSTEM_DEFAULTS : (cycle.args.PodTopologySpread?.defaultConstraints ?? []);
   const labelSelector = all.some(applies) && siblingSelector(cycle);
   if (!labelSelector || isEmptySelector(labelSelector)) return [];
-  return all.filter(applies).map((constraint) => ({ labelSelector, ...constraint }));
+  return all.filter(applies).map((constraint) => Object.assign({ labelSelector }, constraint));
 }
 
 /** An empty selector counts no pods, and terminating pods never count. */
 export function podsCounted({ info, snapshot, view, table }: Cycle, { labelSelector }: SpreadConstraint): CountBySlot {
   if (!labelSelector || isEmptySelector(labelSelector)) return NO_PODS;
-  return snapshot.podCounts.matching([selectorIn(labelSelector, info.namespace)], false, view, table);
+  return snapshot.podCounts.matching(
+    [sharedSelector({ labelSelector, namespace: info.namespace })],
+    false,
+    view,
+    table,
+  );
 }
 
 /** Marks the nodes whose pods a constraint counts: those that have all of `keys` and pass its node policies. */

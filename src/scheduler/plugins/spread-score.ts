@@ -4,9 +4,13 @@ import { ABSENT } from '../cache/columns.ts';
 import type { NodeList } from '../cache/node-list.ts';
 import { addTo } from '../cache/snapshot.ts';
 import { NO_DOMAIN, type Topology } from '../cache/topology.ts';
-import type { Cycle, Scorer } from '../framework.ts';
+import type { Cycle, Reading, Scorer } from '../framework.ts';
 import { MAX_SCORE } from './shared.ts';
 import { constraintsOf, nodesCounted, podsCounted, usesSystemDefaults } from './spread-constraints.ts';
+
+interface SoftSpread extends Reading {
+  readonly constraint: SpreadConstraint;
+}
 
 function countDomains({ snapshot }: Cycle, topology: Topology, { slots, length }: NodeList): number {
   const seen = snapshot.borrowCounts(topology);
@@ -22,21 +26,24 @@ function countDomains({ snapshot }: Cycle, topology: Topology, { slots, length }
 }
 
 /** Adds to each node's sum how crowded its domain is, weighing a pod more where there are more domains. */
-function addCrowding(cycle: Cycle, constraint: SpreadConstraint, keys: readonly string[], nodes: NodeList): void {
+function addCrowding(
+  cycle: Cycle,
+  { constraint, topology, pods }: SoftSpread,
+  keys: readonly string[],
+  nodes: NodeList,
+): void {
   const { snapshot } = cycle;
   const { sums } = snapshot;
   const { slots, length } = nodes;
-  const topology = snapshot.topology(constraint.topologyKey);
   const { domainOf } = topology;
   const byNode = constraint.topologyKey === HOSTNAME_LABEL;
-  const pods = podsCounted(cycle, constraint);
   const counts = snapshot.borrowCounts(byNode ? { end: snapshot.infos.length } : topology);
   const counted = byNode || pods.size === 0 ? undefined : nodesCounted(cycle, constraint, keys).values;
   for (const [slot, count] of pods) {
     if (byNode) counts[slot] = count;
     else if (counted?.[slot] !== ABSENT) addTo(counts, domainOf[slot] as number, count);
   }
-  const perPod = Math.log((byNode ? length : countDomains(cycle, topology, nodes)) + 2);
+  const perPod = Math.log((byNode ? nodes.population() : countDomains(cycle, topology, nodes)) + 2);
   const base = constraint.maxSkew - 1;
   for (let i = 0; i < length; i++) {
     const slot = slots[i] as number;
@@ -69,7 +76,13 @@ export function spreadScorer(cycle: Cycle): Scorer | undefined {
   const { snapshot } = cycle;
   // A node that lacks one of these labels scores 0. The system's defaults ask for none.
   const keys = usesSystemDefaults(cycle) ? [] : constraints.map(({ topologyKey }) => topologyKey);
+  const spreads = constraints.map((constraint) => ({
+    constraint,
+    topology: snapshot.topology(constraint.topologyKey),
+    pods: podsCounted(cycle, constraint),
+  }));
   return {
+    readings: spreads,
     add(feasible, totals, weight): void {
       let nodes = feasible;
       if (!keys.every((key) => snapshot.topology(key).isEverywhere(snapshot.nodeCount))) {
@@ -77,7 +90,7 @@ export function spreadScorer(cycle: Cycle): Scorer | undefined {
         nodes.keepMarked(nodesCounted(cycle, { nodeAffinityPolicy: 'Ignore' }, keys).values);
       }
       snapshot.sums.fill(0, 0, nodes.length);
-      for (const constraint of constraints) addCrowding(cycle, constraint, keys, nodes);
+      for (const spread of spreads) addCrowding(cycle, spread, keys, nodes);
       addNormalised(snapshot.sums, nodes, totals, weight);
     },
   };

@@ -7,7 +7,7 @@ import { flatScorer, keyOfPart, MAX_SCORE, relativeScorer } from './shared.ts';
 
 const REASON = 'node(s) had untolerated taint(s)';
 const REFUSED = unresolvable(REASON);
-const NO_SOFT_TAINTS = flatScorer('untainted', MAX_SCORE);
+const NO_SOFT_TAINTS = flatScorer(MAX_SCORE);
 
 export const taintToleration: Plugin = {
   name: 'TaintToleration',

@@ -26,7 +26,10 @@ function plugins(dice: Dice) {
       enabled: dice.maybe(0.15, () => one('NodePorts', 'NodeUnschedulable')),
       disabled: dice.maybe(0.15, () => one(...FILTERS)),
     },
-    score: { enabled: dice.maybe(0.3, weighted), disabled: dice.maybe(0.25, () => one(...SCORERS, '*')) },
+    // With no scorer at all, kube-scheduler stops at the first feasible node.
+    score: dice.odds(0.06)
+      ? { enabled: weighted(), disabled: [{ name: '*' }] }
+      : { enabled: dice.maybe(0.3, weighted), disabled: dice.maybe(0.25, () => one(...SCORERS)) },
   };
 }
 

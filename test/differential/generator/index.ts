@@ -37,7 +37,9 @@ function companions(dice: Dice, app: string) {
 export function randomCluster(seed: number, index: number, probeCount: number): RandomCluster {
   const dice = new Dice(seed, `cluster ${index}`);
   // Going round the themes makes even a short run meet them all.
-  const themes = new Set(THEMES.filter((_, i) => i === index % THEMES.length || dice.odds(0.22)));
+  const themes = new Set(
+    THEMES.filter((theme, i) => i === index % THEMES.length || dice.odds(theme === 'priorities' ? 0.45 : 0.22)),
+  );
   const names = dice.list(2, 8, (i) => `n${i + 1}`);
   const probes = dice.list(probeCount, probeCount, (i) => randomPod(dice, themes, `probe${i}`, true));
   const objects = [

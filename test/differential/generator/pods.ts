@@ -1,3 +1,6 @@
+import { sumOf } from '../../../src/collections/lists.ts';
+import { amountOf, formatAmount } from '../../../src/kube/quantity.ts';
+import { containerRequests } from '../../../src/kube/requests.ts';
 import { randomNodeAffinity, randomPodAffinity, randomSpread, randomTolerations } from './constraints.ts';
 import type { Dice } from './dice.ts';
 import { randomVolumes } from './storage.ts';
@@ -34,10 +37,13 @@ function container(dice: Dice, themes: Themes, isProbe: boolean, name: string, p
   };
 }
 
-function podLevelResources(dice: Dice) {
+/** The API server wants them to cover the containers' own. */
+function podLevelResources(dice: Dice, containers: any[]) {
+  const above = (name: string, extra: number) =>
+    formatAmount(name, extra + sumOf(containers, (each) => amountOf(name, containerRequests(each)?.[name] ?? 0)));
   const amounts = {
-    cpu: dice.maybe(0.7, () => dice.pick('3', '6')),
-    memory: dice.maybe(0.7, () => dice.pick('5Gi', '8Gi')),
+    cpu: dice.maybe(0.7, () => above('cpu', dice.pick(100, 1500))),
+    memory: dice.maybe(0.7, () => above('memory', dice.pick(1, 3) * 2 ** 30)),
   };
   return { [dice.pick('requests', 'limits')]: amounts };
 }
@@ -81,7 +87,9 @@ export function randomPod(dice: Dice, themes: Themes, name: string, isProbe: boo
   const spec = {
     containers,
     initContainers,
-    resources: dice.maybe(themes.has('resources') ? 0.12 : 0, () => podLevelResources(dice)),
+    resources: dice.maybe(themes.has('resources') ? 0.12 : 0, () =>
+      podLevelResources(dice, [...containers, ...(initContainers ?? [])]),
+    ),
     hostNetwork: dice.maybe(themes.has('ports') ? 0.15 : 0, () => true),
     runtimeClassName: dice.maybe(0.06, () => 'sandbox'),
     priorityClassName: dice.maybe(themes.has('priorities') ? 0.8 : 0.15, () => dice.pick(...priorities)),
