@@ -1,10 +1,10 @@
 import { listed } from '../collections/words.ts';
 import { budgetStatus } from '../control/budgets.ts';
-import { workloadName } from '../control/workloads.ts';
+import { type WorkloadName, workloadIdentity, workloadName } from '../control/workloads.ts';
 import { InputError } from '../kube/errors.ts';
 import type { Inputs, NotModelled } from '../kube/inputs.ts';
 import { isKind } from '../kube/kinds.ts';
-import { keyOf, referenceTo } from '../kube/objects.ts';
+import { identityOf, keyFor, keyOf, referenceTo } from '../kube/objects.ts';
 import type { KubeObject } from '../kube/types/index.ts';
 import { daemonSetController } from '../simulator/controllers/daemon-set.ts';
 import { restlessGap, worldAtStart } from '../simulator/deploy.ts';
@@ -19,12 +19,15 @@ import { type Played, play } from '../simulator/scenario/play.ts';
 import type { Scenario } from '../simulator/scenario/schema.ts';
 import { settingsOf } from '../simulator/scenario/settings.ts';
 import type { World } from '../simulator/world.ts';
+import { isInScope, type Scope } from './scope.ts';
 
 export interface SimulateOptions {
   /** By default the Scenario's own, or else 1. */
   readonly seed?: number;
   /** The name of the Scenario to play. By default the last in the input. */
   readonly scenario?: string;
+  /** Narrows `workloads` and `timeline`. Expectations still see everything. */
+  readonly scope?: Scope;
   /** Called at time 0, before the workloads are applied. */
   readonly observe?: (world: World) => void;
 }
@@ -87,6 +90,21 @@ function finalObjects(world: World): KubeObject[] {
   });
 }
 
+/** A workload is in scope by its own labels or by a pod's. What concerns nodes always is. */
+function scopeFilter(scope: Scope, { view }: World, recorder: Recorder): (subject: Partial<WorkloadName>) => boolean {
+  if (!scope.selector) return ({ namespace }) => namespace === undefined || isInScope(scope, namespace, undefined);
+  const matches = ({ metadata }: KubeObject): boolean => isInScope(scope, metadata.namespace, metadata.labels);
+  const identities = [
+    ...[...recorder.workloads.values()].filter(matches).map(identityOf),
+    ...view
+      .list('Pod')
+      .filter(matches)
+      .map((pod) => workloadIdentity(view, pod)),
+  ];
+  const keys = new Set(identities.map(workloadName).map(({ namespace, workload }) => keyFor(namespace, workload)));
+  return ({ namespace, workload = '' }) => namespace === undefined || keys.has(keyFor(namespace, workload));
+}
+
 /** Plays the input's Scenario in virtual time. */
 export function simulate(inputs: Inputs, options: SimulateOptions = {}): Simulation {
   const { scenario, passedOver } = chooseScenario(inputs, options.scenario);
@@ -94,12 +112,18 @@ export function simulate(inputs: Inputs, options: SimulateOptions = {}): Simulat
   const world = worldAtStart(plan, settingsOf(scenario.spec, options.seed));
   const recorder = new Recorder(world);
   options.observe?.(world);
+  const sinceStart = new ServingLog(world);
   applyPlan(world, plan);
   let sinceFirstStep: ServingLog | undefined;
   const played = play(world, scenario, () => {
     sinceFirstStep = new ServingLog(world);
   });
-  const workloads = summariseWorkloads(world, recorder, sinceFirstStep ?? new ServingLog(world));
+  const sinceEnd = new ServingLog(world);
+  // With no step, what happens is the change that is applied at time 0, and a first start is no outage.
+  const logOf = (identity: string): ServingLog =>
+    sinceFirstStep ?? (sinceStart.pointsOf(identity)[0]?.count ? sinceStart : sinceEnd);
+  const workloads = summariseWorkloads(world, recorder, logOf);
+  const isReported = scopeFilter(options.scope ?? {}, world, recorder);
   const usage = nodeUsage(recorder);
   return {
     version: 1,
@@ -107,13 +131,13 @@ export function simulate(inputs: Inputs, options: SimulateOptions = {}): Simulat
     seed: world.settings.seed,
     seconds: recorder.seconds,
     builtInNodes: plan.builtInNodes,
-    workloads,
+    workloads: workloads.filter(isReported),
     ...played,
     expectations: checkExpectations(world, scenario, { ...played, workloads, cost: usage.cost }),
     ...usage,
-    timeline: recorder.timeline.map(({ owner, ...entry }) =>
-      owner ? { ...entry, workload: workloadName(owner).workload } : entry,
-    ),
+    timeline: recorder.timeline
+      .map(({ owner, ...entry }) => (owner ? { ...entry, workload: workloadName(owner).workload } : entry))
+      .filter(isReported),
     objects: finalObjects(world),
     notModelled: [...gapsOf(inputs, world), ...passedOver, ...(played.restless ? [restlessGap(played.restless)] : [])],
   };

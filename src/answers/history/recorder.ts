@@ -1,5 +1,6 @@
 import type { Change } from '../../control/view.ts';
 import { workloadIdentity, workloadName } from '../../control/workloads.ts';
+import type { Inputs } from '../../kube/inputs.ts';
 import { isKind } from '../../kube/kinds.ts';
 import { isNodeReady, zoneOf } from '../../kube/nodes.ts';
 import { identityOf, isDeleting, type Key, keyFor, keyOf } from '../../kube/objects.ts';
@@ -8,7 +9,7 @@ import { SECOND } from '../../kube/time.ts';
 import type { KubeObject, Node, Pod } from '../../kube/types/index.ts';
 import { isMachineAlive } from '../../simulator/serving.ts';
 import type { Observer, World } from '../../simulator/world.ts';
-import type { Simulation } from '../simulate.ts';
+import { type SimulateOptions, type Simulation, simulate } from '../simulate.ts';
 import { withRefusals } from './refusals.ts';
 import { extend } from './series.ts';
 import type { History, NodeHistory, NodeState, PodHistory, PodState, WorkloadHistory } from './types.ts';
@@ -21,7 +22,7 @@ function wantedBy(object: KubeObject): number | undefined {
 }
 
 /** Watches a world from now on, and keeps what becomes of its pods and nodes. */
-export class HistoryRecorder implements Observer {
+class HistoryRecorder implements Observer {
   private readonly nodes = new Map<string, NodeHistory>();
   private readonly pods: PodHistory[] = [];
   private readonly living = new Map<Key, PodHistory>();
@@ -133,4 +134,17 @@ export class HistoryRecorder implements Observer {
     extend(history.states, this.now(), state);
     history.node = pod.spec.nodeName;
   }
+}
+
+/** Plays the input's Scenario, and keeps what a timeline is drawn from. */
+export function simulateWithHistory(
+  inputs: Inputs,
+  options: Omit<SimulateOptions, 'observe'> = {},
+): { simulation: Simulation; history: History } {
+  let recorder: HistoryRecorder | undefined;
+  const observe = (world: World): void => {
+    recorder = new HistoryRecorder(world);
+  };
+  const simulation = simulate(inputs, { ...options, observe });
+  return { simulation, history: (recorder as HistoryRecorder).history(simulation) };
 }

@@ -1,8 +1,7 @@
 import type { Command } from '@commander-js/extra-typings';
-import { HistoryRecorder } from '../../answers/history/recorder.ts';
-import { chooseScenario, type SimulateOptions, simulate } from '../../answers/simulate.ts';
+import { simulateWithHistory } from '../../answers/history/recorder.ts';
+import { chooseScenario } from '../../answers/simulate.ts';
 import { type Runs, simulateRuns } from '../../answers/simulate-runs.ts';
-import type { Inputs } from '../../kube/inputs.ts';
 import type { Reported } from '../../report/simulation/summary.ts';
 import { simulationLines } from '../../report/simulation/text.ts';
 import { EXIT } from '../failure.ts';
@@ -35,18 +34,6 @@ function seedToShow({ failures, steps, seeds }: Runs): number | undefined {
   return failures[0]?.seeds[0] ?? steps.flatMap(({ blockedSeeds }) => blockedSeeds)[0] ?? seeds[0];
 }
 
-function playWatched(inputs: Inputs, options: SimulateOptions): Reported {
-  let recorder: HistoryRecorder | undefined;
-  const simulation = simulate(inputs, {
-    ...options,
-    observe(world): void {
-      recorder = new HistoryRecorder(world);
-    },
-  });
-  const { steps = [] } = chooseScenario(inputs, options.scenario).scenario.spec;
-  return { simulation, steps, history: (recorder as HistoryRecorder).history(simulation) };
-}
-
 export function define(command: Command): void {
   withInputOptions(command)
     .option('--scenario <name>', 'which Scenario to play (default: the last in the input)')
@@ -56,11 +43,16 @@ export function define(command: Command): void {
     .addOption(outputOption('html'))
     .addHelpText('after', HELP)
     .action(async (options) => {
-      const { inputs } = await readInputs(options);
+      const { inputs, scope } = await readInputs(options);
       const { scenario, seed, runs: count, output, all = false } = options;
       const reported = withSources(inputs, (): Reported => {
-        const runs = count ? simulateRuns(inputs, { scenario, seed }, count, showProgress) : undefined;
-        return { ...playWatched(inputs, { scenario, seed: runs ? seedToShow(runs) : seed }), runs };
+        const runs = count ? simulateRuns(inputs, { scenario, scope, seed }, count, showProgress) : undefined;
+        const { steps = [] } = chooseScenario(inputs, scenario).scenario.spec;
+        return {
+          ...simulateWithHistory(inputs, { scenario, scope, seed: runs ? seedToShow(runs) : seed }),
+          steps,
+          runs,
+        };
       });
       const { simulation, runs } = reported;
       if (output === 'html') {

@@ -1,6 +1,7 @@
 import { type Cause, type Shortfall, shortfalls } from '../../answers/history/shortfalls.ts';
 import type { History } from '../../answers/history/types.ts';
-import { groupBy } from '../../collections/lists.ts';
+import { groupBy, sumOf } from '../../collections/lists.ts';
+import { listed } from '../../collections/words.ts';
 import { seconds } from '../seconds.ts';
 import { titleOf } from './names.ts';
 
@@ -22,7 +23,7 @@ const CAUSES: Readonly<Record<Cause, string>> = {
   stopping: 'waiting for an old pod to stop',
   absent: 'with no pod made: its controller was waiting, or was refused',
 };
-const MOST_ACCOUNTS = 10;
+const MOST_ACCOUNTS = 8;
 const MOST_FOR_A_WORKLOAD = 2;
 
 /** Every workload starts with nothing, and that is news only if more than its startup held it back. */
@@ -30,28 +31,36 @@ function isNews({ from, causes, ended }: Shortfall): boolean {
   return from > 0 || !ended || [...causes.keys()].some((cause) => cause !== 'starting');
 }
 
-function accountOf(title: string, { from, to, ended, fewest, wanted, causes }: Shortfall): Account {
+function accountOf(titles: readonly string[], { from, to, ended, fewest, wanted, causes }: Shortfall): Account {
   const span = ended ? `for ${seconds(to - from)} from ${seconds(from)}` : `from ${seconds(from)} to the end`;
+  const subject = `${listed(titles, 2)} ${titles.length === 1 ? 'was' : 'were each'}`;
   return {
-    heading: `${title} was short of pods ${span}, at worst with ${fewest} of ${wanted} serving`,
+    heading: `${subject} short of pods ${span}, at worst with ${fewest} of ${wanted} serving`,
     parts: [...causes].map(([cause, duration]) => ({ duration: seconds(duration), words: CAUSES[cause] })),
   };
 }
 
-/** The worst shortfalls, outages first and then the longest, in the order of time; and how many more there were. */
+/** Outages first; then by how long, and by what share of the pods was missing. */
+function worstFirst(a: Shortfall, b: Shortfall): number {
+  const weight = ({ from, to, fewest, wanted }: Shortfall): number => (to - from) * (1 - fewest / wanted);
+  return Math.sign(a.fewest) - Math.sign(b.fewest) || weight(b) - weight(a);
+}
+
+/** The worst shortfalls in the order of time, those that went alike as one; and how many more there were. */
 export function accountsOf(history: History): { accounts: Account[]; more: number } {
-  const all = shortfalls(history).flatMap((found, index) =>
-    found.filter(isNews).map((shortfall) => ({ ...shortfall, workload: history.workloads[index] })),
+  const titles = history.workloads.map(titleOf);
+  const news = shortfalls(history).map((own) => own.filter(isNews).sort(worstFirst));
+  const candidates = news.flatMap((own, index) =>
+    own.slice(0, MOST_FOR_A_WORKLOAD).map((shortfall) => ({ shortfall, title: titles[index] ?? '' })),
   );
-  const worstFirst = (a: Shortfall, b: Shortfall): number =>
-    Math.sign(a.fewest) - Math.sign(b.fewest) || b.to - b.from - (a.to - a.from);
-  const worst = [...groupBy(all.sort(worstFirst), ({ workload }) => workload).values()]
-    .flatMap((own) => own.slice(0, MOST_FOR_A_WORKLOAD))
-    .sort(worstFirst)
+  const alike = groupBy(candidates, ({ shortfall }) => JSON.stringify([shortfall, ...shortfall.causes]));
+  const worst = [...alike.values()]
+    .flatMap((same) => (same[0] ? { shortfall: same[0].shortfall, titles: same.map(({ title }) => title) } : []))
+    .sort((a, b) => worstFirst(a.shortfall, b.shortfall))
     .slice(0, MOST_ACCOUNTS)
-    .sort((a, b) => a.from - b.from);
-  const accounts = worst.flatMap((shortfall) =>
-    shortfall.workload ? accountOf(titleOf(shortfall.workload), shortfall) : [],
-  );
-  return { accounts, more: all.length - accounts.length };
+    .sort((a, b) => a.shortfall.from - b.shortfall.from);
+  return {
+    accounts: worst.map(({ titles, shortfall }) => accountOf(titles, shortfall)),
+    more: sumOf(news, ({ length }) => length) - sumOf(worst, ({ titles }) => titles.length),
+  };
 }

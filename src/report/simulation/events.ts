@@ -33,6 +33,9 @@ const STOPPING = ['Evicted', 'TaintManagerEviction', 'Preempted', 'Deleted', 'Po
 /** More lines than this of one reason in one instant become one. */
 const MOST_ALIKE = 4;
 
+/** When lines are short, one reason gets no more than one in this many. */
+const FEWEST_SHARES = 6;
+
 function isRoutine({ reason }: { reason: string }): boolean {
   return Object.hasOwn(ROUTINE, reason) || BOOKKEEPING.includes(reason);
 }
@@ -104,7 +107,7 @@ function sampled(moments: readonly Moment[], most: number): Moment[] {
   const byReason = [...groupBy(moments, ({ reason }) => reason).values()];
   const linesWith = (share: number): number => sumOf(byReason, ({ length }) => Math.min(length, share));
   let share = 2;
-  while (share < most && linesWith(share + 1) <= most) share++;
+  while (share < most / FEWEST_SHARES && linesWith(share + 1) <= most) share++;
   const kept = new Set(byReason.flatMap((alike) => [...alike.slice(0, share - 1), alike.at(-1)]));
   return moments.filter((moment) => kept.has(moment));
 }

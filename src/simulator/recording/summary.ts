@@ -80,10 +80,14 @@ function summarise(
 }
 
 /** One summary for each workload and ownerless pod that there ever was. */
-export function summariseWorkloads(world: World, recorder: Recorder, log: ServingLog): WorkloadSummary[] {
+export function summariseWorkloads(
+  world: World,
+  recorder: Recorder,
+  logOf: (identity: string) => ServingLog,
+): WorkloadSummary[] {
   const lives = groupBy(recorder.pods, ({ owner }) => owner);
   return [...new Set([...recorder.workloads.keys(), ...lives.keys()])].map((identity) =>
-    summarise(world, recorder, log, identity, lives.get(identity) ?? []),
+    summarise(world, recorder, logOf(identity), identity, lives.get(identity) ?? []),
   );
 }
 

@@ -1,0 +1,137 @@
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { load } from 'js-yaml';
+import { describe, expect, test } from 'vitest';
+import { fixtureOf } from '../scenarios/inputs/index.ts';
+import { apart, asList, budget, deployment, nodes, ours, scenario } from '../support/builders.ts';
+import { scratchFolder, stowage } from '../support/run.ts';
+
+function simulate(objects: object[], ...args: string[]) {
+  return stowage(['simulate', '-f', '-', ...args], { input: asList(objects) });
+}
+
+function powerLoss(expectations: object[] = []) {
+  const steps = [{ at: '1m', fail: { hosting: 'deployment/web' } }];
+  return [...nodes(2), deployment('web'), scenario({ steps, until: '10m', expect: expectations })];
+}
+
+describe('stowage simulate', () => {
+  test('shows where the time of an outage went', async () => {
+    const { code, stdout } = await simulate(powerLoss());
+    expect(code).toBe(0);
+    expect(stdout).toMatch(/1m {2}n\d loses power/);
+    expect(stdout).toMatch(
+      /at worst with 0 of 1 serving:\n +[45]\ds {2}on a dead node.*\n +5m {2}on an unreachable node.*\n +10s {2}starting up\n/,
+    );
+    expect(stdout).toMatch(/deployment\/web +1 +0 +0 +(5m5\ds|6m\d?s?) +0s +1 Terminating/);
+  });
+
+  test('exits with 1 when an expectation fails, and with 0 when all hold', async () => {
+    const [failed, held] = await Promise.all(['1m', '7m'].map((maxDowntime) => simulate(powerLoss([{ maxDowntime }]))));
+    expect([failed.code, held.code]).toEqual([1, 0]);
+    expect(failed.stdout).toContain('FAILED  deployment/web maxDowntime: expected at most 1m');
+    expect(held.stdout).toContain('ok      deployment/web maxDowntime: expected at most 7m');
+  });
+
+  test('gives the same result as JSON and as YAML, and the same bytes for the same seed', async () => {
+    const [json, again, yaml] = await Promise.all(
+      ['json', 'json', 'yaml'].map((format) => simulate(powerLoss(), '-o', format, '--seed', '7')),
+    );
+    expect(again.stdout).toBe(json.stdout);
+    expect(JSON.parse(json.stdout)).toMatchObject({
+      version: 1,
+      seed: 7,
+      steps: [{ outcome: 'done' }],
+      notModelled: [],
+    });
+    expect(load(yaml.stdout)).toEqual(JSON.parse(json.stdout));
+  });
+
+  test('with --runs, gives the range and tells a run that fails, even if the first does not', async () => {
+    const tied = (nodeNames: string[]) => [
+      ...nodes(4),
+      deployment('web'),
+      scenario({ expect: [{ nodes: nodeNames }] }),
+    ];
+    const first = JSON.parse((await simulate(tied(['n1']), '-o', 'json')).stdout);
+    const objects = tied(Object.keys(first.workloads[0].nodes));
+    expect((await simulate(objects)).code).toBe(0);
+    const { code, stdout } = await simulate(objects, '--runs', '12', '-o', 'json');
+    const { seed, runs, expectations } = JSON.parse(stdout);
+    expect(code).toBe(1);
+    expect(runs.seeds).toHaveLength(12);
+    expect(runs.failures[0].seeds).not.toContain(1);
+    expect([seed, expectations[0].passed]).toEqual([runs.failures[0].seeds[0], false]);
+    expect((await simulate(powerLoss(), '--runs', '12')).stdout).toMatch(/deployment\/web .* 5m5\ds to 6m\d?s? /);
+  });
+
+  test('names a drain that never ends, and what nodes cost', async () => {
+    const { code, stdout } = await simulate([
+      ours('NodeGroup', 'pool', { size: 2, hourlyCost: 0.75 }),
+      budget('web', { maxUnavailable: 0 }),
+      deployment('web', 2, apart('web')),
+      scenario({ steps: [{ at: '1m', drain: 'pool-1' }], until: '2h' }),
+    ]);
+    expect(code).toBe(0);
+    expect(stdout).toContain('Step 1 (drain pool-1, at 1m) had not finished by the end.');
+    expect(stdout).toContain('4.00 node-hours, costing 3.00');
+  });
+
+  test('fits thousands of pods on a few screens without losing the rare event', async () => {
+    const apps = Array.from({ length: 50 }, (_, i) => deployment(`app${i}`, 40));
+    const restarts = apps.map(({ metadata }, i) => ({ at: `${60 + 7 * i}s`, restart: `deployment/${metadata.name}` }));
+    const objects = [...nodes(60), ...apps, scenario({ steps: [...restarts, { at: '6m', fail: 'n9' }], until: '15m' })];
+    const brief = await simulate(objects);
+    expect(brief.stdout.split('\n').length).toBeLessThan(170);
+    expect(brief.stdout).toContain('n9 loses power');
+    expect(brief.stdout).toMatch(/\d+ more events left out/);
+  });
+
+  test('with --all, gives each event a line', async () => {
+    const { stdout } = await simulate([deployment('web', 50), scenario({})], '--all');
+    expect(stdout.match(/ is Ready on /g)).toHaveLength(50);
+  });
+
+  test('keeps control characters in a name away from the terminal', async () => {
+    const { stdout } = await simulate([deployment('web'), ours('Scenario', 'a\u001b[2Jb', {})]);
+    expect(stdout).toContain('Scenario a\\u001b[2Jb\n10s on the built-in cluster of 3 nodes');
+  });
+
+  describe('on the output of kubectl get', () => {
+    const snapshot = join(scratchFolder(), 'cluster.json');
+    writeFileSync(
+      snapshot,
+      JSON.stringify(JSON.parse(readFileSync(fixtureOf('snapshot-mid-rollout'), 'utf8')).snapshot.list),
+    );
+    const resume = async (objects: object[], ...args: string[]) =>
+      JSON.parse(
+        (await simulate([...objects, scenario({ until: '2m' })], '--snapshot', snapshot, '-o', 'json', ...args)).stdout,
+      );
+
+    test('-l narrows the report, and a workload that nothing touches is not restarted', async () => {
+      const { workloads, timeline } = await resume([], '-l', 'app=idle');
+      expect(workloads).toMatchObject([{ workload: 'deployment/idle', ready: 3, created: 3, minReady: 3 }]);
+      expect(timeline).toEqual([]);
+    });
+
+    test('with no step, downtime counts from the change that -f makes, but not for a first start', async () => {
+      const recreated = deployment('idle', 3, { cpu: '200m' }, { spec: { strategy: { type: 'Recreate' } } });
+      const { workloads } = await resume([recreated, deployment('fresh')]);
+      const downtimeOf = (name: string) => workloads.find(({ workload }) => workload === name).downtimeSeconds;
+      expect([downtimeOf('deployment/idle'), downtimeOf('deployment/fresh')]).toEqual([12, 0]);
+    });
+  });
+
+  test.each([
+    ['no Scenario', [deployment('web')], 'the input holds no Scenario'],
+    [
+      'a step on nothing',
+      [deployment('web'), scenario({ steps: [{ at: '1s', restart: 'deploy/wbe' }] })],
+      'step 1: there is no deploy/wbe',
+    ],
+  ])('refuses %s', async (_, objects, message) => {
+    const { code, stdout, stderr } = await simulate(objects);
+    expect([code, stdout]).toEqual([2, '']);
+    expect(stderr).toContain(message);
+  });
+});
