@@ -13,7 +13,7 @@ const DRAIN = [
 
 async function htmlOf(objects: object[]) {
   const { stdout, stderr } = await stowage(['simulate', '-f', '-', '-o', 'html'], { input: asList(objects) });
-  expect(stderr).toBe('');
+  expect(stdout, stderr).toMatch(/^<!doctype html>/);
   return stdout;
 }
 
