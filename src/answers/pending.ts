@@ -7,8 +7,9 @@ import type { Decision } from '../scheduler/cluster.ts';
 import { describeObstacles } from '../scheduler/describe.ts';
 import type { World } from '../simulator/world.ts';
 import { withoutUnnamedNodes } from './explain/causes.ts';
+import { reasonsIn } from './explain/testimony.ts';
 
-/** Putting a cause into words asks every filter about every node. Rarer causes keep kube-scheduler's words. */
+/** Putting a cause into words asks every filter about every node. Rarer shapes keep kube-scheduler's reasons. */
 const MOST_DESCRIBED = 30;
 
 /** Pending pods that wait for the same reason. */
@@ -68,7 +69,8 @@ export function pendingShapes({ cluster }: World, pods: readonly Pod[]): Omit<Wa
 function causeOf({ cluster }: World, pod: Pod, decision: Decision, rank: number): string {
   if (!cluster.handles(pod)) return `it waits for the scheduler ${pod.spec.schedulerName}, which is not modelled`;
   if (decision.fits) return 'a node would take it, but the scheduler has not placed it yet';
-  return rank < MOST_DESCRIBED ? describeObstacles(withoutUnnamedNodes(cluster.explain(pod))) : decision.message;
+  if (rank >= MOST_DESCRIBED) return reasonsIn(decision.message).join('; ');
+  return describeObstacles(withoutUnnamedNodes(cluster.explain(pod)));
 }
 
 /** The commonest cause first. */

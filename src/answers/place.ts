@@ -6,9 +6,9 @@ import { isNodeReady, zoneOf } from '../kube/nodes.ts';
 import { controllerOf, keyOf, namespaceOf } from '../kube/objects.ts';
 import { isFinished } from '../kube/pods.ts';
 import { amountOf } from '../kube/quantity.ts';
-import { memoizeByResources, podRequests } from '../kube/requests.ts';
 import { formatTaint, taintsOf } from '../kube/taints.ts';
 import type { Node } from '../kube/types/index.ts';
+import { podInfo } from '../scheduler/cache/pod-info.ts';
 import { deploy } from '../simulator/deploy.ts';
 import { type Basis, basisOf } from './basis.ts';
 import { byCause, type PendingGroup, pendingGroup, pendingShapes } from './pending.ts';
@@ -46,14 +46,13 @@ export interface PlaceResult extends Basis {
   readonly refused: readonly RefusedPod[];
 }
 
-const requestsOf = memoizeByResources(podRequests);
-
 function loadOf(view: View, node: Node): NodeLoad {
   const { name } = node.metadata;
   const pods = view.podsOn(name).filter((pod) => !isFinished(pod));
   const requested = new Map([['pods', pods.length]]);
-  for (const { spec } of pods) {
-    for (const [resource, amount] of requestsOf(spec)) requested.set(resource, (requested.get(resource) ?? 0) + amount);
+  for (const pod of pods) {
+    for (const [resource, amount] of podInfo(pod).demand.requests)
+      requested.set(resource, (requested.get(resource) ?? 0) + amount);
   }
   const allocatable = Object.entries(node.status?.allocatable ?? {}).map(([resource, quantity]) => [
     resource,

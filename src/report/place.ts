@@ -8,6 +8,7 @@ import { columns, printable, type Terminal, wrap } from './terminal.ts';
 /** Beyond this many nodes the drawing would not fit a screen, and zones are drawn instead. */
 const MOST_DRAWN = 16;
 const MOST_ROWS = 8;
+const MOST_CAUSES = 5;
 const MOST_ON_A_NODE = 12;
 const BAR_CELLS = 10;
 const TIGHT = 0.9;
@@ -135,24 +136,37 @@ function workloadTable({ nodes, pods }: PlaceResult, { paint }: Terminal): strin
   return [paint('dim', heading), ...table, ...(hidden > 0 ? [paint('dim', `  and ${hidden} more`)] : [])];
 }
 
-function overview(result: PlaceResult, terminal: Terminal): string[] {
+/** The nodes that get new pods, if they are few enough to draw; or else the fullest. */
+function notableNodes({ nodes, pods }: PlaceResult, terminal: Terminal): string[] {
+  const receiving = new Set(pods.flatMap((pod) => (pod.new && pod.node) || []));
+  if (receiving.size > 0 && receiving.size <= MOST_ROWS) {
+    return drawing(
+      nodes.filter(({ name }) => receiving.has(name)),
+      pods.filter((pod) => pod.new),
+      terminal,
+    );
+  }
   const load = (node: NodeLoad): number =>
     Math.max(...['cpu', 'memory', 'pods'].map((resource) => fullness([node], resource)));
-  const fullest = result.nodes
+  const fullest = nodes
     .map((node) => ({ node, load: load(node) }))
     .sort((a, b) => b.load - a.load)
     .slice(0, 3);
+  return gaugeRows(
+    'Fullest nodes',
+    fullest.map(({ node }) => [node.name, [node]]),
+    terminal,
+  );
+}
+
+function overview(result: PlaceResult, terminal: Terminal): string[] {
   const zones = byZone(result.nodes);
   const zoneRows = zones
     .slice(0, MOST_ROWS)
     .map(([zone, nodes]): [string, NodeLoad[]] => [`${zone}, ${counted(nodes.length, 'node')}`, nodes]);
   return sections(
     gaugeRows(zones.length > MOST_ROWS ? `${MOST_ROWS} of ${zones.length} zones` : 'Zones', zoneRows, terminal),
-    gaugeRows(
-      'Fullest nodes',
-      fullest.map(({ node }) => [node.name, [node]]),
-      terminal,
-    ),
+    notableNodes(result, terminal),
     workloadTable(result, terminal),
     [terminal.paint('dim', '--all-nodes draws every node.')],
   );
@@ -166,8 +180,7 @@ function pendingLines({ pending }: PlaceResult, terminal: Terminal): string[] {
       ...wrap(group.cause, terminal.width, '  '),
     ]);
   if (lines.length === 0) return [];
-  const more =
-    pending.length > MOST_ROWS ? `${counted(pending.length - MOST_ROWS, 'rarer cause')} are not shown. ` : '';
+  const more = pending.length > MOST_CAUSES ? `And ${counted(pending.length - MOST_CAUSES, 'rarer cause')}. ` : '';
   return [...lines, terminal.paint('dim', `${more}\`stowage explain\` tells what would make them fit.`)];
 }
 

@@ -198,6 +198,46 @@ describeReal('a live cluster', () => {
     });
   });
 
+  describe('answers', () => {
+    const live = (command: string) => stowage([...command.split(' '), '--kubeconfig', reader]);
+
+    test.each(['explain deploy/web', 'explain', 'explain sts/db', 'explain pod/db-0', 'place', 'capacity sts/db'])(
+      '`%s` is the same live, under the role of the docs, and from the snapshot',
+      async (command) => {
+        const saved = await stowage([...command.split(' '), '-o', 'json', '--snapshot', snapshot]);
+        expect(JSON.parse(saved.stdout).notModelled).toEqual([]);
+        expect(await live(`${command} -o json`)).toEqual(saved);
+      },
+    );
+
+    test("explain's message is the real scheduler's, word for word", async () => {
+      const { code, stdout } = await live('explain deploy/web -o json');
+      const { pod: name, message, cluster } = JSON.parse(stdout);
+      const { status } = await plane.api.get('Pod', name);
+      expect([code, message]).toEqual([1, status.conditions[0].message]);
+      expect(cluster).toMatchObject({ message, disagreement: null });
+    });
+
+    test.each(['snapshot', 'snapshot in YAML', 'kubectl get -o yaml'])(
+      'over a %s, only a changed chart rolls',
+      async (form) => {
+        const listing = 'get nodes,pods,deploy,rs,sts,ds,controllerrevisions -A -o yaml';
+        const yaml = async () =>
+          form.startsWith('kubectl') ? kubectl(listing) : (await live('snapshot -o yaml')).stdout;
+        const saved = form === 'snapshot' ? snapshot : write('saved.yaml', await yaml());
+        const newPods = async (file: string) => {
+          const { stdout } = await stowage(['place', '-o', 'json', '--snapshot', saved, '-f', file]);
+          return JSON.parse(stdout)
+            .pods.filter((each: any) => each.new)
+            .map(({ owner }: any) => owner);
+        };
+        expect(await newPods(manifests)).toEqual([]);
+        const rotated = write('rotated.json', asList([daemonSet('agent', PRIVATE)]).replace(SECRET, 'other'));
+        expect(await newPods(rotated)).toEqual(['daemonset/agent', 'daemonset/agent']);
+      },
+    );
+  });
+
   test('a long list is read in pages, through 429s and an expired token, with nothing but GETs', async () => {
     const gated = { schedulingGates: [{ name: 'example.com/wait' }] };
     for (let i = 0; i < 520; i++) await plane.api.create(pod(`gated-${i}`, gated));

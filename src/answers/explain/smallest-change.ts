@@ -93,9 +93,11 @@ function anotherLike(node: Node): Remedy {
 /** The smallest change that makes the pod fit the nodes there are, and a new node that would take it as it is. */
 export function smallestChanges(patient: Patient, verdict: Verdict, corrections: readonly Remedy[]): TriedChange[] {
   const nodeOf = ({ name }: NodeVerdict): Node => patient.cluster.view.get('Node', name) as Node;
-  const cures = closest(verdict.nodes).flatMap(
-    (near) => fewestOf(patient, [...remediesFor(near.obstacles, patient.pod, nodeOf(near)), ...corrections]) ?? [],
-  );
+  const cures = closest(verdict.nodes).flatMap((near) => {
+    const remedies = remediesFor(near.obstacles, patient.pod, nodeOf(near));
+    const corrected = corrections.length > 0 ? fewestOf(patient, [...corrections, ...remedies]) : undefined;
+    return corrected ?? fewestOf(patient, remedies) ?? [];
+  });
   const cheapest = minBy(cures, ({ remedies }) => sumOf(remedies, ({ cost }) => cost));
   const models = closest(
     verdict.nodes.filter(({ obstacles }) => !obstacles.some(({ plugin }) => BORN_WITH.has(plugin))),

@@ -25,7 +25,7 @@ export function refusalMessage(pod: Pod): string | undefined {
 }
 
 /** Without the counts, which drift between the scheduler's tries, and the taints' names, which older versions give. */
-function reasonsIn(message: string): string[] {
+export function reasonsIn(message: string): string[] {
   const [summary = ''] = message.replace(/^0\/\d+ nodes are available: /, '').split(/\.(?: |$)/);
   const reasons = summary.split(/(?:^|, )\d+ /).map((reason) => reason.replace(/taint \{.*/, 'taint(s)'));
   return unique(reasons.filter(Boolean)).sort();
