@@ -9,9 +9,10 @@ import { NODE_LOOKS, POD_LOOKS } from './states.ts';
 
 const PADDING = 4;
 const LOWEST = 42;
-/** Lanes with more rows get thin bars without names, and rows beyond the second limit are not drawn. */
+/** Lanes with more rows get thin bars without names, and rows beyond the other limits are not drawn. */
 const MOST_NAMED_ROWS = 12;
 const MOST_ROWS = 120;
+const MOST_PENDING_ROWS = 40;
 
 interface LaneProps {
   readonly lane: Lane;
@@ -19,6 +20,10 @@ interface LaneProps {
   readonly time: number;
   readonly selected: PodHistory | undefined;
   onSelect(pod: PodHistory): void;
+}
+
+function mostRows({ node }: Lane): number {
+  return node ? MOST_ROWS : MOST_PENDING_ROWS;
 }
 
 function drawBar({ pod, spans, row, from, to }: Bar, pitch: number, { scale, selected, onSelect }: LaneProps): VNode {
@@ -55,11 +60,11 @@ function drawTrack(props: LaneProps): VNode {
   const machine = spansOf(lane.node?.states ?? [], scale.invert(100)).filter(({ value }) => value !== 'gone');
   return (
     // biome-ignore lint/a11y/noSvgWithoutTitle: a title would be the tooltip of the whole lane, which has its label beside it
-    <svg class="track" height={Math.max(LOWEST, Math.min(lane.rows, MOST_ROWS) * pitch + 2 * PADDING)}>
+    <svg class="track" height={Math.max(LOWEST, Math.min(lane.rows, mostRows(lane)) * pitch + 2 * PADDING)}>
       {machine.map((span) => (
         <rect key={span.from} class={`machine ${NODE_LOOKS[span.value].tone}`} {...placed(scale, span)} height="100%" />
       ))}
-      {lane.bars.filter(({ row }) => row < MOST_ROWS).map((bar) => drawBar(bar, pitch, props))}
+      {lane.bars.filter(({ row }) => row < mostRows(lane)).map((bar) => drawBar(bar, pitch, props))}
     </svg>
   );
 }
@@ -73,13 +78,13 @@ export function LaneRow(props: LaneProps): VNode {
   const present = countOf(lane.bars, ({ from, to }) => from <= time && (time < to || to === end));
   const state = lane.node && valueWhen(lane.node.states, time);
   const machine = lane.node && (state ? NODE_LOOKS[state].words : 'not yet there');
-  const hidden = countOf(lane.bars, ({ row }) => row >= MOST_ROWS);
+  const hidden = countOf(lane.bars, ({ row }) => row >= mostRows(lane));
   return (
     <div class="row lane">
       <div class="label">
         {lane.node?.name ?? 'Pending'} {lane.node?.zone && <span class="faint">in {lane.node.zone}</span>}
         <small>{[machine, counted(present, 'pod')].filter(Boolean).join(', ')}</small>
-        {hidden > 0 && <small>{hidden} more are not drawn</small>}
+        {hidden > 0 && <small>{counted(hidden, 'bar')} left out</small>}
       </div>
       {track}
     </div>
