@@ -36,7 +36,7 @@ function needsNode(pod: Pod | undefined): pod is Pod {
 }
 
 /** Pods with the same value get the same verdict. */
-function likeness(pod: Pod): string {
+export function likeness(pod: Pod): string {
   const controller = controllerOf(pod);
   const alike = controller?.kind === 'ReplicaSet' && !pod.status?.nominatedNodeName && claimNamesOf(pod).length === 0;
   return alike ? `${controller.uid} ${JSON.stringify([pod.spec.affinity, pod.spec.nodeSelector])}` : keyOf(pod);
@@ -71,6 +71,11 @@ export class SchedulingQueue {
   /** The pods that found no node, and wait. */
   refused(): Key[] {
     return this.waiting.keys();
+  }
+
+  /** Whether pods are in line for the scheduler in this instant. */
+  isBusy(): boolean {
+    return this.active.length > 0;
   }
 
   refusedAt(key: Key): number | undefined {

@@ -49,7 +49,9 @@ function reach(rules: ScalingRules | undefined, sign: 1 | -1, current: number, h
 /** The replicas to scale to, after stabilisation and rate limits. The last recommendation is the one of this sync. */
 export function damped(spec: Spec, current: number, history: History, now: number, downscaleWindow: number): number {
   const within = (window: number): number[] =>
-    history.recommendations.flatMap(({ value, at }) => (at === now || at > now - window ? value : []));
+    history.recommendations.flatMap(({ value, at }, i, all) =>
+      i === all.length - 1 || at > now - window ? value : [],
+    );
   const { behavior } = spec;
   const highest = Math.max(...within(windowOf(behavior?.scaleDown, downscaleWindow)));
   if (!behavior) return Math.min(highest, Math.max(2 * current, LEAST_STEP_LIMIT));

@@ -1,6 +1,10 @@
 import { hpaController } from '../autoscaling/hpa.ts';
+import { removalController } from '../autoscaling/node-removal.ts';
+import { scaleDownController } from '../autoscaling/scale-down.ts';
+import { scaleUpController } from '../autoscaling/scale-up.ts';
 import { cronJobController } from '../batch/cron-job.ts';
 import { jobController, jobOrphanController } from '../batch/job.ts';
+import { bootController, instanceGroupController } from '../node-groups/instances.ts';
 import { drainController } from '../operations/drain.ts';
 import { upgradeController } from '../operations/upgrade.ts';
 import { queueFlush } from '../scheduling-queue.ts';
@@ -42,5 +46,10 @@ export const CONTROLLERS: readonly Controller[] = [
   hpaController,
   drainController,
   upgradeController,
+  bootController,
+  removalController,
+  instanceGroupController,
+  scaleUpController,
+  scaleDownController,
   queueFlush,
 ];

@@ -5,7 +5,7 @@ import { controllerOf, referenceTo } from '../../kube/objects.ts';
 import { isActive } from '../../kube/pods.ts';
 import type { KubeObject, Pod } from '../../kube/types/index.ts';
 import { schedulingGaps } from '../../scheduler/not-modelled.ts';
-import { hpaGap } from '../autoscaling/gaps.ts';
+import { autoscalerGaps, hpaGap } from '../autoscaling/gaps.ts';
 import { batchGap } from '../batch/gaps.ts';
 import type { World } from '../world.ts';
 
@@ -57,5 +57,11 @@ export function gapsOf(inputs: Inputs, world: World): NotModelled[] {
       if (gap) gaps.push(about(object, gap));
     }
   }
-  return [...(inputs.notModelled ?? []), ...schedulingGaps(world.cluster, objects), ...gaps, ...strangers.values()];
+  return [
+    ...(inputs.notModelled ?? []),
+    ...schedulingGaps(world.cluster, objects),
+    ...autoscalerGaps(world),
+    ...gaps,
+    ...strangers.values(),
+  ];
 }

@@ -5,7 +5,7 @@ import { controllerOf, identityOf } from '../../kube/objects.ts';
 import { selects } from '../../kube/selectors.ts';
 import { SECOND } from '../../kube/time.ts';
 import type { KubeObject } from '../../kube/types/index.ts';
-import { initialNodes } from '../node-groups/nodes.ts';
+import { withNodeGroups } from '../node-groups/inference.ts';
 import { type Assumption, BUILT_IN_NODES, builtInCluster } from './built-in.ts';
 import { asExisting, latestTime } from './existing.ts';
 
@@ -32,10 +32,6 @@ export interface Plan {
 function isAppliedAtStart(object: KubeObject, owners: ReadonlySet<string>): boolean {
   if (isKind(object, 'Pod')) return !object.spec.nodeName && !object.metadata.uid;
   return POD_MAKERS.has(kindOf(object)) && !owners.has(identityOf(object));
-}
-
-function withGroupNodes(objects: readonly KubeObject[]): KubeObject[] {
-  return objects.flatMap((object) => (isKind(object, 'NodeGroup') ? [object, ...initialNodes(object)] : object));
 }
 
 function prunedBy({ prune, existing, applied }: Inputs): KubeObject[] {
@@ -73,7 +69,7 @@ export function planOf(inputs: Inputs): Plan {
   const atStart = new Set(
     applied.filter((object) => (known.size > 0 && known.has(identityOf(object))) || isAppliedAtStart(object, owners)),
   );
-  const before = withGroupNodes([
+  const before = withNodeGroups([
     ...(builtIn?.objects ?? []),
     ...existing,
     ...applied.filter((object) => !atStart.has(object)),

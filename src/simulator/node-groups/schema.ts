@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { KubeObject } from '../../kube/types/index.ts';
+import type { KubeObject, Labels } from '../../kube/types/index.ts';
 import { duration, labels, name, ownKind, quantity } from '../schema-parts.ts';
 
 const MOST_NODES = 20_000;
@@ -32,6 +32,10 @@ const spec = z
       .optional(),
     bootTime: duration.optional().describe('From the request for a node to its being Ready.'),
     spot: z.boolean().optional().describe('Whether the cloud may reclaim these nodes.'),
+    replace: z
+      .boolean()
+      .optional()
+      .describe('Whether lost and long-dead nodes are replaced. By default, if the group autoscales or is spot.'),
     hourlyCost: z.number().min(0).optional().describe('Of one node, in any currency.'),
   })
   .refine(({ size = 0, autoscale }) => size <= (autoscale?.max ?? size), {
@@ -43,7 +47,19 @@ export const nodeGroupSchema = ownKind('NodeGroup', z.looseObject({ name }), spe
   'A set of like nodes, which may grow and shrink.',
 );
 
-export type NodeGroup = KubeObject & Pick<z.infer<typeof nodeGroupSchema>, 'spec'>;
+/** What was worked out about a group from a cluster's nodes and its autoscaler. Users do not write this. */
+interface NodeGroupStatus {
+  /** No NodeGroup of the input describes it. */
+  readonly inferred?: boolean;
+  readonly karpenter?: boolean;
+  /** A new node is as large as its pod needs. */
+  readonly sizedToFit?: boolean;
+  /** What could not be found out: how far it may grow, or what its nodes are like. */
+  readonly unseen?: 'limits' | 'nodes';
+  readonly labelsByZone?: readonly { readonly zone?: string; readonly labels: Labels }[];
+}
+
+export type NodeGroup = KubeObject & Pick<z.infer<typeof nodeGroupSchema>, 'spec'> & { status?: NodeGroupStatus };
 
 declare module '../../kube/kinds.ts' {
   interface Kinds {

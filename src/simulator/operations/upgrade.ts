@@ -39,6 +39,14 @@ export function upgradeOf(world: World, id: string): Upgrade | undefined {
   return world.memory(UPGRADES).get(id);
 }
 
+/** Whether an upgrade sees to this node's successor. */
+export function isBeingUpgraded(world: World, node: string): boolean {
+  return world
+    .memory(UPGRADES)
+    .values()
+    .some(({ nodes, begun }) => nodes.slice(0, begun).includes(node));
+}
+
 export function isUpgradeFinished({ nodes, begun, underWay }: Upgrade): boolean {
   return begun === nodes.length && underWay.length === 0;
 }

@@ -42,6 +42,7 @@ export interface PodLife {
 
 export interface NodeLife {
   readonly hourlyCost?: number;
+  /** From when it is paid for: a node that was asked for is on record while it boots. */
   readonly joinedAt: number;
   leftAt?: number;
 }
@@ -90,6 +91,7 @@ export class Recorder implements Observer {
     const series = `${object.metadata.uid} ${reason}`;
     if (warning && !isKind(object, 'Node') && this.lastMessages.get(series) === message) return;
     if (warning) this.lastMessages.set(series, message);
+    if (reason === 'NodeRequested' && isKind(object, 'Node')) this.nodeLife(object);
     if (reason !== 'FailedScheduling' || !isKind(object, 'Pod')) {
       this.tell(object, reason, message, warning ? { warning } : {});
       return;

@@ -44,6 +44,9 @@ const actions = {
   recover: nodes,
   remove: nodes,
   reclaim: nodes,
+  scaleDown: nodes.describe(
+    'The autoscaler judges these nodes now, and removes those that it may without its usual wait.',
+  ),
   load: z.strictObject({ target, cpu: quantity }).describe("Sets a workload's total CPU use, for its HPA."),
   upgrade: z
     .strictObject({

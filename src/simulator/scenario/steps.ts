@@ -9,6 +9,7 @@ import { formatAmount, milliValue } from '../../kube/quantity.ts';
 import { taintsOf, withTaint, withTaints } from '../../kube/taints.ts';
 import { formatDuration, formatTimestamp, MINUTE } from '../../kube/time.ts';
 import type { CronJob, KubeObject, Node } from '../../kube/types/index.ts';
+import { scaleDownNow } from '../autoscaling/candidates.ts';
 import { hpaController } from '../autoscaling/hpa.ts';
 import { LOADS } from '../autoscaling/load.ts';
 import { triggerCronJob } from '../batch/cron-job.ts';
@@ -154,6 +155,7 @@ const ACTIONS: { [Verb in keyof Actions]?: Action<Actions[Verb]> } = {
   fail: plainly(failNode),
   recover: plainly(recoverNode),
   remove: plainly(removeNode),
+  scaleDown: plainly(scaleDownNow),
   drain: onEachNode((world, node) => {
     world.emit(node, 'DrainStarted', `the drain of ${node.metadata.name} starts`);
     return { kind: 'drain', id: startDrain(world, node) };

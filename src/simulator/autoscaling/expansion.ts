@@ -1,0 +1,133 @@
+import { countOf } from '../../collections/lists.ts';
+import { counted } from '../../collections/words.ts';
+import { zoneOf } from '../../kube/nodes.ts';
+import type { Node, Pod } from '../../kube/types/index.ts';
+import { BOOTING, nextNumber } from '../node-groups/instances.ts';
+import { groupNode } from '../node-groups/nodes.ts';
+import type { NodeGroup } from '../node-groups/schema.ts';
+import { likeness } from '../scheduling-queue.ts';
+import type { World } from '../world.ts';
+import { poolVariants, poolZones, sizedFor, withinLimits } from './karpenter.ts';
+import { Trial } from './trial.ts';
+
+/** The nodes that one group would add, and the pods that they are for. */
+export interface Expansion {
+  readonly group: NodeGroup;
+  readonly nodes: readonly Node[];
+  readonly placed: ReadonlyMap<Pod, string>;
+}
+
+export interface Refusal {
+  readonly state: 'at-maximum' | 'would-not-fit' | 'below-cutoff';
+  readonly message: string;
+}
+
+/** The cluster as it will be when the nodes that are booting have joined. */
+export function upcomingCluster(world: World): Trial {
+  const trial = new Trial(world);
+  for (const { node } of world.memory(BOOTING).values()) trial.addNode(node);
+  return trial;
+}
+
+/** The cluster autoscaler neither adds a node nor keeps one for such a pod. Karpenter knows no cutoff. */
+export function isExpendable(world: World, group: NodeGroup, pod: Pod): boolean {
+  return !group.status?.karpenter && (pod.spec.priority ?? 0) < world.settings.cluster.expendablePodsPriorityCutoff;
+}
+
+/** The nodes that the group could add next, in its emptiest zone first, whatever its limits. */
+function candidates(world: World, group: NodeGroup, members: readonly Node[], number: number, pod: Pod): Node[] {
+  const pool = world.view.get('NodePool', group.metadata.name);
+  const zones: (string | undefined)[] =
+    (pool && group.status?.inferred !== false ? undefined : group.spec.zones) ??
+    (pool ? poolZones(world.view, pool) : []);
+  const crowd = new Map(zones.map((zone) => [zone, countOf(members, (node) => zoneOf(node) === zone)]));
+  const emptiestFirst = zones.toSorted((a, b) => (crowd.get(a) ?? 0) - (crowd.get(b) ?? 0));
+  return (zones.length > 0 ? emptiestFirst : [undefined])
+    .map((zone) => groupNode(group, number, zone))
+    .flatMap((node) => (pool ? poolVariants(pool, node, pod) : node))
+    .map((node) => (group.status?.sizedToFit ? sizedFor(pool, node, pod) : node));
+}
+
+function allowed(world: World, group: NodeGroup, members: readonly Node[], nodes: readonly Node[]): readonly Node[] {
+  const pool = world.view.get('NodePool', group.metadata.name);
+  if (members.length >= (group.spec.autoscale?.max ?? 0)) return [];
+  return pool ? nodes.flatMap((node) => withinLimits(pool, members, node) ?? []) : nodes;
+}
+
+/** Adds the first of the nodes that takes the pod, with the pod on it. */
+function addFor(trial: Trial, pod: Pod, nodes: readonly Node[]): Node | undefined {
+  return nodes.find((node) => {
+    const undo = trial.checkpoint();
+    trial.addNode(node);
+    const fits = trial.place(pod, (name) => name === node.metadata.name) !== undefined;
+    if (!fits) undo();
+    return fits;
+  });
+}
+
+/** Packs the pods, in order, onto new nodes of one group. The trial is left as it was. */
+export function expand(
+  world: World,
+  trial: Trial,
+  group: NodeGroup,
+  size: readonly Node[],
+  pods: readonly Pod[],
+): Expansion {
+  const undo = trial.checkpoint();
+  const [members, added, placed, hopeless] = [[...size], new Set<string>(), new Map<Pod, string>(), new Set<string>()];
+  let number = nextNumber(world, group);
+  for (const pod of pods) {
+    if (isExpendable(world, group, pod) || (hopeless.size > 0 && hopeless.has(likeness(pod)))) continue;
+    let name = added.size > 0 ? trial.place(pod, (candidate) => added.has(candidate)) : undefined;
+    if (name === undefined) {
+      const node = addFor(trial, pod, allowed(world, group, members, candidates(world, group, members, number, pod)));
+      if (!node) {
+        hopeless.add(likeness(pod));
+        continue;
+      }
+      name = node.metadata.name;
+      members.push(node);
+      added.add(name);
+      number = nextNumber(world, group, number);
+    }
+    placed.set(pod, name);
+  }
+  undo();
+  return { group, nodes: members.slice(size.length), placed };
+}
+
+function firstObstacle(trial: Trial, pod: Pod, node: Node): string {
+  trial.addNode(node);
+  const [obstacle] = trial.cluster.explain(pod).nodes.find(({ name }) => name === node.metadata.name)?.obstacles ?? [];
+  return obstacle?.everywhere ? `would not help: ${obstacle.cause}` : `would not do: it ${obstacle?.cause}`;
+}
+
+/** Why the group adds no node for the pod; undefined if it would add one. The trial is left as it was. */
+export function refusalOf(
+  world: World,
+  trial: Trial,
+  group: NodeGroup,
+  members: readonly Node[],
+  pod: Pod,
+): Refusal | undefined {
+  const { name } = group.metadata;
+  if (isExpendable(world, group, pod)) {
+    const cutoff = world.settings.cluster.expendablePodsPriorityCutoff;
+    const message = `its priority of ${pod.spec.priority ?? 0} is below the autoscaler's cutoff of ${cutoff}`;
+    return { state: 'below-cutoff', message };
+  }
+  const undo = trial.checkpoint();
+  const nodes = candidates(world, group, members, nextNumber(world, group), pod);
+  let refusal: Refusal | undefined;
+  if (!addFor(trial, pod, allowed(world, group, members, nodes))) {
+    const limit =
+      members.length >= (group.spec.autoscale?.max ?? 0)
+        ? `its maximum of ${counted(members.length, 'node')}`
+        : 'its limits';
+    refusal = addFor(trial, pod, nodes)
+      ? { state: 'at-maximum', message: `${name} is at ${limit}` }
+      : { state: 'would-not-fit', message: `a new node of ${name} ${firstObstacle(trial, pod, nodes[0] as Node)}` };
+  }
+  undo();
+  return refusal;
+}

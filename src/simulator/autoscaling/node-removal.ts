@@ -1,0 +1,78 @@
+import { DONE, type Outcome } from '../../control/reconciler.ts';
+import { update, type Writes, warning } from '../../control/writes.ts';
+import { taintsOf, withTaint, withTaints } from '../../kube/taints.ts';
+import { formatDuration, SECOND } from '../../kube/time.ts';
+import type { Node } from '../../kube/types/index.ts';
+import { Slot } from '../memory.ts';
+import type { NodeGroup } from '../node-groups/schema.ts';
+import { abandonDrain, drainOf, isDrainable, startDrain } from '../operations/drain.ts';
+import { removeNode, setCordon } from '../operations/machines.ts';
+import type { Controller, World } from '../world.ts';
+
+const DOOMED_TAINT = 'ToBeDeletedByClusterAutoscaler';
+const DISRUPTED_TAINT = 'karpenter.sh/disrupted';
+
+interface Removal {
+  readonly group: string;
+  readonly drain: string;
+  /** When an eviction that is still refused ends the attempt. */
+  readonly givesUpAt: number;
+}
+
+/** The nodes that an autoscaler is draining, by name. */
+export const REMOVALS = new Slot<Removal>();
+/** Under the empty key. */
+export const LAST_FAILED_REMOVAL = new Slot<number>();
+
+export function withoutTaint(node: Node, key: string): Node {
+  return withTaints(
+    node,
+    taintsOf(node).filter((taint) => taint.key !== key),
+  );
+}
+
+/** Evicts the node's pods, with no replacement started first, and then deletes it. */
+export function startRemoval(world: World, group: NodeGroup, node: Node, why: string): void {
+  const [{ name }, karpenter] = [node.metadata, group.status?.karpenter];
+  world.emit(node, 'ScaleDown', `${karpenter ? 'Karpenter' : 'the autoscaler'} removes ${name}: ${why}`);
+  if (!world.view.podsOn(name).some(isDrainable)) {
+    removeNode(world, node);
+    return;
+  }
+  const tainted = world.perform(
+    update(withTaint(node, { key: karpenter ? DISRUPTED_TAINT : DOOMED_TAINT, effect: 'NoSchedule' })),
+  );
+  const drain = startDrain(world, tainted.ok ? tainted.object : node);
+  const givesUpAt = karpenter ? Number.POSITIVE_INFINITY : world.now + world.settings.cluster.maxPodEvictionTime;
+  world.memory(REMOVALS).set(name, { group: group.metadata.name, drain, givesUpAt });
+  world.wake(removalController, name);
+}
+
+function* giveUp(world: World, node: Node, { drain }: Removal): Writes<void> {
+  const patience = formatDuration(world.settings.cluster.maxPodEvictionTime);
+  yield warning(
+    node,
+    'ScaleDownFailed',
+    `${node.metadata.name} stays: its pods could not be evicted within ${patience}`,
+  );
+  abandonDrain(world, drain);
+  world.memory(LAST_FAILED_REMOVAL).set('', world.now);
+  setCordon(world, withoutTaint(node, DOOMED_TAINT), false);
+}
+
+export const removalController: Controller = {
+  name: 'node removal',
+  triggers: [],
+  *reconcile(name, world): Writes<Outcome> {
+    const [node, removal] = [world.view.get('Node', name), world.memory(REMOVALS).get(name)];
+    const drain = removal && drainOf(world, removal.drain);
+    if (node && removal && drain) {
+      const isOverdue = world.now >= removal.givesUpAt;
+      if (drain.finishedAt !== undefined) removeNode(world, node);
+      else if (isOverdue && drain.remaining.some(({ refused }) => refused)) yield* giveUp(world, node, removal);
+      else return { next: 'poll', every: SECOND, orAt: isOverdue ? undefined : removal.givesUpAt };
+    }
+    world.memory(REMOVALS).delete(name);
+    return DONE;
+  },
+};

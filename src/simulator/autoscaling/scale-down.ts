@@ -1,0 +1,155 @@
+import { countOf } from '../../collections/lists.ts';
+import { counted } from '../../collections/words.ts';
+import { DONE, type Outcome, on, wakeAt } from '../../control/reconciler.ts';
+import { event, update, type Writes } from '../../control/writes.ts';
+import { isNodeReady } from '../../kube/nodes.ts';
+import { withTaint } from '../../kube/taints.ts';
+import { formatDuration, MINUTE, nextTick, parseDuration, SECOND } from '../../kube/time.ts';
+import type { Node } from '../../kube/types/index.ts';
+import { Slot } from '../memory.ts';
+import { nodesByGroup } from '../node-groups/instances.ts';
+import { autoscaledGroups } from '../node-groups/nodes.ts';
+import type { NodeGroup } from '../node-groups/schema.ts';
+import type { Controller, World } from '../world.ts';
+import { type Candidate, candidateOf, judge, spareNodes } from './candidates.ts';
+import { LAST_FAILED_REMOVAL, REMOVALS, startRemoval, withoutTaint } from './node-removal.ts';
+import { LAST_SCALE_UP } from './scale-up.ts';
+import { Trial } from './trial.ts';
+
+const CANDIDATE_TAINT = 'DeletionCandidateOfClusterAutoscaler';
+const RECHECK_UNREMOVABLE = 5 * MINUTE;
+const DELAY_AFTER_FAILURE = 3 * MINUTE;
+const MOST_AT_ONCE = 10;
+/** Karpenter makes sure once more, after this long, that a node can go. */
+const KARPENTER_VALIDATION = 15 * SECOND;
+const NEVER = Number.POSITIVE_INFINITY;
+
+interface Refused {
+  readonly why: string;
+  readonly at: number;
+  /** The world's, so that a node is not tried again while nothing has changed. */
+  readonly revision: number;
+  readonly pods: number;
+  readonly until: number;
+}
+
+/** Both by node name. */
+const UNNEEDED_SINCE = new Slot<number>();
+const UNREMOVABLE = new Slot<Refused>();
+
+function waitOf({ view, settings }: World, { metadata, status }: NodeGroup): number {
+  if (!status?.karpenter) return settings.cluster.scaleDownUnneededTime;
+  return (
+    (parseDuration(view.get('NodePool', metadata.name)?.spec.disruption?.consolidateAfter ?? '') ?? 0) +
+    KARPENTER_VALIDATION
+  );
+}
+
+function removableAt(world: World, { group, node }: Candidate): number {
+  const due = (world.memory(UNNEEDED_SINCE).get(node.metadata.name) ?? NEVER) + waitOf(world, group);
+  if (group.status?.karpenter) return due;
+  const afterAdd = (world.memory(LAST_SCALE_UP).get('') ?? -NEVER) + world.settings.cluster.scaleDownDelayAfterAdd;
+  return Math.max(due, afterAdd, (world.memory(LAST_FAILED_REMOVAL).get('') ?? -NEVER) + DELAY_AFTER_FAILURE);
+}
+
+/** When the node is next worth the work of finding its pods other nodes. */
+function nextLook(world: World, candidate: Candidate): number {
+  const { name } = candidate.node.metadata;
+  if (world.memory(UNNEEDED_SINCE).has(name)) return removableAt(world, candidate);
+  const refused = world.memory(UNREMOVABLE).get(name);
+  if (!refused || (candidate.group.status?.karpenter && refused.pods !== candidate.pods.length)) return world.now;
+  return refused.revision === world.revision ? refused.until : refused.at + RECHECK_UNREMOVABLE;
+}
+
+function* markNeeded(world: World, node: Node): Writes<void> {
+  if (world.memory(UNNEEDED_SINCE).delete(node.metadata.name)) yield* update(withoutTaint(node, CANDIDATE_TAINT));
+}
+
+function* markUnneeded(world: World, { group, node, why }: Candidate): Writes<void> {
+  const { name } = node.metadata;
+  world.memory(UNREMOVABLE).delete(name);
+  world.memory(UNNEEDED_SINCE).set(name, world.now);
+  yield event(
+    node,
+    'NodeUnneeded',
+    `${name} is unneeded: ${why}; it may go after ${formatDuration(waitOf(world, group))}`,
+  );
+  if (!group.status?.karpenter) yield* update(withTaint(node, { key: CANDIDATE_TAINT, effect: 'PreferNoSchedule' }));
+}
+
+function* markUnremovable(world: World, { node, pods }: Candidate, why: string, until = NEVER): Writes<void> {
+  const [{ name }, refusals] = [node.metadata, world.memory(UNREMOVABLE)];
+  if (refusals.get(name)?.why !== why) yield event(node, 'ScaleDownBlocked', `${name} stays: ${why}`);
+  yield* markNeeded(world, node);
+  refusals.set(name, { why, at: world.now, revision: world.revision, pods: pods.length, until });
+}
+
+/** The nodes that hold little enough to go, the emptiest first. The others are needed. */
+function* findCandidates(world: World, members: ReadonlyMap<string | undefined, Node[]>): Writes<Candidate[]> {
+  const candidates: Candidate[] = [];
+  for (const group of autoscaledGroups(world.view)) {
+    const nodes = members.get(group.metadata.name) ?? [];
+    const canShrink = spareNodes(world, group, nodes) > 0;
+    for (const node of nodes) {
+      const { name } = node.metadata;
+      if (!world.view.get('Node', name) || world.memory(REMOVALS).has(name)) continue;
+      const candidate = canShrink && isNodeReady(node) ? candidateOf(world, group, node) : undefined;
+      if (candidate) candidates.push(candidate);
+      else yield* markNeeded(world, node);
+    }
+  }
+  return candidates.sort((a, b) => a.utilization - b.utilization);
+}
+
+/** Returns when to scan again, were nothing else to happen. */
+function* scan(world: World): Writes<number> {
+  const [members, unneeded] = [nodesByGroup(world), world.memory(UNNEEDED_SINCE)];
+  const candidates = yield* findCandidates(world, members);
+  const isDestination = (name: string): boolean => !unneeded.has(name);
+  const leaving = new Set<string>();
+  let trial: Trial | undefined;
+  let next = NEVER;
+  for (const candidate of candidates) {
+    const { group, node, pods } = candidate;
+    const { name } = node.metadata;
+    if (nextLook(world, candidate) <= world.now) {
+      const nodes = (members.get(group.metadata.name) ?? []).filter(({ metadata }) => !leaving.has(metadata.name));
+      const isDue = unneeded.has(name);
+      const ahead = isDue ? 0 : countOf(nodes, ({ metadata }) => unneeded.has(metadata.name));
+      // Empty nodes go together, the others one at a time.
+      const mustWait = isDue && (leaving.size >= MOST_AT_ONCE || (pods.length > 0 && world.memory(REMOVALS).size > 0));
+      if (mustWait || spareNodes(world, group, nodes) <= ahead) continue;
+      trial ??= new Trial(world);
+      const obstacle = judge(world, trial, candidate, nodes, isDestination);
+      if (obstacle) yield* markUnremovable(world, candidate, obstacle.why, obstacle.until);
+      else if (!isDue) yield* markUnneeded(world, candidate);
+      else {
+        const since = formatDuration(world.now - (unneeded.get(name) ?? 0));
+        unneeded.delete(name);
+        startRemoval(
+          world,
+          group,
+          withoutTaint(node, CANDIDATE_TAINT),
+          `it has been unneeded for ${since}${pods.length > 0 ? `, and its ${counted(pods.length, 'pod')} can move` : ''}`,
+        );
+        if (!world.memory(REMOVALS).has(name)) leaving.add(name);
+        continue;
+      }
+    }
+    next = Math.min(next, nextLook(world, candidate));
+  }
+  return next;
+}
+
+export const scaleDownController: Controller = {
+  name: 'scale-down',
+  triggers: [on('NodeGroup', () => ['']), on('NodePool', () => [''])],
+  *reconcile(_, world): Writes<Outcome> {
+    const { scaleDownEnabled, scanInterval } = world.settings.cluster;
+    if (!scaleDownEnabled || autoscaledGroups(world.view).length === 0) return DONE;
+    if (world.now % scanInterval !== 0 || world.now === world.start) return wakeAt(nextTick(world.now, scanInterval));
+    if (world.queue.isBusy()) return wakeAt(world.now);
+    const next = Math.max(world.now + 1, yield* scan(world));
+    return { next: 'poll', every: scanInterval, orAt: Math.ceil(next / scanInterval) * scanInterval };
+  },
+};
