@@ -1,8 +1,11 @@
 import { counted } from '../../collections/words.ts';
 import type { View } from '../../control/view.ts';
+import { findController } from '../../control/workloads.ts';
 import { isEqual } from '../../kube/json.ts';
-import { isDaemonPod } from '../../kube/pods.ts';
+import { isDaemonPod, templateOf } from '../../kube/pods.ts';
 import { parseTimestamp, SECOND } from '../../kube/time.ts';
+import type { Pod } from '../../kube/types/index.ts';
+import { withSpec } from '../affinity.ts';
 import { type Decline, notesByWorkload, type Report, type Reporter } from '../capability.ts';
 import type { Scope } from '../context.ts';
 import { failsClosed, isEnforced, type PolicyWith } from '../matching.ts';
@@ -38,8 +41,15 @@ function enforcement(policy: PolicyWith<'place'>, { view, now }: Scope): Pick<Re
   return { unready: { reason: 'NotYetClosed', message }, recheckAt: bitesAt };
 }
 
-export const reportPlace: Reporter<'place'> = (policy, pods, context) => {
+/** As admission saw it, before the scheduler gave it a node. */
+function unscheduled(pod: Pod, view: View): Pod {
+  const controller = findController(view, pod);
+  return withSpec(pod, { nodeName: controller && templateOf(controller)?.spec.nodeName });
+}
+
+export const reportPlace: Reporter<'place'> = (policy, matched, context) => {
   const { view } = context;
+  const pods = matched.map((pod) => unscheduled(pod, view));
   const skipped = new Set(pods.filter((pod) => isDaemonPod(pod) && !failsClosed(policy)));
   const lacking = new Set(pods.filter((pod) => !isEqual(withPlace(pod, policy.spec.place, view), pod)));
   const notes = notesByWorkload(view, pods, (pod): Decline | undefined => {
