@@ -20,7 +20,8 @@ export interface RequestOptions {
   /** Sent as JSON. */
   readonly body?: unknown;
   readonly contentType?: string;
-  readonly accept?: string;
+  /** How long the server may stay silent, in milliseconds. */
+  readonly patience?: number;
   readonly signal?: AbortSignal;
 }
 
@@ -80,7 +81,7 @@ class HttpConnection implements Connection {
 
   async request(method: string, path: string, options: RequestOptions = {}): Promise<Response> {
     try {
-      return await responseOf(await this.open(method, path, options, SILENCE_TIMEOUT_MS));
+      return await responseOf(await this.open(method, path, options, options.patience ?? SILENCE_TIMEOUT_MS));
     } catch (error) {
       throw this.unreachable(error);
     }
@@ -118,12 +119,12 @@ class HttpConnection implements Connection {
   }
 
   private async send(method: string, path: string, options: RequestOptions, silence: number): Promise<IncomingMessage> {
-    const { body, contentType = 'application/json', accept = 'application/json', signal } = options;
+    const { body, contentType = 'application/json', signal } = options;
     const payload = body === undefined ? undefined : JSON.stringify(body);
     const identity = await this.credentials.current();
     const headers = {
       ...identity.headers,
-      accept,
+      accept: 'application/json',
       'accept-encoding': 'gzip',
       'user-agent': `stowage/${version}`,
       ...(payload !== undefined && { 'content-type': contentType, 'content-length': Buffer.byteLength(payload) }),
@@ -161,5 +162,5 @@ class HttpConnection implements Connection {
 /** Reads the kubeconfig; nothing is sent before the first request. */
 export async function connect(choice: ClusterChoice): Promise<Connection> {
   const target = findTarget(choice);
-  return new HttpConnection(target.cluster.server, target.namespace, await credentialsFor(target));
+  return new HttpConnection(target.cluster.server, target.namespace, credentialsFor(target));
 }

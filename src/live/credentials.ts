@@ -2,11 +2,12 @@ import { readFileSync } from 'node:fs';
 import type { RequestOptions } from 'node:https';
 import { UnansweredError } from '../kube/errors.ts';
 import { isJsonObject, type JsonObject } from '../kube/json.ts';
+import { type ExecCredential, runExecPlugin } from './exec-plugin.ts';
 import type { Target } from './kubeconfig.ts';
 import { proxyFromEnvironment } from './proxy.ts';
 
-/** Token files are rotated, and exec plugins' tokens expire. */
-const RENEW_AFTER_MS = 60_000;
+/** Token files are rotated. */
+const REREAD_AFTER_MS = 60_000;
 const NAME = 'chosen';
 
 export interface Credentials {
@@ -16,31 +17,29 @@ export interface Credentials {
   discard(): void;
 }
 
-/** client-node does not tell a plugin what is asked of it, and some refuse to run without that. */
-function withExecInfo({ cluster, user }: Target): JsonObject {
-  const { exec } = user;
-  if (!isJsonObject(exec)) return user;
-  const extensions = Array.isArray(cluster.extensions) ? cluster.extensions.filter(isJsonObject) : [];
-  const config = extensions.find(({ name }) => name === 'client.authentication.k8s.io/exec')?.extension;
-  const about = exec.provideClusterInfo ? { ...cluster, extensions: undefined, config } : undefined;
-  const info = { apiVersion: exec.apiVersion, kind: 'ExecCredential', spec: { interactive: false, cluster: about } };
-  const env = [
-    ...(Array.isArray(exec.env) ? exec.env : []),
-    { name: 'KUBERNETES_EXEC_INFO', value: JSON.stringify(info) },
-  ];
-  return { ...user, exec: { ...exec, args: exec.args ?? [], env } };
+function withIssued(
+  user: JsonObject,
+  { token, clientCertificateData, clientKeyData = '' }: ExecCredential,
+): JsonObject {
+  const certificate = clientCertificateData && {
+    'client-certificate-data': btoa(clientCertificateData),
+    'client-key-data': btoa(clientKeyData),
+  };
+  return { ...user, exec: undefined, token, ...certificate };
 }
 
-function configText(target: Target): string {
-  const { server, 'proxy-url': proxy } = target.cluster;
-  const cluster: JsonObject = { ...target.cluster, 'proxy-url': proxy || proxyFromEnvironment(server, process.env) };
+function configText({ cluster: given, user }: Target): string {
+  const cluster: JsonObject = {
+    ...given,
+    'proxy-url': given['proxy-url'] || proxyFromEnvironment(given.server, process.env),
+  };
   // client-node takes a plain HTTP address, as `kubectl proxy` serves, only with this flag.
-  if (server.startsWith('http:')) cluster['insecure-skip-tls-verify'] = true;
+  if (given.server.startsWith('http:')) cluster['insecure-skip-tls-verify'] = true;
   return JSON.stringify({
     'current-context': NAME,
     contexts: [{ name: NAME, context: { cluster: NAME, user: NAME } }],
     clusters: [{ name: NAME, cluster }],
-    users: [{ name: NAME, user: withExecInfo(target) }],
+    users: [{ name: NAME, user }],
   });
 }
 
@@ -50,47 +49,40 @@ function furtherHeaders({
   'as-groups': groups,
   'as-uid': uid,
 }: JsonObject): Record<string, string | string[]> {
+  const token = typeof tokenFile === 'string' && tokenFile !== '' ? readFileSync(tokenFile, 'utf8').trim() : undefined;
   return {
-    ...(typeof tokenFile === 'string' &&
-      tokenFile && { Authorization: `Bearer ${readFileSync(tokenFile, 'utf8').trim()}` }),
+    ...(token && { Authorization: `Bearer ${token}` }),
     ...(Array.isArray(groups) && { 'Impersonate-Group': groups.map(String) }),
     ...(typeof uid === 'string' && { 'Impersonate-Uid': uid }),
   };
 }
 
-function failure({ user: { exec } }: Target, error: unknown): UnansweredError {
-  const cause = (error instanceof Error ? error.message : String(error)).replace(/\s+/g, ' ').trim();
-  if (!isJsonObject(exec)) return new UnansweredError(`cannot load the kubeconfig's credentials: ${cause}`);
-  const isMissing = (error as NodeJS.ErrnoException).syscall?.startsWith('spawn');
-  const hint = String(exec.installHint ?? '').replace(/\s+/g, ' ');
-  // A parser's message would quote the plugin's output, which may hold a token.
-  const fault = error instanceof SyntaxError ? 'printed no ExecCredential' : `failed: ${cause || 'it gave no reason'}`;
-  return new UnansweredError(
-    `the kubeconfig's credential plugin ${exec.command} ${isMissing ? `cannot be run. ${hint}`.trim() : fault}`,
-  );
-}
-
-export async function credentialsFor(target: Target): Promise<Credentials> {
+async function requestOptions(target: Target): Promise<RequestOptions> {
   // By far the slowest dependency to load.
   const { KubeConfig } = await import('@kubernetes/client-node/dist/config.js');
-  const loaded = (): InstanceType<typeof KubeConfig> => {
+  const options: RequestOptions = {};
+  try {
     const config = new KubeConfig();
     config.loadFromString(configText(target));
-    return config;
-  };
-  let config = loaded();
+    await config.applyToHTTPSOptions(options);
+    return { ...options, headers: { ...options.headers, ...furtherHeaders(target.user) } };
+  } catch (error) {
+    throw new UnansweredError(`cannot load the kubeconfig's credentials: ${(error as Error).message}`);
+  }
+}
+
+export function credentialsFor(target: Target): Credentials {
+  const { cluster, user } = target;
   let last: RequestOptions | undefined;
-  let held: { options: Promise<RequestOptions>; since: number } | undefined;
+  let held: Promise<RequestOptions> | undefined;
+  let expiry = 0;
 
   async function renew(): Promise<RequestOptions> {
-    const options: RequestOptions = {};
-    try {
-      await config.applyToHTTPSOptions(options);
-      options.headers = { ...options.headers, ...furtherHeaders(target.user) };
-    } catch (error) {
-      held = undefined;
-      throw failure(target, error);
-    }
+    // Requests that come meanwhile wait for this one run of the plugin.
+    expiry = Number.POSITIVE_INFINITY;
+    const issued = isJsonObject(user.exec) ? await runExecPlugin(user.exec, cluster) : undefined;
+    const options = await requestOptions(issued ? { ...target, user: withIssued(user, issued) } : target);
+    expiry = issued ? Date.parse(issued.expirationTimestamp ?? '') || expiry : Date.now() + REREAD_AFTER_MS;
     // An agent holds the open connections, and the client certificate that they were made with.
     if (last && String(last.cert) === String(options.cert)) options.agent = last.agent;
     else Object.assign(options.agent ?? {}, { keepAlive: true });
@@ -98,14 +90,18 @@ export async function credentialsFor(target: Target): Promise<Credentials> {
     return options;
   }
 
+  function discard(): void {
+    held = undefined;
+  }
+
   return {
     current(): Promise<RequestOptions> {
-      if (!held || Date.now() - held.since > RENEW_AFTER_MS) held = { options: renew(), since: Date.now() };
-      return held.options;
+      if (!held || Date.now() >= expiry) {
+        held = renew();
+        held.catch(discard);
+      }
+      return held;
     },
-    discard(): void {
-      config = loaded();
-      held = undefined;
-    },
+    discard,
   };
 }

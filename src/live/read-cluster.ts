@@ -14,6 +14,8 @@ import { unreadKind } from './unread-kinds.ts';
 
 /** Enough to hide the latency of a far cluster, and few enough to be no burden to it. */
 const LISTS_AT_ONCE = 4;
+/** The version and the API groups take a working server no time. */
+const FIRST_ANSWER_MS = 15_000;
 const EVENTS_WANTED = 'involvedObject.kind=Pod,source!=kubelet,reason!=Scheduled';
 
 interface Reading {
@@ -34,7 +36,7 @@ function describe({ status, body }: Response): string {
 }
 
 async function serverFact(connection: Connection, path: string, field: string): Promise<unknown> {
-  const response = await connection.request('GET', path);
+  const response = await connection.request('GET', path, { patience: FIRST_ANSWER_MS });
   const { server } = connection;
   if (response.status === 401) {
     throw new UnansweredError(

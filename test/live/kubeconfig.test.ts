@@ -1,5 +1,7 @@
+import { once } from 'node:events';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
+import { type AddressInfo, createServer as createTcpServer } from 'node:net';
 import { delimiter, join } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
 import { freePort } from '../control-plane/processes.ts';
@@ -60,6 +62,21 @@ test('an unreachable cluster is exit code 3, and the old snapshot is left as it 
   expect(code).toBe(3);
   expect(stderr).toContain(`cannot reach the cluster at ${server}`);
   expect(readFileSync(old, 'utf8')).toBe('old');
+});
+
+test('a server that never answers the handshake is given up on', async () => {
+  const silent = createTcpServer((socket) => socket.on('error', () => {}).resume());
+  await once(silent.listen(0, '127.0.0.1'), 'listening');
+  const server = `https://127.0.0.1:${(silent.address() as AddressInfo).port}`;
+  const { code, stderr } = await stowage(['snapshot', '--kubeconfig', write('h', config(server))]);
+  silent.close();
+  expect([code, stderr]).toEqual([3, `error: cannot reach the cluster at ${server}: no answer in 8s\n`]);
+});
+
+test("a credential plugin's own words reach the user", async () => {
+  const exec = { command: process.execPath, args: ['-e', 'console.error("Log in first"); process.exit(7)'] };
+  const { code, stderr } = await stowage(['snapshot', '--kubeconfig', write('i', config(website.url, { exec }))]);
+  expect([code, stderr]).toEqual([3, expect.stringMatching(/^Log in first\n.*failed with exit code 7/)]);
 });
 
 test('a server that is no API server is not taken for an empty cluster', async () => {
