@@ -1,5 +1,6 @@
 import { InvalidArgumentError, Option } from '@commander-js/extra-typings';
 import { dump } from 'js-yaml';
+import { toJson } from '../report/json.ts';
 import { printable, type Terminal, terminal } from '../report/terminal.ts';
 import { clearProgress } from './progress.ts';
 
@@ -34,11 +35,6 @@ export function wholeNumber(least: number, most: number): (text: string) => numb
 
 export function seedOption(): Option<'--seed <n>', undefined, undefined, number, false, undefined> {
   return new Option('--seed <n>', 'seed for breaking ties (default: 1)').argParser(wholeNumber(0, 2 ** 31 - 1));
-}
-
-/** JSON escapes the first 32 control characters itself; this takes the others that a terminal obeys. */
-export function toJson(result: unknown): string {
-  return `${JSON.stringify(result, null, 2).replace(/[\u007f-\u009f\u2028\u2029\u202a-\u202e\u2066-\u2069]/g, printable)}\n`;
 }
 
 export function toYaml(result: unknown): string {

@@ -18,10 +18,13 @@ export function zoneTitle(zone: string | null): string {
   return zone.startsWith('zone') ? zone : `zone ${zone}`;
 }
 
+export function builtInSentence(nodes: number): string {
+  return `On the built-in cluster: ${counted(nodes, 'node')} of 8 CPU and 32Gi. For your own, add --live or --snapshot.`;
+}
+
 export function basisLines({ builtInNodes, notModelled }: Basis, terminal: Terminal): string[] {
-  const builtIn = `On the built-in cluster: ${counted(builtInNodes ?? 0, 'node')} of 8 CPU and 32Gi. For your own, add --live or --snapshot.`;
   return [
-    ...(builtInNodes === undefined ? [] : ['', ...styled(builtIn, 'dim', terminal)]),
+    ...(builtInNodes === undefined ? [] : ['', ...styled(builtInSentence(builtInNodes), 'dim', terminal)]),
     ...notModelledLines(notModelled, terminal),
   ];
 }

@@ -18,7 +18,7 @@ const INDENT = '  ';
 const MOST_MEMBERS = 12;
 const MOST_ENTRIES = 40;
 
-function placeOf({ source }: Finding): string {
+export function placeOf({ source }: Finding): string {
   return source ? `${source.file}:${source.line}` : '';
 }
 
@@ -31,7 +31,7 @@ function title(severity: Severity, text: string, tags: readonly string[], { widt
     : [start, ' '.repeat(severity.length + 2) + paint('dim', right)];
 }
 
-function runsOf({ runs: { failed, of } }: Finding): string {
+export function runsOf({ runs: { failed, of } }: Finding): string {
   return failed === 0
     ? `(in none of ${counted(of, 'run')}, but the scheduler could choose so)`
     : `(${failed} of ${counted(of, 'run')})`;
@@ -121,7 +121,7 @@ function existingLines(existing: readonly Finding[], name: Namer, terminal: Term
   return [terminal.paint('bold', 'Existing findings, which do not fail the run'), ...columns(rows, INDENT)];
 }
 
-function tallyOf({ findings, checked, ignored }: CheckResult): string {
+export function tallyOf({ findings, checked, ignored }: CheckResult): string {
   const fresh = findings.filter(({ status }) => status !== 'existing');
   const adjective = findings.some(({ status }) => status) ? 'new ' : '';
   const counts = SEVERITIES.flatMap((severity) => {

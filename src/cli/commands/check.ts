@@ -1,13 +1,15 @@
 import { type Command, InvalidArgumentError, Option } from '@commander-js/extra-typings';
-import { type CheckResult, check, fails } from '../../answers/check.ts';
+import { check, fails } from '../../answers/check.ts';
 import { SEVERITIES } from '../../drills/rules.ts';
 import { baselineText, readBaseline } from '../../manifests/baseline.ts';
 import { writeAtomically } from '../../manifests/write-atomically.ts';
 import { checkLines } from '../../report/check.ts';
+import type { CiReport } from '../../report/ci/report.ts';
 import { investigateOptions, withDrillOptions } from '../drill-options.ts';
 import { EXIT } from '../failure.ts';
 import { readInputs, withInputOptions, withSources } from '../inputs.ts';
 import { outputOption, printResult } from '../output.ts';
+import { clearProgress, showProgress } from '../progress.ts';
 
 const EXAMPLES = `
 Examples:
@@ -16,6 +18,13 @@ Examples:
   stowage check --live -f deploy/                    is this change safe on my cluster?
   stowage check -f deploy/ -o sarif > stowage.sarif  for code scanning
   stowage check -f deploy/ --write-baseline .stowage-baseline.json`;
+
+const CI_FORMATS = {
+  sarif: () => import('../../report/ci/sarif.ts'),
+  junit: () => import('../../report/ci/junit.ts'),
+  markdown: () => import('../../report/ci/markdown.ts'),
+  html: () => import('../../report/ci/html.ts'),
+};
 
 const CONDITIONS = [...SEVERITIES, 'not-modelled', 'never'] as const;
 type Condition = (typeof CONDITIONS)[number];
@@ -26,18 +35,18 @@ function conditionList(text: string, earlier: Condition[] = []): Condition[] {
   throw new InvalidArgumentError(`The choices are ${CONDITIONS.join(', ')}.`);
 }
 
-function isFailure({ findings, notModelled }: CheckResult, conditions: readonly Condition[]): boolean {
-  if (conditions.includes('never')) return false;
+function gateOf(conditions: readonly Condition[]): Pick<CiReport, 'isFailing' | 'failsOnNotModelled'> {
+  const open = conditions.includes('never');
   const threshold = SEVERITIES.findLast((severity) => conditions.includes(severity));
-  return (
-    findings.some((finding) => fails(finding, threshold)) ||
-    (conditions.includes('not-modelled') && notModelled.length > 0)
-  );
+  return {
+    isFailing: (finding) => !open && fails(finding, threshold),
+    failsOnNotModelled: !open && conditions.includes('not-modelled'),
+  };
 }
 
 export function define(command: Command): void {
   withDrillOptions(withInputOptions(command))
-    .addOption(outputOption())
+    .addOption(outputOption('sarif', 'junit', 'markdown', 'html'))
     .option('-v, --verbose', 'print every finding in full')
     .addOption(
       new Option('--fixes <for>', 'which findings to search fixes for')
@@ -60,9 +69,18 @@ export function define(command: Command): void {
       );
       if (options.writeBaseline !== undefined)
         await writeAtomically(options.writeBaseline, baselineText(result.findings));
-      printResult(options.output, result, (terminal) =>
-        checkLines(result, terminal, { verbose: options.verbose, diffOf: () => [] }),
-      );
-      if (options.writeBaseline === undefined && isFailure(result, options.failOn ?? [])) process.exitCode = EXIT.found;
+      const gate = gateOf(options.writeBaseline === undefined ? (options.failOn ?? []) : ['never']);
+      const diffOf = (): string[] => [];
+      const { output, verbose } = options;
+      if (output === 'text' || output === 'json' || output === 'yaml') {
+        printResult(output, result, (terminal) => checkLines(result, terminal, { verbose, diffOf }));
+      } else {
+        const { render } = await CI_FORMATS[output]();
+        const text = render({ inputs, result, ...gate, diffOf, progress: showProgress });
+        clearProgress();
+        process.stdout.write(text);
+      }
+      if (result.findings.some(gate.isFailing) || (gate.failsOnNotModelled && result.notModelled.length > 0))
+        process.exitCode = EXIT.found;
     });
 }

@@ -3,7 +3,7 @@ import { createHash } from 'node:crypto';
 /** The build fills these in: see scripts/build-page.ts. */
 declare global {
   const PAGE_STYLE: string;
-  const PAGE_SCRIPTS: Readonly<Record<string, string>> & { readonly simulation: string };
+  const PAGE_SCRIPTS: Readonly<Record<string, string>> & { readonly simulation: string; readonly check: string };
 }
 
 function escaped(text: string): string {

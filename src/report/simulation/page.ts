@@ -1,12 +1,10 @@
 import type { History } from '../../answers/history/types.ts';
 import type { NotModelled } from '../../kube/inputs.ts';
-import { SECOND } from '../../kube/time.ts';
-import { millis } from '../../simulator/scenario/settings.ts';
 import { htmlDocument } from '../html/document.ts';
 import type { Mark } from '../html/timeline/clock.tsx';
 import { accountsOf } from './delays.ts';
 import { type Story, storyOf } from './events.ts';
-import { describeStep } from './steps.ts';
+import { marksOf } from './steps.ts';
 import { type Reported, type Summary, summaryOf } from './summary.ts';
 
 const MOST_MOMENTS = 1000;
@@ -34,9 +32,7 @@ export function simulationPage(reported: Reported): string {
     ...accountsOf(history),
     history: withFewerPods(history),
     podsLeftOut: Math.max(0, history.pods.length - MOST_PODS),
-    marks: steps
-      .map((step) => ({ at: millis(step.at) / SECOND, text: describeStep(step) }))
-      .sort((a, b) => a.at - b.at),
+    marks: marksOf(steps),
     notModelled: simulation.notModelled,
   };
   return htmlDocument(data.title, PAGE_SCRIPTS.simulation, data);

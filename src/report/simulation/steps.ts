@@ -1,6 +1,9 @@
 import { isJsonObject } from '../../kube/json.ts';
 import { formatSelector } from '../../kube/selectors.ts';
+import { SECOND } from '../../kube/time.ts';
 import type { NodeTarget, Step } from '../../simulator/scenario/schema.ts';
+import { millis } from '../../simulator/scenario/settings.ts';
+import type { Mark } from '../html/timeline/clock.tsx';
 
 function nodesOf(target: NodeTarget | undefined): string {
   if (typeof target === 'string') return target;
@@ -23,4 +26,8 @@ function actionOf(step: Step): string {
 /** `drain the node of deployment/web` */
 export function describeStep(step: Step): string {
   return step.every ? `${actionOf(step)}, every ${step.every}` : actionOf(step);
+}
+
+export function marksOf(steps: readonly Step[]): Mark[] {
+  return steps.map((step) => ({ at: millis(step.at) / SECOND, text: describeStep(step) })).sort((a, b) => a.at - b.at);
 }

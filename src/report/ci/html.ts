@@ -1,0 +1,82 @@
+import { dump } from 'js-yaml';
+import type { Finding } from '../../answers/check.ts';
+import type { WorkloadName } from '../../control/workloads.ts';
+import { RULES } from '../../drills/rules.ts';
+import { builtInSentence } from '../basis.ts';
+import { placeOf, tallyOf } from '../check.ts';
+import { htmlDocument } from '../html/document.ts';
+import { notModelledSentences } from '../not-modelled.ts';
+import { type Replay, replaysOf } from './replays.ts';
+import { bestDiff, type CiReport, eventLines, fixSentences } from './report.ts';
+import { byWorkload, newFirst } from './workloads.ts';
+
+const MOST_ROWS = 500;
+
+export interface PageFinding extends Pick<Finding, 'rule' | 'severity' | 'status' | 'headline' | 'explanation'> {
+  readonly drill?: string;
+  readonly place: string;
+  readonly events: readonly string[];
+  readonly fixes: readonly string[];
+  readonly diff: readonly string[];
+  /** As YAML. */
+  readonly scenario: string;
+  readonly replay?: Replay;
+}
+
+export interface Row extends WorkloadName {
+  readonly findings: readonly PageFinding[];
+}
+
+export interface CheckPageData {
+  readonly tally: string;
+  readonly failing: boolean;
+  readonly setting: string;
+  readonly drills: readonly { readonly name: string; readonly meaning: string }[];
+  readonly rows: readonly Row[];
+  readonly leftOut: { readonly findings: number; readonly rows: number };
+  readonly notModelled: readonly string[];
+}
+
+function pageFinding(finding: Finding, report: CiReport): PageFinding {
+  const { rule, severity, status, headline, explanation, scenario } = finding;
+  return {
+    rule,
+    severity,
+    status,
+    headline,
+    explanation,
+    // The first deploy can give a rollout's rules too; they read best in the rollout's column.
+    drill: report.result.checked.drills.findLast(({ rules }) => rules.includes(rule))?.name,
+    place: placeOf(finding),
+    events: eventLines(finding),
+    fixes: fixSentences(finding),
+    diff: bestDiff(finding, report),
+    scenario: dump(scenario, { noRefs: true, skipInvalid: true, flowLevel: 3 }),
+  };
+}
+
+export function render(report: CiReport): string {
+  const { findings, checked, builtInNodes, notModelled } = report.result;
+  const drilled = byWorkload(report.result);
+  const kept = drilled.slice(0, MOST_ROWS);
+  const onPage = new Set(kept.flatMap((row) => row.findings));
+  const shown = newFirst(findings).filter((finding) => onPage.has(finding));
+  const replays = replaysOf(shown, report);
+  const rows = kept.map((row) => ({
+    ...row,
+    findings: row.findings.map((finding) => ({
+      ...pageFinding(finding, report),
+      replay: replays.get(finding),
+    })),
+  }));
+  const data: CheckPageData = {
+    tally: tallyOf(report.result),
+    failing: findings.some(report.isFailing),
+    setting: builtInNodes === undefined ? '' : builtInSentence(builtInNodes),
+    drills: checked.drills.map(({ name, rules }) => ({ name, meaning: rules.map((rule) => RULES[rule]).join('\n') })),
+    rows,
+    leftOut: { findings: findings.length - shown.length, rows: drilled.length - kept.length },
+    notModelled: notModelledSentences(notModelled),
+  };
+  return htmlDocument('Stowage check', PAGE_SCRIPTS.check, data);
+}

@@ -1,0 +1,85 @@
+import { countOf, unique } from '../../collections/lists.ts';
+import type { Rule } from '../../drills/rules.ts';
+import { notModelledSentences } from '../not-modelled.ts';
+import { printable } from '../terminal.ts';
+import { type CiReport, plainText } from './report.ts';
+import { byWorkload, type Drilled } from './workloads.ts';
+
+type Attributes = Readonly<Record<string, string | number | undefined>>;
+
+interface Case {
+  readonly attributes: Attributes;
+  readonly failure?: Attributes;
+  readonly text?: string;
+}
+
+interface Suite {
+  readonly name: string;
+  readonly cases: readonly Case[];
+}
+
+const ENTITIES: Readonly<Record<string, string>> = { '&': '&amp;', '<': '&lt;', '>': '&gt;', '"': '&quot;' };
+/** What XML cannot hold even as a reference, beyond the control characters. */
+const NO_XML = /[\p{Cs}\ufffe\uffff]/gu;
+
+function escaped(text: string): string {
+  return text.replace(NO_XML, '\ufffd').replace(/[&<>"]/g, (character) => ENTITIES[character] ?? character);
+}
+
+/** `content` is XML already. */
+function element(name: string, attributes: Attributes, content?: string): string {
+  const pairs = Object.entries(attributes).map(([key, value]) =>
+    value === undefined ? '' : ` ${key}="${escaped(printable(String(value)))}"`,
+  );
+  return `<${name}${pairs.join('')}${content === undefined ? '/>' : `>${content}</${name}>`}`;
+}
+
+function nested(children: readonly string[], indent: string): string {
+  return `${children.map((child) => `\n${indent}  ${child}`).join('')}\n${indent}`;
+}
+
+function caseXml({ attributes, failure, text }: Case): string {
+  if (text === undefined) return element('testcase', attributes);
+  const child = failure ? element('failure', failure, escaped(text)) : element('system-out', {}, escaped(text));
+  return element('testcase', attributes, nested([child], '    '));
+}
+
+function totals(name: string, cases: readonly Case[]): Attributes {
+  return { name, tests: cases.length, failures: countOf(cases, ({ failure }) => failure !== undefined), errors: 0 };
+}
+
+/** A case for every rule, so that a test keeps its name when it starts or stops failing. */
+function workloadSuite({ namespace, workload, findings }: Drilled, rules: readonly Rule[], report: CiReport): Suite {
+  const classname = `${namespace}/${workload}`;
+  const cases = unique([...rules, ...findings.map(({ rule }) => rule)]).map((name): Case => {
+    const finding = findings.find(({ rule }) => rule === name);
+    return {
+      attributes: { classname, name, file: finding?.source?.file, line: finding?.source?.line },
+      failure: finding && report.isFailing(finding) ? { type: name, message: finding.headline } : undefined,
+      text: finding && plainText(finding, report),
+    };
+  });
+  return { name: classname, cases };
+}
+
+function notModelledSuite({ result, failsOnNotModelled }: CiReport): Suite {
+  const name = 'not-modelled';
+  const sentences = notModelledSentences(result.notModelled).map(printable);
+  const failure = { type: name, message: 'the input holds what Stowage does not model' };
+  const outcome = { failure: failsOnNotModelled ? failure : undefined, text: sentences.join('\n') };
+  return { name: 'input', cases: [{ attributes: { classname: 'input', name }, ...(sentences.length > 0 && outcome) }] };
+}
+
+export function render(report: CiReport): string {
+  const rules = report.result.checked.drills.flatMap((drill) => drill.rules);
+  const suites = [
+    ...byWorkload(report.result).map((drilled) => workloadSuite(drilled, rules, report)),
+    notModelledSuite(report),
+  ];
+  const children = suites.map(({ name, cases }) =>
+    element('testsuite', totals(name, cases), nested(cases.map(caseXml), '  ')),
+  );
+  const everyCase = suites.flatMap(({ cases }) => cases);
+  const root = element('testsuites', totals('stowage', everyCase), nested(children, ''));
+  return `<?xml version="1.0" encoding="UTF-8"?>\n${root}\n`;
+}
