@@ -1,5 +1,6 @@
 import { workloadName } from '../control/workloads.ts';
 import type { SharedCause } from '../drills/drill.ts';
+import { SMALL_CLUSTER } from '../drills/examine.ts';
 import { DRILLS } from '../drills/index.ts';
 import { isWorse, type Rule, type Severity } from '../drills/rules.ts';
 import { type Stage, scenarioOf } from '../drills/stage.ts';
@@ -25,6 +26,8 @@ export interface FindingId {
 export interface CheckOptions extends InvestigateOptions {
   /** For which findings fixes are searched. By default, errors. */
   readonly fixes?: 'none' | 'errors' | 'warnings';
+  /** Whether warnings get a timeline too, which costs a replay each. By default, on a small cluster. */
+  readonly warningTimelines?: boolean;
   /** Findings that are known and accepted. They are reported as `existing`. */
   readonly baseline?: readonly FindingId[];
 }
@@ -90,7 +93,12 @@ function sourceOf({ locate }: Inputs, { stage, observation: { subject, field } }
   return locate?.(subject, field) ?? above.map((object) => locate?.(identityOf(object))).find(Boolean) ?? null;
 }
 
-function describe(inputs: Inputs, judged: Judged, runs: number): Omit<Finding, 'fixes' | 'searched'> {
+function describe(
+  inputs: Inputs,
+  judged: Judged,
+  runs: number,
+  detailed: boolean,
+): Omit<Finding, 'fixes' | 'searched'> {
   const { observation, severity, status, failed, nodesNeeded, leniency } = judged;
   const { rule, subject, trial, cause } = observation;
   const { namespace, workload } = workloadName(subject);
@@ -106,7 +114,7 @@ function describe(inputs: Inputs, judged: Judged, runs: number): Omit<Finding, '
     headline,
     explanation,
     cause,
-    timeline: severity === 'note' && !observation.trouble ? [] : timelineOf(observation),
+    timeline: severity === 'error' || (severity === 'warning' && detailed) ? timelineOf(observation) : [],
     runs: { failed, of: runs },
     source: sourceOf(inputs, judged),
     nodesNeeded,
@@ -128,9 +136,10 @@ export function check(inputs: Inputs, options: CheckOptions = {}): CheckResult {
   const { stages, findings, ignored, notModelled } = investigate(inputs, options);
   const first = stages[0] as Stage;
   const runs = stages.filter(({ steered }) => !steered).length;
+  const detailed = options.warningTimelines ?? first.world.view.count('Pod') <= SMALL_CLUSTER;
   const accepted = options.baseline && new Set(options.baseline.map(findingKey));
   const described = findings.map((judged): Finding => {
-    const finding = describe(inputs, judged, runs);
+    const finding = describe(inputs, judged, runs, detailed);
     const status = accepted?.has(findingKey(finding)) ? 'existing' : (finding.status ?? (accepted && 'new'));
     return { ...finding, status, fixes: [], searched: false };
   });

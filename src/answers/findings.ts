@@ -1,3 +1,4 @@
+import { compareText } from '../collections/lists.ts';
 import type { View } from '../control/view.ts';
 import { workloadName } from '../control/workloads.ts';
 import { isArtefact, nodeCounter } from '../drills/built-in.ts';
@@ -5,6 +6,7 @@ import { budgetsOfStrangers } from '../drills/constraints.ts';
 import { unknownNeeds } from '../drills/dependencies.ts';
 import { deployDrill } from '../drills/deploy.ts';
 import { deployRuns, examine, type Found, keyOfObservation, SMALL_CLUSTER } from '../drills/examine.ts';
+import { unseenRescue } from '../drills/new-nodes.ts';
 import { reachOf } from '../drills/reach.ts';
 import { isWorse, RULES, type Rule, SEVERITIES, type Severity } from '../drills/rules.ts';
 import { Stage } from '../drills/stage.ts';
@@ -114,6 +116,8 @@ function judge(found: Found, countNodes: (found: Found) => number | undefined): 
   if (stage.plan.builtInNodes !== undefined && isArtefact(observation)) {
     return { ...found, severity: 'note', leniency: "The built-in cluster's nodes are made up; yours may differ." };
   }
+  const leniency = unseenRescue(observation);
+  if (leniency) return { ...found, severity: 'warning', leniency };
   return { ...found, severity: observation.severity, nodesNeeded: countNodes(found) };
 }
 
@@ -121,7 +125,8 @@ function inReportOrder(a: Judged, b: Judged): number {
   const rules: string[] = Object.keys(RULES);
   return (
     SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity) ||
-    rules.indexOf(a.observation.rule) - rules.indexOf(b.observation.rule)
+    rules.indexOf(a.observation.rule) - rules.indexOf(b.observation.rule) ||
+    compareText(a.observation.subject, b.observation.subject)
   );
 }
 

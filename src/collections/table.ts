@@ -91,7 +91,9 @@ export class Table<V extends NonNullable<unknown>> {
   }
 
   fork(): Table<V> {
-    if (this.top.depth >= DEEPEST) this.flatten();
+    // A layer that holds most of the rows has paid for a copy, which spares every later lookup the layers below.
+    const { depth, written } = this.top;
+    if (depth >= DEEPEST || (depth > 0 && written.size * 2 > this.count)) this.flatten();
     this.shared = true;
     const fork = new Table<V>();
     fork.top = this.top;

@@ -21,13 +21,18 @@ const UNSCALABLE = /^(DaemonSet|Job):/;
 function wantedReplicas(view: View, pods: readonly Pod[]): { total: number; unscalable?: string } {
   const counted = new Set<string>();
   let total = 0;
+  let lastCounted: string | undefined;
   for (const pod of pods) {
-    if (!controllerOf(pod)) continue;
+    const controller = controllerOf(pod);
+    if (!controller || (lastCounted !== undefined && controller.uid === lastCounted)) continue;
     const identity = workloadIdentity(view, pod);
     if (counted.has(identity)) continue;
     if (UNSCALABLE.test(identity)) return { total: 0, unscalable: identity };
     const replicas = (view.find(identity) as { spec?: { replicas?: number } } | undefined)?.spec?.replicas;
-    if (replicas !== undefined) counted.add(identity);
+    if (replicas !== undefined) {
+      counted.add(identity);
+      lastCounted = controller.uid;
+    }
     total += replicas ?? (isDeleting(pod) ? 0 : 1);
   }
   return { total };

@@ -1,27 +1,23 @@
 import { unique } from '../collections/lists.ts';
 import { counted } from '../collections/words.ts';
 import { isEqual } from '../kube/json.ts';
-import { findCondition, identityOf } from '../kube/objects.ts';
+import { identityOf } from '../kube/objects.ts';
 import { templateOf } from '../kube/pods.ts';
-import type { Job, KubeObject, Pod } from '../kube/types/index.ts';
 import { CREATE_FAILURES } from '../simulator/controllers/pod-control.ts';
 import { servingCount } from '../simulator/serving.ts';
-import type { World } from '../simulator/world.ts';
 import type { Drill, Observation } from './drill.ts';
+import { needingNewNodes } from './new-nodes.ts';
 import { rolloutOutages, stuckRollout } from './rollout.ts';
 import type { Stage, Trial } from './stage.ts';
 import { kindIn, lineageOf, nameOf, subjectOf, targetOf } from './subjects.ts';
-import { describeTrouble, podTrouble, type Trouble, troublesOf } from './trouble.ts';
+import { describeTrouble, podTrouble, troublesOf } from './trouble.ts';
 
-function unschedulable(
-  trial: Trial,
-  subject: string,
-  troubles: readonly Trouble[],
-  world = trial.world,
-): Observation[] {
+function unschedulable(trial: Trial, subject: string): Observation[] {
+  const { world } = trial;
+  const troubles = troublesOf(world, subject);
   const [trouble] = troubles;
   if (!trouble) return [];
-  const lost = servingCount(trial.before, subject) - servingCount(trial.world, subject);
+  const lost = servingCount(trial.before, subject) - servingCount(world, subject);
   const crowdedOut = lost > 0 ? `It is preempted, and loses ${counted(lost, 'serving pod')}. ` : '';
   const stuck = troubles.filter(({ kind }) => kind === trouble.kind).length;
   const pending = kindIn(subject) === 'Pod' ? 'stays Pending' : `leaves ${counted(stuck, 'pod')} Pending`;
@@ -71,38 +67,11 @@ function hasNewTemplate({ before, world }: Trial, subject: string): boolean {
   );
 }
 
-/** A deadline takes a Job's Pending pod away before the cluster is at rest, so it is caught as it goes. */
-function starvedToDeadline(trial: Trial, job: Job): Observation[] {
-  if (findCondition(job, 'Failed')?.reason !== 'DeadlineExceeded' || trial.before.view.find(identityOf(job))) return [];
-  let starved: { pod: Pod; world: World } | undefined;
-  let ran = false;
-  trial.replay((world) => {
-    const isOwn = (object: KubeObject | undefined): object is Pod =>
-      object?.kind === 'Pod' && object.metadata.ownerReferences?.[0]?.uid === job.metadata.uid;
-    world.observers.push({
-      changed({ after }): void {
-        if (!isOwn(after)) return;
-        ran ||= after.spec.nodeName !== undefined;
-        if (findCondition(after, 'PodScheduled')?.status === 'False') starved ??= { pod: after, world: world.fork() };
-      },
-    });
-  });
-  return starved && !ran
-    ? unschedulable(
-        trial,
-        subjectOf(starved.world.view, starved.pod),
-        [{ kind: 'no-room', pod: starved.pod }],
-        starved.world,
-      )
-    : [];
-}
-
 function* cronJobs(stage: Stage): Iterable<Observation> {
   for (const cronJob of stage.objects('CronJob').filter(({ spec }) => !spec.suspend)) {
     const { target, namespace } = targetOf(cronJob);
     const [trial, subject] = [stage.play([{ trigger: target, namespace }]), identityOf(cronJob)];
-    yield* unschedulable(trial, subject, troublesOf(trial.world, subject));
-    for (const job of trial.world.view.controlledBy('Job', cronJob)) yield* starvedToDeadline(trial, job);
+    yield* unschedulable(trial, subject);
   }
 }
 
@@ -130,11 +99,11 @@ export const deployDrill: Drill = {
     for (const subject of troubledSubjects(stage)) {
       yield* hasNewTemplate(trial, subject)
         ? stuckRollout(trial, subject, 'never finishes rolling out this change')
-        : unschedulable(trial, subject, troublesOf(trial.world, subject));
+        : unschedulable(trial, subject);
     }
     if (stage.changed.length > 0)
       yield* rolloutOutages(trial, 'while this change rolls out', (subject) => hasNewTemplate(trial, subject));
-    for (const job of stage.objects('Job')) yield* starvedToDeadline(trial, job);
+    yield* needingNewNodes(trial, 'unschedulable', 'to start');
     yield* cronJobs(stage);
     yield* assumptions(stage);
   },

@@ -7,6 +7,7 @@ import { isMachineAlive } from '../simulator/serving.ts';
 import type { World } from '../simulator/world.ts';
 import { blockersOf } from './blockers.ts';
 import type { Drill, Observation } from './drill.ts';
+import { needingNewNodes } from './new-nodes.ts';
 import { outagesIn, whereItRuns } from './outage.ts';
 import type { Stage, Trial } from './stage.ts';
 import { replicasOf, subjectOf } from './subjects.ts';
@@ -140,6 +141,7 @@ export const drainDrill: Drill = {
           `${whereItRuns(trial, subject)}, and a drain evicts ${replicasOf(stage.world, subject) > 1 ? 'them all' : 'it'} before a replacement starts`,
       });
       yield* stranded(trial, name, tenants);
+      yield* needingNewNodes(trial, 'drain-stranded', 'when its own is drained');
       yield* losses(trial, name, tenants);
       yield* returns(trial, name, tenants);
     }

@@ -6,6 +6,7 @@ import { availableOf, rolloutLimits } from '../simulator/controllers/deployment-
 import { servingCount } from '../simulator/serving.ts';
 import type { World } from '../simulator/world.ts';
 import type { Drill, Observation } from './drill.ts';
+import { needingNewNodes } from './new-nodes.ts';
 import { outagesIn, severityByReplicas } from './outage.ts';
 import { skewAfterRollout } from './skew.ts';
 import type { Trial } from './stage.ts';
@@ -129,6 +130,7 @@ export const rolloutDrill: Drill = {
           ? { ...outage, headline: `stops serving during a rollout of ${target}`, related: [subject] }
           : outage;
       }
+      yield* needingNewNodes(trial, 'rollout-stuck', 'to finish a rollout');
       if (stuck.length === 0 && trial.settled) yield* skewAfterRollout(trial, subject);
     }
   },

@@ -6,7 +6,7 @@ import { labelValue, selectsNode } from '../kube/selectors.ts';
 import { repellingTaint } from '../kube/taints.ts';
 import type { Node, PodSpec, SpreadConstraint } from '../kube/types/index.ts';
 import type { World } from '../simulator/world.ts';
-import type { Observation } from './drill.ts';
+import type { Observation, SharedCause } from './drill.ts';
 import type { Trial } from './stage.ts';
 
 /** Whether the constraint counts the node, by its two node policies. */
@@ -16,6 +16,12 @@ export function countsNode(constraint: SpreadConstraint, spec: PodSpec, node: No
     (constraint.nodeTaintsPolicy !== 'Honor' || !repellingTaint(node, spec.tolerations))
   );
 }
+
+const OLD_PODS_COUNT: SharedCause = {
+  headline: 'end a rollout more uneven than their maxSkew',
+  explanation:
+    'The scheduler counts the old pods too as it places the new ones, and nothing evens them out afterwards.',
+};
 
 interface Spread {
   readonly constraint: SpreadConstraint;
@@ -62,6 +68,7 @@ export function skewAfterRollout(trial: Trial, subject: string): Observation[] {
           subject,
           trial,
           headline: 'ends a rollout more uneven than its maxSkew',
+          cause: matchLabelKeys?.length ? undefined : OLD_PODS_COUNT,
           field: ['spec', 'template', 'spec', 'topologySpreadConstraints', index],
           explain: () =>
             `It ends with ${listed(shown, 4)}: a skew of ${skew} over ${topologyKey}, where it allows ${maxSkew}. ${why}, and nothing evens them out afterwards.`,

@@ -3,6 +3,8 @@ import { podsOfWorkload } from '../control/workloads.ts';
 import { identityOf, keyOf } from '../kube/objects.ts';
 import { isActive, isReady } from '../kube/pods.ts';
 import type { Pod } from '../kube/types/index.ts';
+import { nearMisses } from '../scheduler/near-misses.ts';
+import { nodeOutlook } from '../simulator/autoscaling/outlook.ts';
 import { awaitsVolume } from '../simulator/controllers/attach-detach.ts';
 import { isRejected } from '../simulator/controllers/kubelet-admission.ts';
 import { CREATE_FAILURES } from '../simulator/controllers/pod-control.ts';
@@ -58,11 +60,20 @@ export function troublesOf(world: World, identity: string): Trouble[] {
   ];
 }
 
+/** What else a reader wants to know of a Pending pod: a likely typing error, and why no node comes. */
+function prospects(world: World, pod: Pod): string[] {
+  const hints = nearMisses(world.view, pod).map(({ hint }) => hint);
+  const outlooks = nodeOutlook(world, pod)
+    .filter(({ state }) => state === 'at-maximum')
+    .map(({ message }) => message);
+  return [...hints.slice(0, 1), ...outlooks.slice(0, 1)].map((sentence) => sentence.replace(/\.$/, ''));
+}
+
 /** Continues a pod's name or description: `has nowhere to go: node-1 is cordoned`. */
 export function describeTrouble(world: World, trouble: Trouble): string {
   switch (trouble.kind) {
     case 'no-room':
-      return `has nowhere to go: ${whyPending(world, trouble.pod)}`;
+      return [`has nowhere to go: ${whyPending(world, trouble.pod)}`, ...prospects(world, trouble.pod)].join('. ');
     case 'no-volume':
       return trouble.attachedTo
         ? `waits on ${trouble.pod.spec.nodeName} for the ReadWriteOnce disk of ${trouble.claim}, which stays attached to ${trouble.attachedTo}`

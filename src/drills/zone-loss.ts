@@ -3,11 +3,16 @@ import { ZONE_LABEL } from '../kube/nodes.ts';
 import { MINUTE } from '../kube/time.ts';
 import type { Node } from '../kube/types/index.ts';
 import { occupiedNodes } from './drain.ts';
-import type { Drill, Observation } from './drill.ts';
+import type { Drill, Observation, SharedCause } from './drill.ts';
 import { outagesIn, whereItRuns } from './outage.ts';
 
 /** The outage is there at once. Evicting from a large zone takes hours, and would add nothing. */
 const WATCHED_FOR = 15 * MINUTE;
+
+const ONE_ZONE: SharedCause = {
+  headline: 'can have all their pods in one zone',
+  explanation: 'Nothing serves when that zone goes, for six minutes at the least.',
+};
 
 function zonesOf(nodes: readonly Node[]): string[] {
   return unique(nodes.flatMap(({ metadata }) => metadata.labels?.[ZONE_LABEL] ?? []));
@@ -26,7 +31,7 @@ export const zoneLossDrill: Drill = {
         occasion: 'when its zone goes',
         severity: () => 'warning',
         why: (subject) => `${whereItRuns(trial, subject)}, in ${zone}`,
-      });
+      }).map((outage) => (outage.cause || outage.related ? outage : { ...outage, cause: ONE_ZONE }));
     }
   },
 };

@@ -37,13 +37,16 @@ export function runsOf({ runs: { failed, of } }: Finding): string {
     : `(${failed} of ${counted(of, 'run')})`;
 }
 
-function timelineLines(finding: Finding, { width }: Terminal): string[] {
+function timelineLines(finding: Finding, { width, paint }: Terminal): string[] {
   const times = finding.timeline.map(({ at }) => formatDuration(at * SECOND));
   const column = Math.max(5, ...times.map(({ length }) => length)) + INDENT.length;
-  return finding.timeline.flatMap(({ message }, i) => {
-    const text = i === times.length - 1 ? `${message}  ${runsOf(finding)}` : message;
-    return wrap(text, width, `${times[i]?.padStart(column)}  `, ' '.repeat(column + 2));
+  const lines = finding.timeline.flatMap(({ message }, i) => {
+    return wrap(message, width, `${times[i]?.padStart(column)}  `, ' '.repeat(column + 2));
   });
+  const [last = '', runs] = [lines.at(-1), runsOf(finding)];
+  const fits = last.length + 2 + runs.length <= width;
+  const tail = ' '.repeat(Math.max(0, width - runs.length - (fits ? last.length : 0))) + paint('dim', runs);
+  return fits ? [...lines.slice(0, -1), last + tail] : [...lines, tail];
 }
 
 function fixLines({ fixes, searched }: Finding, terminal: Terminal, { diffOf }: CheckReportOptions): string[] {

@@ -41,7 +41,9 @@ export function mutateNewPod(world: World, pod: Pod): Reply<Pod> {
 export function admitNewPod(world: World, pod: Pod): Reply<Pod> {
   const reply = mutateNewPod(world, pod);
   if (!reply.ok) return reply;
-  return validatePod(reply.object, world.view) ?? { ok: true, object: { ...reply.object, status: JUST_CREATED } };
+  return (
+    validatePod(reply.object, world.view, world.now) ?? { ok: true, object: { ...reply.object, status: JUST_CREATED } }
+  );
 }
 
 export function withDefaultClass(view: View, claim: PersistentVolumeClaim): PersistentVolumeClaim {

@@ -1,4 +1,5 @@
 import TinyQueue from 'tinyqueue';
+import { memoize } from '../collections/lists.ts';
 import { MultiTable } from '../collections/multi-table.ts';
 import { Table } from '../collections/table.ts';
 import { DONE, type Outcome } from '../control/reconciler.ts';
@@ -7,7 +8,7 @@ import type { Writes } from '../control/writes.ts';
 import { controllerOf, type Key, keyOf } from '../kube/objects.ts';
 import { claimNamesOf, isActive, isFinished } from '../kube/pods.ts';
 import { nextTick, SECOND } from '../kube/time.ts';
-import type { Pod } from '../kube/types/index.ts';
+import type { Pod, PodSpec } from '../kube/types/index.ts';
 import { placePod, turnAway, type Unschedulable } from './scheduling.ts';
 import type { Controller, World } from './world.ts';
 
@@ -35,11 +36,16 @@ function needsNode(pod: Pod | undefined): pod is Pod {
   return pod !== undefined && !pod.spec.nodeName && isActive(pod) && !pod.spec.schedulingGates?.length;
 }
 
+/** What a webhook may have made different for one of a ReplicaSet's pods. */
+const steering = memoize((spec: PodSpec): string =>
+  JSON.stringify([spec.affinity, spec.nodeSelector, spec.tolerations, spec.priority, spec.runtimeClassName]),
+);
+
 /** Pods with the same value get the same verdict. */
 export function likeness(pod: Pod): string {
   const controller = controllerOf(pod);
   const alike = controller?.kind === 'ReplicaSet' && !pod.status?.nominatedNodeName && claimNamesOf(pod).length === 0;
-  return alike ? `${controller.uid} ${JSON.stringify([pod.spec.affinity, pod.spec.nodeSelector])}` : keyOf(pod);
+  return alike ? `${controller.uid} ${steering(pod.spec)}` : keyOf(pod);
 }
 
 function isStatusOnly({ before, after }: Change<Pod>): boolean {

@@ -9,6 +9,7 @@ import type { KubeObject, Pod } from '../kube/types/index.ts';
 import type { Cluster } from '../scheduler/cluster.ts';
 import { Agenda, type Task } from './agenda.ts';
 import { serve } from './api-server.ts';
+import { trackReplicas } from './controllers/replica-tally.ts';
 import { Memory, type Slot } from './memory.ts';
 import { SchedulingQueue } from './scheduling-queue.ts';
 import { trackServing } from './serving.ts';
@@ -131,6 +132,7 @@ export class World implements Context {
     this.touch();
     for (const observer of this.observers) observer.changed?.(change);
     trackServing(this, change);
+    if (change.kind === 'Pod') trackReplicas(this, change as Change<Pod>);
     this.queue.observe(this, change);
     for (const { controller, trigger } of this.routes.get(change.kind) ?? []) {
       for (const key of trigger.keys(change, this.view)) this.agenda.wake(controller, key);

@@ -3,7 +3,8 @@ import { chance } from '../../collections/random.ts';
 import { DONE, type Outcome, on, onControlled, RETRY, wakeAt } from '../../control/reconciler.ts';
 import { podsOfWorkload, workloadIdentity } from '../../control/workloads.ts';
 import { remove, update, updateStatus, type Writes } from '../../control/writes.ts';
-import { identityOf, keyOf, withMetadata } from '../../kube/objects.ts';
+import { isEqual } from '../../kube/json.ts';
+import { controllerOf, identityOf, keyOf, withMetadata } from '../../kube/objects.ts';
 import { isActive, isReady, readySince } from '../../kube/pods.ts';
 import { selects } from '../../kube/selectors.ts';
 import { parseTimestamp } from '../../kube/time.ts';
@@ -17,6 +18,7 @@ import {
   nextAvailability,
   podFromTemplate,
 } from './pod-control.ts';
+import { TALLIES } from './replica-tally.ts';
 
 const NANOSECONDS_PER_MS = 1e6;
 const PHASE_ORDER = ['Pending', 'Unknown', 'Running'];
@@ -66,6 +68,17 @@ function* claimPods(world: World, replicaSet: ReplicaSet): Writes<Pod[]> {
   return claimed;
 }
 
+/** Looks at every pod, stops the surplus, and returns the rest. */
+function* trim(world: World, replicaSet: ReplicaSet): Writes<Pod[]> {
+  yield* adoptPods(world.view, replicaSet);
+  const pods = yield* claimPods(world, replicaSet);
+  const surplus = pods.length - (replicaSet.spec.replicas ?? 1);
+  if (surplus <= 0) return pods;
+  const ranked = byExpendability(world, pods);
+  for (const pod of ranked.slice(0, surplus)) yield remove(pod);
+  return ranked.slice(surplus);
+}
+
 export const replicaSetController: Controller = {
   name: 'ReplicaSet',
   triggers: [
@@ -76,26 +89,27 @@ export const replicaSetController: Controller = {
     const replicaSet = world.view.get('ReplicaSet', key);
     if (!replicaSet) return DONE;
     const { replicas = 1, minReadySeconds, template } = replicaSet.spec;
-    yield* adoptPods(world.view, replicaSet);
-    let pods = yield* claimPods(world, replicaSet);
-    while (pods.length < replicas) {
-      const reply = yield* createPod(world, replicaSet, podFromTemplate(replicaSet, template));
-      if (!reply.ok) break;
-      pods.push(reply.object);
+    const { uid = '', generation } = replicaSet.metadata;
+    const tallies = world.memory(TALLIES);
+    let tally = tallies.get(uid);
+    let timed: Pod[] | undefined;
+    if (!tally || tally.active > replicas || minReadySeconds) {
+      const pods = yield* trim(world, replicaSet);
+      tally = { active: pods.length, ready: countOf(pods, isReady) };
+      // A hand-written pod may name its owner without a uid, and its changes would then go uncounted.
+      if (pods.every((pod) => controllerOf(pod)?.uid === uid)) tallies.set(uid, tally);
+      if (minReadySeconds) timed = pods;
     }
-    if (pods.length > replicas) {
-      pods = byExpendability(world, pods);
-      for (const pod of pods.splice(0, pods.length - replicas)) yield remove(pod);
-    }
-    const status = {
-      observedGeneration: replicaSet.metadata.generation,
-      replicas: pods.length,
-      readyReplicas: countOf(pods, isReady),
-      availableReplicas: countOf(pods, (pod) => availableAt(pod, minReadySeconds) <= world.now),
-    };
-    yield* updateStatus({ ...replicaSet, status });
-    const next = nextAvailability(pods, minReadySeconds, world.now);
-    if (pods.length < replicas) return Number.isFinite(next) ? wakeAt(next) : RETRY;
+    let { active } = tally;
+    while (active < replicas && (yield* createPod(world, replicaSet, podFromTemplate(replicaSet, template))).ok)
+      active++;
+    const availableReplicas = timed
+      ? countOf(timed, (pod) => availableAt(pod, minReadySeconds) <= world.now)
+      : tally.ready;
+    const status = { observedGeneration: generation, replicas: active, readyReplicas: tally.ready, availableReplicas };
+    if (!isEqual(status, replicaSet.status)) yield* updateStatus({ ...replicaSet, status });
+    const next = nextAvailability(timed ?? [], minReadySeconds, world.now);
+    if (active < replicas) return Number.isFinite(next) ? wakeAt(next) : RETRY;
     if (world.memory(CREATE_FAILURES).size > 0) world.memory(CREATE_FAILURES).delete(identityOf(replicaSet));
     return wakeAt(next);
   },
