@@ -9,6 +9,8 @@ const MODELLED_VERSION = '1.34';
 export interface Basis {
   /** The size of the built-in cluster, when that was used. */
   readonly builtInNodes?: number;
+  /** The nodes that an autoscaler added while the input was deployed. */
+  readonly addedNodes?: readonly string[];
   readonly notModelled: readonly NotModelled[];
 }
 
@@ -24,11 +26,19 @@ export function versionGaps({ serverVersion, existing }: Inputs): NotModelled[] 
   ];
 }
 
-export function basisOf(inputs: Inputs, { plan, notModelled }: Deployed): Basis {
+export function basisOf(inputs: Inputs, { world, plan, notModelled }: Deployed): Basis {
   const assumed = plan.assumptions.map(({ user, madeUp }) => ({
     namespace: user.metadata.namespace,
     object: referenceTo(user),
     message: `${referenceTo(madeUp)} is not in the input, so a plain one is assumed`,
   }));
-  return { builtInNodes: plan.builtInNodes, notModelled: [...versionGaps(inputs), ...notModelled, ...assumed] };
+  const given = new Set(
+    [...plan.before, ...plan.atStart].flatMap(({ kind, metadata }) => (kind === 'Node' ? metadata.name : [])),
+  );
+  const addedNodes = world.view.list('Node').flatMap(({ metadata: { name } }) => (given.has(name) ? [] : name));
+  return {
+    builtInNodes: plan.builtInNodes,
+    addedNodes,
+    notModelled: [...versionGaps(inputs), ...notModelled, ...assumed],
+  };
 }

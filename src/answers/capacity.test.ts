@@ -18,7 +18,12 @@ const spread = {
 const zonal = [node('a1', { zone: 'a', cpu: '2' }), node('b1', { zone: 'b' }), node('b2', { zone: 'b' })];
 const hostPort = { containers: [{ name: 'main', image: 'web:1', ports: [{ containerPort: 80, hostPort: 80 }] }] };
 
+const GPU = 'nvidia.com/gpu';
+const training = { containers: [{ name: 'main', image: 'web:1', resources: { limits: { cpu: '2', [GPU]: '1' } } }] };
+const gpuNode = node('g1', { cpu: '8' }, { status: { allocatable: { [GPU]: '2' } } });
+
 test.each([
+  [GPU, 1, training, [...nodes(3, { cpu: '1' }), gpuNode]],
   ['cpu', 7, { cpu: '1' }, nodes(2)],
   ['pods', 109, { cpu: '1m' }, nodes(1)],
   ['pod affinity', 2, apart('web'), nodes(3)],

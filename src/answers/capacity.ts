@@ -8,9 +8,12 @@ import { isKind } from '../kube/kinds.ts';
 import { zoneOf } from '../kube/nodes.ts';
 import { identityOf, namespaceOf, referenceTo } from '../kube/objects.ts';
 import { isActive } from '../kube/pods.ts';
+import { amountOf } from '../kube/quantity.ts';
+import { podRequests } from '../kube/requests.ts';
 import type { KubeObject, Pod } from '../kube/types/index.ts';
-import type { Obstacle, Verdict } from '../scheduler/cluster.ts';
+import type { NodeVerdict, Obstacle, Verdict } from '../scheduler/cluster.ts';
 import { mutateNewPod } from '../simulator/admission.ts';
+import { type GroupOutlook, nodeOutlook } from '../simulator/autoscaling/outlook.ts';
 import { deploy } from '../simulator/deploy.ts';
 import { breakTie } from '../simulator/scheduling.ts';
 import type { World } from '../simulator/world.ts';
@@ -61,6 +64,8 @@ export interface CapacityResult extends Basis {
   readonly nodes: readonly { readonly name: string; readonly zone: string | null; readonly more: number }[];
   /** Why each node takes no more, once all are full. */
   readonly causes: readonly Cause[];
+  /** For each autoscaled node group, whether it would then add a node. */
+  readonly outlook: readonly GroupOutlook[];
 }
 
 type Limit = Pick<CapacityResult, 'limitedBy' | 'message' | 'couldPreempt'>;
@@ -79,9 +84,17 @@ function shortageOf({ plugin, resource }: Obstacle): string | undefined {
   return resource ?? SHORTAGES[plugin];
 }
 
-/** The commonest shortage among the nodes that the pod may use at all. */
-function firstShortage({ nodes }: Verdict): string {
-  const usable = nodes.flatMap(({ obstacles }) => (obstacles.every(shortageOf) ? obstacles.slice(0, 1) : []));
+/** The commonest shortage among the nodes that would take the pod if they were empty, or failing those among the rest. */
+function firstShortage({ view }: World, pod: Pod, { nodes }: Verdict): string {
+  const requests = [...podRequests(pod.spec)];
+  const isBigEnough = ({ name }: NodeVerdict): boolean => {
+    const allocatable = view.get('Node', name)?.status?.allocatable;
+    return requests.every(([resource, amount]) => amount <= amountOf(resource, allocatable?.[resource] ?? 0));
+  };
+  const open = nodes.filter(({ obstacles }) => obstacles.every(shortageOf));
+  const usable = (open.some(isBigEnough) ? open.filter(isBigEnough) : open).flatMap(({ obstacles }) =>
+    obstacles.slice(0, 1),
+  );
   const rank = ([shortage, { length }]: [string | undefined, Obstacle[]]): number =>
     shortage === SHORTAGES.PodTopologySpread ? 0 : -length;
   return minBy(groupBy(usable, shortageOf), rank)?.[0] ?? 'matching nodes';
@@ -100,7 +113,7 @@ function fill(world: World, owner: KubeObject, progress?: (placed: number) => vo
     if (!decision.fits) {
       const verdict = cluster.explain(pod);
       const limit = {
-        limitedBy: firstShortage(verdict),
+        limitedBy: firstShortage(world, pod, verdict),
         message: decision.message,
         couldPreempt: decision.preemption !== undefined,
       };
@@ -149,7 +162,8 @@ export function capacity(
   }
   const owner = podOwner(deployed.world, workload);
   const own = podsOfWorkload(view, identityOf(owner)).filter(isActive);
-  const { placed, limit, next, causes } = fill(deployed.world.fork(), owner, options.progress);
+  const full = deployed.world.fork();
+  const { placed, limit, next, causes } = fill(full, owner, options.progress);
   const tried = next ? [...placed, next] : placed;
   const refused = view.count('ResourceQuota') + view.count('LimitRange') > 0 ? firstRefused(view, tried) : undefined;
   const added = groupBy(placed.slice(0, refused?.position), ({ spec }) => spec.nodeName);
@@ -169,6 +183,7 @@ export function capacity(
       return more ? { name: node.metadata.name, zone: zoneOf(node) ?? null, more } : [];
     }),
     causes,
+    outlook: next ? nodeOutlook(full, next) : [],
     ...basisOf(inputs, deployed),
   };
 }

@@ -6,6 +6,7 @@ import {
   HOST,
   node,
   nodes,
+  ours,
   pod,
   statefulSet,
   ZONE,
@@ -163,6 +164,27 @@ describe('the smallest change', () => {
     expect(steps(ask('deploy/web', [deployment('web')], [node('n1', {}, { spec: { unschedulable: true } })]))).toEqual([
       'uncordon n1',
     ]);
+  });
+});
+
+test('is a node coming? Each group answers for itself', () => {
+  const group = (name: string, cpu: number, size: number, max: number) =>
+    ours('NodeGroup', name, { size, autoscale: { min: 0, max }, allocatable: { cpu, memory: '16Gi' } });
+  const existing = [
+    group('full', 8, 1, 1),
+    group('small', 2, 0, 3),
+    group('big', 8, 0, 3),
+    pod('hog', { nodeName: 'full-1', cpu: '7' }),
+  ];
+  const { outlook } = ask('pod/web', [pod('web', { cpu: '4' })], existing);
+  expect(Object.fromEntries(outlook.map(({ group, state }) => [group, state]))).toEqual({
+    full: 'at-maximum',
+    small: 'would-not-fit',
+    big: 'would-add',
+  });
+  expect(ask('deploy/web', [deployment('web', 1, { cpu: '4' })], existing)).toMatchObject({
+    addedNodes: ['big-1'],
+    node: 'big-1',
   });
 });
 

@@ -61,7 +61,7 @@ export function explain(inputs: Inputs, options: Target & { readonly seed?: numb
   const head = { version: 1, namespace: namespaceOf(pod), pod: pod.metadata.name, workload, role } as const;
   const basis = basisOf(inputs, subject);
   if (refusal !== undefined) {
-    const nothing = { requests: [], causes: [], hints: [], changes: [] };
+    const nothing = { requests: [], causes: [], hints: [], changes: [], outlook: [] };
     return {
       ...head,
       outcome: 'refused',

@@ -1,5 +1,5 @@
 import type { Basis } from '../answers/basis.ts';
-import { counted } from '../collections/words.ts';
+import { counted, listed } from '../collections/words.ts';
 import { notModelledLines } from './not-modelled.ts';
 import { type Style, type Terminal, wrap } from './terminal.ts';
 
@@ -22,9 +22,11 @@ export function builtInSentence(nodes: number): string {
   return `On the built-in cluster: ${counted(nodes, 'node')} of 8 CPU and 32Gi. For your own, add --live or --snapshot.`;
 }
 
-export function basisLines({ builtInNodes, notModelled }: Basis, terminal: Terminal): string[] {
-  return [
-    ...(builtInNodes === undefined ? [] : ['', ...styled(builtInSentence(builtInNodes), 'dim', terminal)]),
-    ...notModelledLines(notModelled, terminal),
-  ];
+export function basisLines({ builtInNodes, addedNodes = [], notModelled }: Basis, terminal: Terminal): string[] {
+  const notes = [
+    builtInNodes !== undefined && builtInSentence(builtInNodes),
+    addedNodes.length > 0 &&
+      `This counts ${counted(addedNodes.length, 'node')} that the autoscaler would add first: ${listed(addedNodes)}.`,
+  ].flatMap((note) => (note ? ['', ...styled(note, 'dim', terminal)] : []));
+  return [...notes, ...notModelledLines(notModelled, terminal)];
 }

@@ -2,7 +2,7 @@ import type { CapacityResult } from '../answers/capacity.ts';
 import { compareText, groupBy, sumOf } from '../collections/lists.ts';
 import { counted, listed } from '../collections/words.ts';
 import { basisLines, sections, styled, zoneTitle } from './basis.ts';
-import { causeLines, requestLines } from './diagnosis.ts';
+import { causeLines, outlookLines, requestLines } from './diagnosis.ts';
 import { columns, type Terminal, wrap } from './terminal.ts';
 
 const MOST_ZONES = 8;
@@ -63,6 +63,7 @@ function limitLines(result: CapacityResult, terminal: Terminal): string[] {
   return [
     ...(more > 0 && causes.length > 0 ? [paint('dim', '  After that:')] : []),
     ...causeLines(causes, terminal),
+    ...outlookLines(result.outlook, terminal),
     ...(couldPreempt ? styled('Further replicas would preempt pods of lower priority.', 'cyan', terminal, '  ') : []),
   ];
 }

@@ -4,14 +4,24 @@ import type { Request } from '../answers/explain/requests.ts';
 import type { Testimony } from '../answers/explain/testimony.ts';
 import type { PendingGroup } from '../answers/pending.ts';
 import type { RefusedPod } from '../answers/refusals.ts';
+import { unique } from '../collections/lists.ts';
 import { capitalised, counted, listed } from '../collections/words.ts';
 import { pluralCause } from '../scheduler/describe.ts';
+import type { GroupOutlook } from '../simulator/autoscaling/outlook.ts';
 import { styled } from './basis.ts';
 import { type Terminal, wrap } from './terminal.ts';
 
 const MOST_CAUSES = 6;
 const MOST_HINTS = 4;
 const MOST_REFUSED = 10;
+const MOST_GROUPS = 5;
+const OUTLOOKS: readonly GroupOutlook['state'][] = [
+  'booting',
+  'would-add',
+  'at-maximum',
+  'would-not-fit',
+  'below-cutoff',
+];
 
 export function requestLines(requests: readonly Request[], { width }: Terminal, subject = 'It'): string[] {
   if (requests.length === 0) return [];
@@ -69,7 +79,22 @@ export function changeLines({ changes }: Diagnosis, terminal: Terminal): string[
   });
 }
 
-export function quoted(label: string, text: string, { width, paint }: Terminal): string[] {
+/** "Is a node coming?", answered for each node group, the hopeful ones first. */
+export function outlookLines(outlook: readonly GroupOutlook[], { width, paint }: Terminal): string[] {
+  if (outlook.length === 0) return [];
+  const rank = ({ state }: GroupOutlook): number => OUTLOOKS.indexOf(state);
+  const ranked = outlook.toSorted((a, b) => rank(a) - rank(b));
+  const isComing = outlook.some(({ state }) => state === 'booting' || state === 'would-add');
+  const messages = unique(ranked.map(({ message }) => message));
+  const hidden = messages.length - MOST_GROUPS;
+  return [
+    paint('bold', `  Is a node coming? ${isComing ? 'Yes' : 'No'}.`),
+    ...messages.slice(0, MOST_GROUPS).flatMap((message) => wrap(message, width, '      ', '        ')),
+    ...(hidden > 0 ? [paint('dim', `      and ${counted(hidden, 'more group')}`)] : []),
+  ];
+}
+
+function quoted(label: string, text: string, { width, paint }: Terminal): string[] {
   return wrap(`${label}: ${text}`, width, '  ', '    ').map((line) => paint('dim', line));
 }
 

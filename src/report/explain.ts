@@ -6,6 +6,7 @@ import {
   causeLines,
   changeLines,
   hintLines,
+  outlookLines,
   pendingNames,
   refusedLines,
   requestLines,
@@ -19,7 +20,7 @@ const MOST_GROUPS = 20;
 function headline({ namespace, pod, workload, role, outcome, node, nodes, preemption }: ExplainResult): string {
   const where = namespace === 'default' ? '' : ` in ${namespace}`;
   const name = `pod/${pod}${workload ? ` of ${workload}` : ''}${where}`;
-  const extra = `One more replica of ${workload}${where}`;
+  const extra = `${/^(cron)?job\//.test(workload ?? '') ? 'A further pod' : 'One more replica'} of ${workload}${where}`;
   const fitting = countOf(nodes, ({ feasible }) => feasible);
   const share = `${fitting} of ${counted(nodes.length, 'node')}`;
   const tally = `${share} ${fitting === 1 ? 'fits' : 'fit'}`;
@@ -48,6 +49,7 @@ export function explainLines(result: ExplainResult, terminal: Terminal): string[
           result.role === 'daemon' ? [] : scoreLines(result, terminal),
           causeLines(result.causes, terminal),
           [...preemptionLines(result, terminal), ...hintLines(result, terminal), ...changeLines(result, terminal)],
+          outlookLines(result.outlook, terminal),
           testimonyLines(result.message, result.cluster, terminal),
         );
   return [...body, ...basisLines(result, terminal)];
@@ -69,6 +71,7 @@ function groupLines(group: ExplainPendingResult['pending'][number], terminal: Te
     ),
     ...hintLines(diagnosis, terminal),
     ...changeLines(diagnosis, terminal),
+    ...outlookLines(diagnosis.outlook, terminal),
     ...testimonyLines(
       isNoteworthy ? group.message : null,
       cluster && { ...cluster, message: isNoteworthy ? cluster.message : null },

@@ -70,7 +70,7 @@ function nodeLines(
   indent: number,
   terminal: Terminal,
 ): string[] {
-  const marks = [...(node.ready ? [] : ['NotReady']), ...node.taints];
+  const marks = [...(node.ready ? [] : ['NotReady']), ...node.taints.map((taint) => `taint ${taint}`)];
   const groups = [...groupBy(newFirst(pods), (pod) => `${pod.new ? '+' : ''}${name(pod)}`)];
   const labels = groups
     .slice(0, MOST_ON_A_NODE)

@@ -49,5 +49,7 @@ export function causesOf(verdict: Verdict): Cause[] {
       examples,
     };
   });
-  return causes.sort((a, b) => Number(b.everywhere) - Number(a.everywhere) || b.only - a.only || b.nodes - a.nodes);
+  // What refuses the pod before any node is tried has to be mended first.
+  const vetoes = causes.filter(({ everywhere }) => everywhere);
+  return vetoes.length > 0 ? vetoes : causes.sort((a, b) => b.only - a.only || b.nodes - a.nodes);
 }

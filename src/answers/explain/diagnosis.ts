@@ -7,6 +7,7 @@ import { templateOf } from '../../kube/pods.ts';
 import type { KubeObject, Pod } from '../../kube/types/index.ts';
 import type { Verdict } from '../../scheduler/cluster.ts';
 import { nearMisses } from '../../scheduler/near-misses.ts';
+import { type GroupOutlook, nodeOutlook } from '../../simulator/autoscaling/outlook.ts';
 import type { World } from '../../simulator/world.ts';
 import { type Cause, causesOf } from './causes.ts';
 import { asRemedy } from './remedies.ts';
@@ -22,6 +23,8 @@ export interface Diagnosis {
   readonly hints: readonly string[];
   /** Alternatives, the smallest first. */
   readonly changes: readonly TriedChange[];
+  /** For each autoscaled node group, whether a node is coming for the pod. */
+  readonly outlook: readonly GroupOutlook[];
   readonly cluster?: Testimony;
 }
 
@@ -50,7 +53,7 @@ export function diagnose(world: World, pod: Pod, verdict: Verdict, inputs: Input
   const author = findController(view, pod) ?? givenAs(identityOf(pod), inputs.applied);
   const facts = { requests: requestsOf(pod.spec, author && templateOf(author)?.spec), causes: causesOf(verdict) };
   const testimony = testimonyOn(pod, verdict.decision, inputs);
-  if (verdict.decision.fits) return { ...facts, hints: [], changes: [], cluster: testimony };
+  if (verdict.decision.fits) return { ...facts, hints: [], changes: [], outlook: [], cluster: testimony };
   const misses = nearMisses(view, pod);
   const corrections = misses.flatMap(({ correction }) => (correction ? asRemedy(correction) : []));
   const changes = smallestChanges({ cluster, pod, siblings: unbornSiblings(world, pod, inputs) }, verdict, corrections);
@@ -58,6 +61,7 @@ export function diagnose(world: World, pod: Pod, verdict: Verdict, inputs: Input
     ...facts,
     hints: [...unique(misses.map(({ hint }) => hint)), ...rolloutHints(world, pod, verdict)],
     changes,
+    outlook: facts.causes[0]?.everywhere ? [] : nodeOutlook(world, pod),
     cluster: testimony,
   };
 }
