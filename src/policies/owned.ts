@@ -35,6 +35,6 @@ export function* writeOwned(owner: KubeObject, existing: KubeObject | undefined,
       )
     : yield* create(withAnnotations(wanted, hash));
   if (!reply.ok && reply.code !== 409)
-    yield warning(owner, 'WriteRefused', `Cannot write ${referenceTo(wanted)}: ${reply.message}`);
+    yield warning(owner, 'WriteRefused', `${referenceTo(wanted)} is refused: ${reply.message}`);
   return reply.ok;
 }

@@ -90,7 +90,7 @@ function news(policy: PlacementPolicy, status: Status): Write[] {
     .map(({ reason, object, message }) => warning(policy, reason, object ? `${object}: ${message}` : message));
   const conflict = findCondition({ status }, 'Conflict')?.message;
   const isNew = conflict && conflict !== findCondition(policy, 'Conflict')?.message;
-  return isNew ? [...events, warning(policy, 'Conflict', conflict)] : events;
+  return isNew ? [...events, warning(policy, 'Conflict', `PlacementPolicy ${conflict}`)] : events;
 }
 
 function allPolicies(view: View): Key[] {

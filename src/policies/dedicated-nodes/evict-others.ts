@@ -8,8 +8,8 @@ import type { Pod } from '../../kube/types/index.ts';
 import type { Cluster } from '../../scheduler/cluster.ts';
 import { type Decline, succeeded } from '../capability.ts';
 import type { PolicyContext, Scope } from '../context.ts';
-import { DEDICATED_TAINT, STAGE_LABEL } from '../marks.ts';
-import { has, isEnforced } from '../matching.ts';
+import { DEDICATED_TAINT } from '../marks.ts';
+import { governing, has, isEnforced } from '../matching.ts';
 import { findTaint } from '../node-taints.ts';
 import { mainPodOf } from '../stage-init/stages.ts';
 import { successorOf, tryToRun } from '../successor.ts';
@@ -19,13 +19,18 @@ import { isSamePool, isStranger, nodesOfPool, type Pool, poolOfNode } from './po
 
 const EVICTION_RETRY = 10 * SECOND;
 
+function isGenuineStage(pod: Pod, scope: Scope): boolean {
+  const main = mainPodOf(pod, scope.view);
+  return main !== undefined && governing('stageInit', main, scope) !== undefined;
+}
+
 export function strangersIn(pool: Pool, scope: Scope): Pod[] {
   const { view } = scope;
   return nodesOfPool(pool, view)
     .filter((node) => isSamePool(poolOfNode(node, view) ?? pool, pool))
     .flatMap((node) => view.podsOn(node.metadata.name))
     .filter((pod) => isActive(pod) && !isDaemonPod(pod) && isStranger(pod, pool, scope))
-    .filter((pod) => !(pod.metadata.labels?.[STAGE_LABEL] && mainPodOf(pod, view)));
+    .filter((pod) => !isGenuineStage(pod, scope));
 }
 
 /** Why evicting the pod would do more harm than its stay. Otherwise it moves in the trial, taking up its new room. */
@@ -73,7 +78,8 @@ export const evictOthers: Reconciler<PolicyContext> = {
     let left = strangers.length;
     for (const pod of movable) {
       const reply = yield { verb: 'evict', object: pod };
-      if (reply.ok) yield event(pod, 'EvictedFromPool', `${pod.spec.nodeName} is dedicated by PlacementPolicy ${name}`);
+      if (reply.ok)
+        yield event(pod, 'EvictedFromPool', `${pod.metadata.name} is evicted from the pool of PlacementPolicy ${name}`);
       if (succeeded(reply)) left--;
     }
     return left > 0 ? { next: 'poll', every: EVICTION_RETRY } : DONE;

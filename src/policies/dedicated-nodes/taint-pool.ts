@@ -35,8 +35,8 @@ export const taintPool: Reconciler<Scope> = {
     const wanted = taint ? dedicated(node, taint) : undedicated(node);
     if (wanted === node) return DONE;
     const written = yield* bringTo(node, wanted);
-    if (written && taint) yield event(node, 'Dedicated', `Tainted ${formatTaint(taint)}`);
-    else if (written) yield event(node, 'Undedicated', `Removed the taint ${DEDICATED_TAINT}`);
+    if (written && taint) yield event(node, 'Dedicated', `${name} is tainted ${formatTaint(taint)}`);
+    else if (written) yield event(node, 'Undedicated', `${name} loses the taint ${DEDICATED_TAINT}`);
     return outcomeOf(written);
   },
 };

@@ -7,8 +7,9 @@ import type { Pod } from '../../kube/types/index.ts';
 import { bringTo, outcomeOf } from '../capability.ts';
 import type { Scope } from '../context.ts';
 import { FAILOVER_ANNOTATION, hasMark } from '../marks.ts';
+import { governing } from '../matching.ts';
 import { differs, isSelectedFor, onPolicyChange } from '../triggers.ts';
-import { withFailover, withoutFailover } from './tolerations.ts';
+import { withFailover } from './tolerations.ts';
 
 function concerns(pod: Pod | undefined, view: View): boolean {
   return pod !== undefined && (hasMark(pod, FAILOVER_ANNOTATION) || isSelectedFor('failover', pod, view));
@@ -33,6 +34,7 @@ export const retimePods: Reconciler<Scope> = {
   *reconcile(key, scope): Writes<Outcome> {
     const pod = scope.view.get('Pod', key);
     if (!pod) return DONE;
-    return outcomeOf(yield* bringTo(pod, isActive(pod) ? withFailover(pod, scope) : withoutFailover(pod)));
+    const isOver = !isActive(pod) && governing('failover', pod, scope) !== undefined;
+    return outcomeOf(isOver || (yield* bringTo(pod, withFailover(pod, scope))));
   },
 };

@@ -86,8 +86,13 @@ export const guardNodes: Reconciler<Scope> = {
       const policy = guards.get(node);
       if (!(yield* bringTo(node, policy ? guarded(node) : unguarded(node)))) success = false;
       else if (policy && !isGuarded(node))
-        yield event(node, 'Guarded', `Closed to new pods, for a pod of PlacementPolicy ${policy}`);
-      else if (!policy && isGuarded(node)) yield event(node, 'Unguarded', 'Open to new pods again');
+        yield event(
+          node,
+          'Guarded',
+          `${node.metadata.name} is closed to new pods, for a pod of PlacementPolicy ${policy}`,
+        );
+      else if (!policy && isGuarded(node))
+        yield event(node, 'Unguarded', `${node.metadata.name} is open to new pods again`);
     }
     return outcomeOf(success);
   },

@@ -44,7 +44,7 @@ function* report(headroom: Headroom, requests: Labels, scope: Scope): Writes<boo
   if (isEqual(status, headroom.status)) return true;
   const reply = yield* updateStatus({ ...headroom, status });
   if (reply.ok && findCondition(headroom, 'Ready')?.reason !== state.reason)
-    yield event(headroom, state.reason, state.message);
+    yield event(headroom, state.reason, `headroom/${name}: ${state.message}`);
   return succeeded(reply);
 }
 

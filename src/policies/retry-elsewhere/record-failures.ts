@@ -32,7 +32,8 @@ export function withoutFailures(job: Job): Job {
 
 /** A pod whose finalizer we took off: its Job no longer counts it, so it must go even if it has found a node. */
 export function isHalfReplaced(pod: Pod): boolean {
-  return hasMark(pod, REPLACED_ANNOTATION) && !pod.metadata.finalizers?.includes(JOB_TRACKING) && !isDeleting(pod);
+  const isUntracked = controllerOf(pod)?.kind === 'Job' && !pod.metadata.finalizers?.includes(JOB_TRACKING);
+  return hasMark(pod, REPLACED_ANNOTATION) && isUntracked && !isDeleting(pod);
 }
 
 /** The Job's pods differ from its template only in labels that no policy is likely to select. */
@@ -57,7 +58,7 @@ function* replace(pod: Pod): Writes<boolean> {
   const untracked = withAnnotations(withMetadata(pod, { finalizers }), { [REPLACED_ANNOTATION]: 'true' });
   const reply = yield* update(untracked);
   if (!reply.ok) return succeeded(reply);
-  yield event(pod, 'Replaced', 'Deleted before it could start where another pod of its Job has failed');
+  yield event(pod, 'Replaced', `${pod.metadata.name} is replaced, lest it start where a sibling has failed`);
   return succeeded(yield remove(reply.object));
 }
 
@@ -65,7 +66,8 @@ function* record(job: Job, retry: Retry, failures: readonly Failure[]): Writes<b
   const known = new Set(recordedFailures(job, retry).map(({ place }) => place));
   if (!(yield* bringTo(job, withFailures(job, retry, failures)))) return false;
   const added = failures.map(({ place }) => place).filter((place) => !known.has(place));
-  if (added.length > 0) yield event(job, 'RetryElsewhere', `Further attempts avoid ${listed(added)}`);
+  if (added.length > 0)
+    yield event(job, 'RetryElsewhere', `further attempts of ${job.metadata.name} avoid ${listed(added)}`);
   return true;
 }
 

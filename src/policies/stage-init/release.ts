@@ -31,7 +31,8 @@ export function* removeAll(pods: readonly Pod[]): Writes<boolean> {
 /** Containers cannot be put back, so the controller has to make the pod again. Guarded, lest it has just started. */
 export function* remake(pod: Pod, why: string): Writes<boolean> {
   const reply = yield { verb: 'delete', object: pod, ifUnchanged: true };
-  if (reply.ok) yield event(pod, 'StageAbandoned', `Deleted before it ran, to be made again: ${why}`);
+  if (reply.ok)
+    yield event(pod, 'StageAbandoned', `${pod.metadata.name} is deleted before it ran, to be made again: ${why}`);
   return succeeded(reply);
 }
 

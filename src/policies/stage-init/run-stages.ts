@@ -88,11 +88,12 @@ function* startStage(pod: Pod, template: PodSpec, stage: Stage, context: PolicyC
   const planned = plannedStage(pod, template, stage, attempts + 1, context);
   const reply = 'reason' in planned ? { ok: false as const, code: 0, ...planned } : yield* create(planned);
   if (!reply.ok) {
-    if (reply.code !== 409) yield warning(pod, 'StageNotCreated', reply.message);
+    if (reply.code !== 409)
+      yield warning(pod, 'StageNotCreated', `${pod.metadata.name} gets no stage: ${reply.message}`);
     return RETRY;
   }
   const names = listed(namedIn(template, stage).map(({ name }) => name));
-  yield event(pod, 'Staging', `Running ${names} in ${reply.object.metadata.name}`);
+  yield event(pod, 'Staging', `${pod.metadata.name} waits while ${reply.object.metadata.name} runs ${names}`);
   return outcomeOf(yield* removeAll(failed));
 }
 
@@ -102,7 +103,7 @@ function* advance(pod: Pod, stage: Stage, context: PolicyContext): Writes<Outcom
   const last = stages.at(-1);
   if (stages.some(hasSucceeded) || lacksNothing(pod, view)) {
     if (!(yield* liftGate(pod))) return RETRY;
-    if (last) yield event(pod, 'Staged', `${last.metadata.name} succeeded, so the pod may start`);
+    if (last) yield event(pod, 'Staged', `${last.metadata.name} succeeded, so ${pod.metadata.name} may start`);
     return outcomeOf(yield* removeAll(stages.filter((other) => !hasSucceeded(other))));
   }
   if (isSuperseded(pod, last, view)) return outcomeOf(yield* remake(pod, 'its template has changed'));

@@ -53,13 +53,14 @@ function mayGo(pod: Pod, hold: Hold, { view, now }: PolicyContext): boolean {
 
 export function* holdEviction(pod: Pod, context: PolicyContext): Writes<Refusal | undefined> {
   const { view, now } = context;
+  const { name } = pod.metadata;
   const hold = governing('startBeforeEvict', pod, context)?.spec.startBeforeEvict;
   if (!hold || !isActive(pod) || !isReady(pod)) return undefined;
   if (isDetached(pod)) return mayGo(pod, hold, context) ? undefined : held();
   const decline = reasonNotToHold(pod, view);
   const deployment = deploymentOf(pod, view);
   if (decline || !deployment) {
-    yield warning(pod, 'EvictionNotHeld', decline?.message ?? '');
+    yield warning(pod, 'EvictionNotHeld', `${name} gets an ordinary eviction. ${decline?.message}`);
     return undefined;
   }
   // No room is no reason to let go: a Pending replacement is what makes an autoscaler add a node.
@@ -68,11 +69,11 @@ export function* holdEviction(pod: Pod, context: PolicyContext): Writes<Refusal 
   if (!reply.ok) {
     // The caller's next try gets past a conflict or a hiccup, but never past a refusal.
     if (reply.code === 409 || reply.code === 429 || reply.code >= 500) return held();
-    yield warning(pod, 'EvictionNotHeld', `Cannot detach the pod: ${reply.message}`);
+    yield warning(pod, 'EvictionNotHeld', `${name} cannot be detached: ${reply.message}`);
     return undefined;
   }
-  yield event(pod, 'EvictionHeld', 'Detached from its ReplicaSet, and serving until its replacement is ready');
+  yield event(pod, 'EvictionHeld', `${name} leaves its ReplicaSet, and serves until its replacement is ready`);
   if (!obstacle) return held();
-  yield warning(pod, 'NoRoomForReplacement', `The replacement cannot run anywhere now: ${obstacle}`);
+  yield warning(pod, 'NoRoomForReplacement', `the replacement of ${name} cannot run anywhere now: ${obstacle}`);
   return held(`, but that cannot run anywhere now: ${obstacle}`);
 }

@@ -26,7 +26,7 @@ function* evict(pod: Pod, view: View): Writes<boolean> {
 function* reattach(pod: Pod, view: View): Writes<boolean> {
   const home = homeOf(pod, view);
   if (!home || !(yield* bringTo(pod, reattached(pod, home)))) return false;
-  yield event(pod, 'Reattached', `Given back to the ReplicaSet ${home.metadata.name}`);
+  yield event(pod, 'Reattached', `${pod.metadata.name} goes back to the ReplicaSet ${home.metadata.name}`);
   return true;
 }
 
@@ -48,7 +48,7 @@ function* finish(pod: Pod, scope: Scope): Writes<Outcome> {
   if (isCalledOff && homeOf(pod, view)) return outcomeOf(yield* reattach(pod, view));
   if (isCalledOff || hold?.onTimeout === 'Wait') return wakeAt(replacedAt);
   if (!(yield* evict(pod, view))) return EVICTION_RETRY;
-  yield warning(pod, 'ReplacementTimedOut', 'Evicted, though its replacement is not ready');
+  yield warning(pod, 'ReplacementTimedOut', `${pod.metadata.name} is evicted, though its replacement is not ready`);
   return DONE;
 }
 

@@ -12,13 +12,13 @@ import { reasonNotToHold } from './contract.ts';
 import { isDetached } from './detachment.ts';
 import { deadlineOf } from './progress.ts';
 
-function whyHeld(pod: Pod, isLate: boolean, view: View): Decline {
+function whyHeld(pod: Pod, isLate: boolean, view: View): Decline | undefined {
   const pending = podsOfWorkload(view, workloadIdentity(view, pod))
     .map((other) => findCondition(other, 'PodScheduled'))
     .find((condition) => condition?.status === 'False');
   const waits = `The eviction of ${pod.metadata.name} waits${isLate ? ', past the timeout,' : ''} for a replacement`;
   if (pending) return { reason: 'NoRoomForReplacement', message: `${waits} that is Pending: ${pending.message}` };
-  return { reason: isLate ? 'ReplacementTimedOut' : 'EvictionHeld', message: `${waits} to be ready.` };
+  return isLate ? { reason: 'ReplacementTimedOut', message: `${waits} to be ready.` } : undefined;
 }
 
 function blockingBudget(pod: Pod, view: View): Decline | undefined {
