@@ -60,7 +60,7 @@ export function selectsPod(policy: PlacementPolicy, pod: Pod, view: View): boole
   );
 }
 
-export function selectedPods(policy: PlacementPolicy, view: View): Pod[] {
+function selectedPods(policy: PlacementPolicy, view: View): Pod[] {
   return view
     .list('Namespace')
     .filter(({ metadata }) => selectsNamespace(policy, metadata.name, view))

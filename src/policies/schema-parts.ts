@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { isQuantity } from '../kube/quantity.ts';
 import { parseDuration } from '../kube/time.ts';
 

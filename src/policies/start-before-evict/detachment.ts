@@ -10,7 +10,7 @@ import { DETACHED_ANNOTATION, hasMark, readMark, withAnnotations, withLabels } f
 /** The cluster autoscaler takes a Deployment's own pod for one that nothing would replace. */
 const SAFE_TO_EVICT = 'cluster-autoscaler.kubernetes.io/safe-to-evict';
 
-export interface Detachment {
+interface Detachment {
   readonly replicaSet: string;
   readonly since: number;
   /** The node was cordoned, or tainted by an autoscaler, when the eviction was asked for. */
