@@ -65,6 +65,17 @@ const ACTIONS: Record<string, Action> = {
     await kubectl(plane, ['delete', target, '--wait=false', '-n', namespace]);
     return undefined;
   },
+  async trigger(target, { plane }, { namespace = 'default', repeat }) {
+    await kubectl(plane, [
+      'create',
+      'job',
+      `${resolve(target).name}-manual-${repeat + 1}`,
+      `--from=${target}`,
+      '-n',
+      namespace,
+    ]);
+    return undefined;
+  },
   async load({ target, cpu }, { standIns }, { namespace }) {
     await standIns.setLoad(target, cpu, namespace);
     return undefined;

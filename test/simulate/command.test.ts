@@ -26,6 +26,14 @@ describe('stowage simulate', () => {
     expect(stdout).toMatch(/deployment\/web +1 +0 +0 +(5m5\ds|6m\d?s?) +0s +1 Terminating/);
   });
 
+  test('shows the boot of a new node apart from the wait for the autoscaler', async () => {
+    const group = ours('NodeGroup', 'gpu', { autoscale: { max: 1 }, bootTime: '8m' });
+    const { stdout } = await simulate([group, deployment('model'), scenario({})]);
+    expect(stdout).toMatch(
+      /10s {2}Pending, with no node.*\n +8m {2}waiting for a new node to boot\n +10s {2}starting up/,
+    );
+  });
+
   test('exits with 1 when an expectation fails, and with 0 when all hold', async () => {
     const [failed, held] = await Promise.all(['1m', '7m'].map((maxDowntime) => simulate(powerLoss([{ maxDowntime }]))));
     expect([failed.code, held.code]).toEqual([1, 0]);
@@ -107,6 +115,15 @@ describe('stowage simulate', () => {
       JSON.parse(
         (await simulate([...objects, scenario({ until: '2m' })], '--snapshot', snapshot, '-o', 'json', ...args)).stdout,
       );
+
+    test('a rollout goes on from where it stood', async () => {
+      const { workloads, objects } = await resume([]);
+      const images = objects
+        .filter(({ kind, metadata }) => kind === 'Pod' && metadata.labels.app === 'web')
+        .map(({ spec }) => spec.containers[0].image);
+      expect(images).toEqual(Array(4).fill('web:2'));
+      expect(workloads).toContainEqual(expect.objectContaining({ workload: 'deployment/web', ready: 4, minReady: 4 }));
+    });
 
     test('-l narrows the report, and a workload that nothing touches is not restarted', async () => {
       const { workloads, timeline } = await resume([], '-l', 'app=idle');

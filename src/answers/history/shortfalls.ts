@@ -14,7 +14,7 @@ export interface Shortfall {
   /** At its worst. */
   fewest: number;
   wanted: number;
-  /** Seconds by cause, in the order met. Each instant goes to the pod that was furthest from serving. */
+  /** Seconds by cause, in the order met. Each instant goes to the first of `DELAYS` that held a pod. */
   readonly causes: Map<Cause, number>;
 }
 

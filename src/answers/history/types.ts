@@ -1,4 +1,4 @@
-/** Why a pod that is wanted does not serve, in the order that a replacement meets them. */
+/** Why a pod that is wanted does not serve, the causes that say the most first. */
 export const DELAYS = [
   /** Its machine is dead, and the control plane still takes it for Ready. */
   'unnoticed',
@@ -6,9 +6,9 @@ export const DELAYS = [
   'tolerating',
   /** Its Node is deleted, and the garbage collector has yet to come. */
   'orphaned',
-  'pending',
   /** Pending, with a node on its way for it. */
   'booting',
+  'pending',
   'attaching',
   'starting',
   /** Terminating on a dead machine. */

@@ -93,13 +93,14 @@ function SimulationPage(data: SimulationPageData): VNode {
           <strong class={passed ? 'passed' : 'failed'}>{passed ? 'ok' : 'FAILED'}</strong> {text}
         </div>
       ))}
-      <Workloads {...data} />
       <h2>Timeline</h2>
       <Timeline history={history} marks={marks} />
       {podsLeftOut > 0 && (
         <p class="faint">{counted(podsLeftOut, 'quiet pod')} are counted in the plots, but have no bar.</p>
       )}
       {accounts.length > 0 && <Accounts {...data} />}
+      <h2>Workloads</h2>
+      <Workloads {...data} />
       <h2>Events</h2>
       <Events {...data} />
       {notModelled.length > 0 && <h2>Not modelled</h2>}

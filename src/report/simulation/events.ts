@@ -6,6 +6,8 @@ import { counted, listed } from '../../collections/words.ts';
 export interface Moment {
   readonly at: number;
   readonly reason: string;
+  /** Moments of one reason and one kind of workload share their lines, when there are too few. */
+  readonly series: string;
   readonly text: string;
   readonly warning: boolean;
   /** How many events it stands for. */
@@ -28,12 +30,12 @@ const ROUTINE: Readonly<Record<string, (nodes: string, one: boolean) => string>>
   Gone: () => 'are gone',
   Completed: () => 'complete',
 };
-const BOOKKEEPING = ['RolloutComplete'];
+const BOOKKEEPING = ['RolloutComplete', 'SuccessfulCreate'];
 const STOPPING = ['Evicted', 'TaintManagerEviction', 'Preempted', 'Deleted', 'PodCollected'];
 /** More lines than this of one reason in one instant become one. */
 const MOST_ALIKE = 4;
 
-/** When lines are short, one reason gets no more than one in this many. */
+/** When lines are short, one series gets no more than one in this many. */
 const FEWEST_SHARES = 6;
 
 function isRoutine({ reason }: { reason: string }): boolean {
@@ -66,8 +68,17 @@ function textOf(events: readonly TimelineEvent[], first: TimelineEvent): string 
 function momentOf(events: readonly TimelineEvent[]): Moment[] {
   const [first] = events;
   if (!first) return [];
-  const { at, reason, warning = false } = first;
-  return [{ at, reason, text: textOf(events, first), warning, events: events.length }];
+  const { at, reason, workload = '', warning = false } = first;
+  return [
+    {
+      at,
+      reason,
+      series: `${reason} ${workload.split('/')[0]}`,
+      text: textOf(events, first),
+      warning,
+      events: events.length,
+    },
+  ];
 }
 
 function podOf({ namespace, object }: TimelineEvent): string {
@@ -102,13 +113,13 @@ function momentsOf(instant: readonly TimelineEvent[]): Moment[] {
   return [...groupBy(events, (event) => (crowded(event) ? event.reason : kindOf(event))).values()].flatMap(momentOf);
 }
 
-/** An equal share of the lines for each reason, its first ones and its last, so that a rare event is never crowded out. */
+/** An equal share of the lines for each series, its first ones and its last, so that a rare event is never crowded out. */
 function sampled(moments: readonly Moment[], most: number): Moment[] {
-  const byReason = [...groupBy(moments, ({ reason }) => reason).values()];
-  const linesWith = (share: number): number => sumOf(byReason, ({ length }) => Math.min(length, share));
+  const bySeries = [...groupBy(moments, ({ series }) => series).values()];
+  const linesWith = (share: number): number => sumOf(bySeries, ({ length }) => Math.min(length, share));
   let share = 2;
   while (share < most / FEWEST_SHARES && linesWith(share + 1) <= most) share++;
-  const kept = new Set(byReason.flatMap((alike) => [...alike.slice(0, share - 1), alike.at(-1)]));
+  const kept = new Set(bySeries.flatMap((alike) => [...alike.slice(0, share - 1), alike.at(-1)]));
   return moments.filter((moment) => kept.has(moment));
 }
 

@@ -93,7 +93,11 @@ function trouble({
   return signs.reduce((rank, sign) => 2 * rank + Number(sign), 0);
 }
 
-function tableOf({ simulation: { workloads }, runs }: Reported, most: number): string[][] {
+function isSmoothJob({ condition, failed, longestWaitSeconds }: WorkloadSummary): boolean {
+  return condition === 'Complete' && failed === 0 && longestWaitSeconds === 0;
+}
+
+function tableOf(workloads: readonly WorkloadSummary[], runs: Runs | undefined, most: number): string[][] {
   const ranges = new Map(runs?.workloads.map((range) => [titleOf(range), range]));
   const shown =
     workloads.length > most ? workloads.toSorted((a, b) => trouble(b) - trouble(a)).slice(0, most) : workloads;
@@ -143,15 +147,21 @@ function verdictsOf({ simulation: { expectations }, runs }: Reported): Verdict[]
 }
 
 export function summaryOf(reported: Reported, mostWorkloads: number): Summary {
-  const { scenario, workloads } = reported.simulation;
+  const { scenario, workloads: all } = reported.simulation;
+  const smooth = new Set(all.length > mostWorkloads ? all.filter(isSmoothJob) : []);
+  const workloads = all.filter((summary) => !smooth.has(summary));
   const hidden = workloads.length - mostWorkloads;
   const troubled = countOf(workloads, (summary) => trouble(summary) > 1);
   const cut = `These are the ${mostWorkloads} most troubled of ${workloads.length} workloads; ${troubled} lost a pod or waited for a node.`;
   return {
     title: `Scenario ${scenario}`,
     setting: settingOf(reported),
-    table: tableOf(reported, mostWorkloads),
-    notes: [...(hidden > 0 ? [cut] : []), usageOf(reported)],
+    table: tableOf(workloads, reported.runs, mostWorkloads),
+    notes: [
+      hidden > 0 && cut,
+      smooth.size > 0 && `${counted(smooth.size, 'other Job')} completed with no failure and no wait.`,
+      usageOf(reported),
+    ].filter((note) => note !== false),
     warnings: warningsOf(reported),
     verdicts: verdictsOf(reported),
   };

@@ -166,11 +166,11 @@ export const ROLLOUTS: Record<string, Probe> = {
     spec: {
       pods: [{ image: 'broken:2', startup: 'never' }, { image: 'reverted:2', startup: 'never' }, QUICK],
       steps: [
-        { at: '8s', cordon: 'n1' },
-        ...['broken', 'reverted', 'surging', 'manual'].map((name) => newImage('10s', `daemonset/${name}`)),
-        newImage('20s', 'daemonset/reverted', 1),
+        { at: '18s', cordon: 'n1' },
+        ...['broken', 'reverted', 'surging', 'manual'].map((name) => newImage('20s', `daemonset/${name}`)),
+        newImage('35s', 'daemonset/reverted', 1),
       ],
-      until: '40s',
+      until: '60s',
     },
   },
 };

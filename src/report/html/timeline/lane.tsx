@@ -9,6 +9,10 @@ import { NODE_LOOKS, POD_LOOKS } from './states.ts';
 
 const PADDING = 4;
 const LOWEST = 42;
+/** From one row to the next, in pixels. */
+const [THIN, THICK] = [5, 15];
+/** A percentage of the track. */
+const NARROWEST_NAMED = 8;
 /** Lanes with more rows get thin bars without names, and rows beyond the other limits are not drawn. */
 const MOST_NAMED_ROWS = 12;
 const MOST_ROWS = 120;
@@ -27,7 +31,7 @@ function mostRows({ node }: Lane): number {
 }
 
 function drawBar({ pod, spans, row, from, to }: Bar, pitch: number, { scale, selected, onSelect }: LaneProps): VNode {
-  const [y, height] = [PADDING + row * pitch, pitch - (pitch > 8 ? 2 : 1)];
+  const [y, height] = [PADDING + row * pitch, pitch - (pitch > THIN ? 2 : 1)];
   return (
     // biome-ignore lint/a11y/useSemanticElements: SVG has no button element
     <g
@@ -43,7 +47,7 @@ function drawBar({ pod, spans, row, from, to }: Bar, pitch: number, { scale, sel
       {spans.map((span) => (
         <rect key={span.from} class={POD_LOOKS[span.value].tone} {...placed(scale, span)} y={y} height={height} />
       ))}
-      {pitch > 8 && (
+      {pitch > THIN && scale(to) - scale(from) > NARROWEST_NAMED && (
         <svg {...placed(scale, { from, to })} y={y} height={height} aria-hidden="true">
           <text x={4} y={10}>
             {pod.name}
@@ -56,7 +60,7 @@ function drawBar({ pod, spans, row, from, to }: Bar, pitch: number, { scale, sel
 
 function drawTrack(props: LaneProps): VNode {
   const { lane, scale } = props;
-  const pitch = lane.rows > MOST_NAMED_ROWS ? 5 : 15;
+  const pitch = lane.rows > MOST_NAMED_ROWS ? THIN : THICK;
   const machine = spansOf(lane.node?.states ?? [], scale.invert(100)).filter(({ value }) => value !== 'gone');
   return (
     // biome-ignore lint/a11y/noSvgWithoutTitle: a title would be the tooltip of the whole lane, which has its label beside it

@@ -21,8 +21,12 @@ export interface TimelineProps {
   readonly focus?: number;
 }
 
+/** Jobs and bare pods are plotted only when there is nothing else. */
 function mostChanging(workloads: readonly WorkloadHistory[]): WorkloadHistory[] {
-  const chosen = workloads.toSorted((a, b) => b.serving.length - a.serving.length).slice(0, MOST_PLOTS);
+  const lasting = workloads.filter(({ wanted }) => wanted.length > 0);
+  const chosen = (lasting.length > 0 ? lasting : workloads)
+    .toSorted((a, b) => b.serving.length - a.serving.length)
+    .slice(0, MOST_PLOTS);
   return workloads.filter((workload) => chosen.includes(workload));
 }
 
