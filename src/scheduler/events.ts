@@ -34,11 +34,13 @@ export function nodeRelabelled({ node }: ClusterEvent): boolean {
   return Boolean(node?.before && node.after && !isEqual(node.before.metadata.labels, node.after.metadata.labels));
 }
 
-/** A cordon counts as a taint. */
+/** Lifting a cordon counts as a change of taints; setting one does not. */
 export function nodeRetainted({ node }: ClusterEvent): boolean {
   if (!node?.before || !node.after) return false;
   const { before, after } = node;
-  return !isEqual(taintsOf(before), taintsOf(after)) || !before.spec?.unschedulable !== !after.spec?.unschedulable;
+  return (
+    !isEqual(taintsOf(before), taintsOf(after)) || Boolean(before.spec?.unschedulable && !after.spec?.unschedulable)
+  );
 }
 
 /** Whether the event adds a node that passes the test, or makes one pass that did not. */

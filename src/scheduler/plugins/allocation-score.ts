@@ -96,7 +96,10 @@ export function allocationScorer(cycle: Cycle): Scorer {
     loadKey: own.key,
     add(nodes, totals, weight): void {
       if (!strategy) addLeastOfPair(nodes, totals, weight, shares[0] as Share, shares[1] as Share);
-      else nodes.forEach((slot) => addTo(totals, slot, weight * score(strategy, shares, slot)));
+      else
+        nodes.forEach((slot) => {
+          addTo(totals, slot, weight * score(strategy, shares, slot));
+        });
     },
   };
 }

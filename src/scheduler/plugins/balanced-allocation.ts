@@ -27,7 +27,7 @@ function addForPair({ slots, length }: NodeList, totals: Int32Array, weight: num
     const capacityB = allocatableB[slot] as number;
     const fractionA = ((requestedA[slot] as number) + amountA) / capacityA;
     const fractionB = ((requestedB[slot] as number) + amountB) / capacityB;
-    const gap = (fractionA < 1 ? fractionA : 1) - (fractionB < 1 ? fractionB : 1);
+    const gap = Math.min(fractionA, 1) - Math.min(fractionB, 1);
     const deviation = capacityA > 0 && capacityB > 0 ? Math.abs(gap) * 0.5 : 0;
     totals[slot] = (totals[slot] as number) + weight * (((1 - deviation) * 100) | 0);
   }

@@ -3,7 +3,7 @@ import { controllerOf, isDeleting, keyOf, namespaceOf, withMetadata } from '../.
 import { claimNameOf } from '../../kube/pods.ts';
 import { formatAmount } from '../../kube/quantity.ts';
 import type { KubeObject, Node, PersistentVolume, PersistentVolumeClaim, Pod } from '../../kube/types/index.ts';
-import { nodeAdded, nodeRelabelled, ownClaimWritten, wasWritten } from '../events.ts';
+import { nodeAdded, nodeRelabelled, nodeRetainted, ownClaimWritten, wasWritten } from '../events.ts';
 import { type Filter, type Finding, type Plugin, type Status, unresolvable, type Veto } from '../framework.ts';
 import { classNameOf, findClaim, findClass, missingClaim } from './claims.ts';
 import { formatNodeSelector, mismatchDetail } from './node-affinity.ts';
@@ -173,6 +173,7 @@ export const volumeBinding: Plugin = {
   mayHelp: (pod, event) =>
     nodeAdded(event) ||
     nodeRelabelled(event) ||
+    nodeRetainted(event) ||
     ownClaimWritten(pod, event) ||
     WATCHED.some((kind) => wasWritten(event, kind)),
 };
