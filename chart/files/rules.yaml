@@ -54,8 +54,11 @@ ClusterRole:
     resources: [headrooms, placementpolicies]
     verbs: [list, watch]
   - apiGroups: [stowage.dev]
-    resources: [headrooms/status, placementpolicies/status]
+    resources: [headrooms/status]
     verbs: [patch]
+  - apiGroups: [stowage.dev]
+    resources: [placementpolicies/status]
+    verbs: [patch, update]
 Role:
   - apiGroups: ['']
     resources: [secrets]

@@ -56,7 +56,7 @@ export class Cache {
       view: this.view,
       operatorNamespace: this.operatorNamespace,
       trial: () => this.cluster.fork(),
-      get now() {
+      get now(): number {
         return Date.now();
       },
     };

@@ -266,7 +266,7 @@ describeReal("the capabilities, under the chart's ServiceAccount", () => {
       const privileged = { name: 'restore', image: 'shell:1', securityContext: { privileged: true } };
       const metadata = {
         namespace: 'tenant',
-        labels: { app: 'vault', 'stowage.dev/policy': 'vault', 'stowage.dev/stage-of': 'gated' },
+        labels: { app: 'vault', 'stowage.dev/policy': 'vault' },
         annotations: {
           'stowage.dev/guard': '',
           'stowage.dev/dedicated': 'vault',
@@ -283,13 +283,15 @@ describeReal("the capabilities, under the chart's ServiceAccount", () => {
           conditionOf(await cluster.api.get('Pod', 'tolerant', 'tenant'), 'PodScheduled')?.reason === 'Unschedulable'
         );
       });
-      await cluster.serving('tenant', 'vault', 2);
-      expect(
-        cluster
-          .pods('tenant')
-          .map(({ spec }) => spec.nodeName ?? 'none')
-          .sort(),
-      ).toEqual(['none', 'tenant-1', 'tenant-1']);
+      const stage = patched(pod('stage', pool, { metadata }), {
+        metadata: { labels: { 'stowage.dev/stage-of': 'gated' } },
+      });
+      await expect(cluster.apply(stage)).rejects.toThrow(/denied the request/);
+      await eventually('the marked pod to run, and the gate to be dealt with', () => {
+        const pods = cluster.pods('tenant');
+        return pods.some(({ status }) => status.phase === 'Running') && pods.every(({ spec }) => !spec.schedulingGates);
+      });
+      expect(JSON.stringify(cluster.pods('tenant').map(({ spec }) => spec))).not.toMatch(/privileged|tenant-2/);
       expect(await cluster.ourTaints('tenant-1')).toEqual([]);
     });
   });

@@ -22,7 +22,7 @@ describeReal('uninstalling', () => {
     await cluster.addNode(`${name}-big`, 1, { cpu: '32', zone: 'a' });
     const big = { nodeSelector: { site: `${name}-big` } };
     const stageInit = { containers: ['restore'], ...big };
-    const place = { annotations: { placed: 'yes' }, failurePolicy: 'Fail' };
+    const place = { ...here, failurePolicy: 'Fail' };
     await cluster.enforce(policyFor(name, { place, stageInit, guardNode: {}, startBeforeEvict: {}, failover: {} }));
     await cluster.enforce(policyFor('nobody', { dedicatedNodes: { nodeSelector: { site: `${name}-pool` } } }, 'pool'));
     await cluster.addNode(`${name}-pool`, 1);

@@ -31,6 +31,12 @@ const WRITTEN_AT_HOME = ['Deployment'];
 /** Where OwnerReferencesPermissionEnforcement is on, as on OpenShift, naming an owner takes `update` on its finalizers. */
 const OWNERS = ['Pod', 'Deployment', 'ReplicaSet'];
 
+const FURTHER_RIGHTS: readonly Right[] = [
+  { scope: 'cluster', group: '', resource: 'events', verb: 'create' },
+  // By this right a fail-closed policy's admission rule knows the operator, and lets its stage pods through.
+  { scope: 'cluster', group: 'stowage.dev', resource: 'placementpolicies/status', verb: 'update' },
+];
+
 function writesTo({ kind, only }: Resource): readonly Write['verb'][] {
   if (only) return kind === CLUSTER_ROLE ? [] : ['create', 'update', 'delete'];
   return (POLICY_WRITES as Readonly<Record<string, readonly Write['verb'][]>>)[kind] ?? [];
@@ -68,8 +74,7 @@ function rulesFor(rights: readonly Right[]): JsonObject[] {
 
 /** The ServiceAccount, with the rights that follow from what the operator caches and what the policies write. */
 export function accessRights(namespace: string): JsonObject[] {
-  const events: Right = { scope: 'cluster', group: '', resource: 'events', verb: 'create' };
-  const rights = [...RESOURCES.flatMap(rightsOver), events];
+  const rights = [...RESOURCES.flatMap(rightsOver), ...FURTHER_RIGHTS];
   const subjects = [{ kind: 'ServiceAccount', name: NAME, namespace }];
   const roleAndBinding = (kind: string, scope: Right['scope']): JsonObject[] => {
     const metadata = { name: NAME, ...(scope === 'namespace' && { namespace }), labels: LABELS };
