@@ -160,6 +160,12 @@ describe('the smallest change', () => {
     expect(steps(ask('deploy/web', [], [web, ...nodes(2)]))).toEqual(['add a node like n1']);
   });
 
+  test('follows a corrected label to the nodes that were meant, though others are nearer', () => {
+    const existing = [node('n1'), node('n2', { labels: { pool: 'training' }, taints: [GPU_TAINT] })];
+    const result = ask('pod/web', [pod('web', { nodeSelector: { pool: 'trainig' } })], existing);
+    expect(steps(result)).toEqual(['write pool=training for pool=trainig + tolerate the taint gpu=true:NoSchedule']);
+  });
+
   test('is to uncordon a cordoned node', () => {
     expect(steps(ask('deploy/web', [deployment('web')], [node('n1', {}, { spec: { unschedulable: true } })]))).toEqual([
       'uncordon n1',

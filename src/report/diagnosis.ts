@@ -74,7 +74,7 @@ export function hintLines({ hints }: Diagnosis, terminal: Terminal): string[] {
 
 export function changeLines({ changes }: Diagnosis, terminal: Terminal): string[] {
   return changes.flatMap(({ steps, node }, i) => {
-    const text = `${i === 0 ? 'Smallest change, tried:' : 'Or'} ${listed(steps, 6)}.${node ? ` It then lands on ${node}.` : ''}`;
+    const text = `${i === 0 ? 'Smallest change, tried:' : 'Or'} ${listed(steps, 6)}.${node ? ` It then fits on ${node}.` : ''}`;
     return styled(text, 'green', terminal, '  ');
   });
 }

@@ -16,7 +16,7 @@ const BORN_WITH = new Set(['TaintToleration', 'NodeAffinity', 'NodeUnschedulable
 export interface TriedChange {
   /** All of them are needed. */
   readonly steps: readonly string[];
-  /** Where the pod then lands; absent if that is the new node. */
+  /** A node that then takes the pod; absent if that is the new node. */
   readonly node?: string;
 }
 
@@ -27,8 +27,12 @@ export interface Patient {
   readonly siblings: readonly Pod[];
 }
 
-/** The node that the pod gets after these remedies. */
-function attempt({ cluster, pod, siblings }: Patient, remedies: readonly Remedy[]): string | undefined {
+interface Cure {
+  readonly remedies: readonly Remedy[];
+  readonly node: string;
+}
+
+function treated({ cluster, pod, siblings }: Patient, remedies: readonly Remedy[]): Patient {
   const fork = cluster.fork();
   const edited = (original: Pod): Pod['spec'] =>
     remedies.reduce((spec, { editSpec }) => editSpec?.(spec) ?? spec, original.spec);
@@ -37,18 +41,22 @@ function attempt({ cluster, pod, siblings }: Patient, remedies: readonly Remedy[
     fork.put({ ...sibling, spec: { ...sibling.spec, affinity: edited(sibling).affinity } } as Pod);
   fork.put({ ...pod, spec: edited(pod) } as Pod);
   for (const { editCluster } of remedies) editCluster?.(fork);
-  const changed = fork.view.get('Pod', keyOf(pod)) ?? pod;
-  const decision = fork.decide(changed);
+  return { cluster: fork, pod: fork.view.get('Pod', keyOf(pod)) ?? pod, siblings };
+}
+
+/** A node that takes the pod after these remedies. */
+function attempt(patient: Patient, remedies: readonly Remedy[]): string | undefined {
+  const { cluster, pod } = treated(patient, remedies);
+  const decision = cluster.decide(pod);
   if (!decision.fits) return undefined;
   // A lower request may fall below a LimitRange's minimum.
-  return validatePod(changed, fork.view) && !validatePod(pod, cluster.view) ? undefined : decision.best[0];
+  return validatePod(pod, cluster.view) && !validatePod(patient.pod, patient.cluster.view)
+    ? undefined
+    : decision.best[0];
 }
 
 /** Tries the remedies together, and then does without each that it can, the costliest first. */
-function fewestOf(
-  patient: Patient,
-  candidates: readonly Remedy[],
-): { remedies: readonly Remedy[]; node: string } | undefined {
+function fewestOf(patient: Patient, candidates: readonly Remedy[]): Cure | undefined {
   const node = candidates.length > 0 ? attempt(patient, candidates) : undefined;
   if (node === undefined) return undefined;
   let best = { remedies: candidates, node };
@@ -67,6 +75,19 @@ function closest(nodes: readonly NodeVerdict[]): NodeVerdict[] {
     .flatMap((alike) => minBy(alike, ({ obstacles }) => sumOf(obstacles, ({ missing = 0 }) => missing)) ?? [])
     .sort((a, b) => a.obstacles.length - b.obstacles.length)
     .slice(0, MOST_NODES_TRIED);
+}
+
+function nodeOf({ cluster }: Patient, { name }: NodeVerdict): Node {
+  return cluster.view.get('Node', name) as Node;
+}
+
+/** What is still in the way after the corrections sets what else is tried. */
+function cheapestCure(patient: Patient, corrections: readonly Remedy[], known?: Verdict): Cure | undefined {
+  const { cluster, pod } = corrections.length > 0 ? treated(patient, corrections) : patient;
+  const cures = closest((known ?? cluster.explain(pod)).nodes).flatMap(
+    (near) => fewestOf(patient, [...corrections, ...remediesFor(near.obstacles, pod, nodeOf(patient, near))]) ?? [],
+  );
+  return minBy(cures, ({ remedies }) => sumOf(remedies, ({ cost }) => cost));
 }
 
 function anotherLike(node: Node): Remedy {
@@ -92,17 +113,14 @@ function anotherLike(node: Node): Remedy {
 
 /** The smallest change that makes the pod fit the nodes there are, and a new node that would take it as it is. */
 export function smallestChanges(patient: Patient, verdict: Verdict, corrections: readonly Remedy[]): TriedChange[] {
-  const nodeOf = ({ name }: NodeVerdict): Node => patient.cluster.view.get('Node', name) as Node;
-  const cures = closest(verdict.nodes).flatMap((near) => {
-    const remedies = remediesFor(near.obstacles, patient.pod, nodeOf(near));
-    const corrected = corrections.length > 0 ? fewestOf(patient, [...corrections, ...remedies]) : undefined;
-    return corrected ?? fewestOf(patient, remedies) ?? [];
-  });
-  const cheapest = minBy(cures, ({ remedies }) => sumOf(remedies, ({ cost }) => cost));
+  const cheapest =
+    (corrections.length > 0 ? cheapestCure(patient, corrections) : undefined) ?? cheapestCure(patient, [], verdict);
   const models = closest(
     verdict.nodes.filter(({ obstacles }) => !obstacles.some(({ plugin }) => BORN_WITH.has(plugin))),
   );
-  const addition = models.map((model) => anotherLike(nodeOf(model))).find((remedy) => attempt(patient, [remedy]));
+  const addition = models
+    .map((model) => anotherLike(nodeOf(patient, model)))
+    .find((remedy) => attempt(patient, [remedy]));
   return [
     ...(cheapest ? [{ steps: cheapest.remedies.map(({ title }) => title), node: cheapest.node }] : []),
     ...(addition ? [{ steps: [addition.title] }] : []),
