@@ -6,7 +6,7 @@ import { isWorse, type Rule, type Severity } from '../drills/rules.ts';
 import { type Stage, scenarioOf } from '../drills/stage.ts';
 import { lineageOf } from '../drills/subjects.ts';
 import { type Moment, timelineOf } from '../drills/timeline.ts';
-import type { Edit } from '../kube/edits.ts';
+import { type Fix, fixFinder } from '../fixes/index.ts';
 import type { Source } from '../kube/errors.ts';
 import type { Inputs } from '../kube/inputs.ts';
 import { identityOf } from '../kube/objects.ts';
@@ -32,14 +32,7 @@ export interface CheckOptions extends InvestigateOptions {
   readonly baseline?: readonly FindingId[];
 }
 
-export interface OfferedFix {
-  readonly title: string;
-  readonly cost: string;
-  readonly verified: boolean;
-  /** What must be done by hand, or waited for. */
-  readonly steps: readonly string[];
-  readonly edits: readonly Edit[];
-}
+export type OfferedFix = Fix;
 
 export interface Finding extends FindingId {
   readonly rule: Rule;
@@ -77,6 +70,8 @@ export interface CheckResult extends Basis {
   };
 }
 
+/** Keeps a check quick on an input with hundreds of errors. `fix` takes them all. */
+const MOST_SEARCHES = 50;
 const ORDINALS = ['second', 'third', 'fourth', 'fifth', 'sixth', 'seventh', 'eighth', 'ninth', 'tenth'];
 
 function moreNodes({ nodesNeeded, stage }: Judged): string | undefined {
@@ -122,6 +117,10 @@ function describe(
   };
 }
 
+export function wantsFix({ severity, status }: Judged, fixes: CheckOptions['fixes'] = 'errors'): boolean {
+  return fixes !== 'none' && status !== 'existing' && !isWorse(fixes === 'errors' ? 'error' : 'warning', severity);
+}
+
 export function findingKey({ rule, namespace, workload }: FindingId): string {
   return `${rule} ${namespace} ${workload}`;
 }
@@ -138,10 +137,13 @@ export function check(inputs: Inputs, options: CheckOptions = {}): CheckResult {
   const runs = stages.filter(({ steered }) => !steered).length;
   const detailed = options.warningTimelines ?? first.world.view.count('Pod') <= SMALL_CLUSTER;
   const accepted = options.baseline && new Set(options.baseline.map(findingKey));
+  const fixesFor = fixFinder(inputs, { stages, findings }, options.progress);
+  let searches = 0;
   const described = findings.map((judged): Finding => {
     const finding = describe(inputs, judged, runs, detailed);
     const status = accepted?.has(findingKey(finding)) ? 'existing' : (finding.status ?? (accepted && 'new'));
-    return { ...finding, status, fixes: [], searched: false };
+    const searched = wantsFix({ ...judged, status }, options.fixes) && searches++ < MOST_SEARCHES;
+    return { ...finding, status, fixes: searched ? fixesFor(judged) : [], searched };
   });
   const workloads = first.objects(...WORKLOAD_KINDS, 'CronJob').map((object) => workloadName(identityOf(object)));
   return {

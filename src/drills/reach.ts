@@ -16,7 +16,7 @@ function workloadsIn(view: View, namespace: string | undefined): string[] {
 }
 
 /** The workloads on which an object bears. One that belongs to no namespace may bear on all. */
-function bearsOn(view: View, object: KubeObject): string[] {
+export function bearsOn(view: View, object: KubeObject): string[] {
   if (isKind(object, 'KnativeService')) return view.controlledBy('Deployment', object).map(identityOf);
   if (templateOf(object)) return [];
   if (isKind(object, 'PodDisruptionBudget'))

@@ -1,4 +1,4 @@
-import { type Path, withValueAt } from './json.ts';
+import { isEqual, isJsonObject, type Path, withValueAt } from './json.ts';
 import { identityOf } from './objects.ts';
 import type { KubeObject } from './types/index.ts';
 
@@ -21,4 +21,27 @@ export function applyEdits(objects: readonly KubeObject[], edits: readonly Edit[
     if (target) edited[position] = withValueAt(target, edit.path, edit.value);
   }
   return edited;
+}
+
+/** Sets one field or list item; an undefined value removes it. */
+export interface FieldChange {
+  readonly path: Path;
+  readonly value: unknown;
+}
+
+/** The smallest changes that turn one value into another, in an order that keeps list positions true. */
+export function changesBetween(before: unknown, after: unknown, path: Path): FieldChange[] {
+  if (isEqual(before, after)) return [];
+  if (isJsonObject(before) && isJsonObject(after)) {
+    // Removals come last, so that a map is never empty on the way, which would cost it its style.
+    const keys = [...Object.keys(after), ...Object.keys(before).filter((key) => !Object.hasOwn(after, key))];
+    const own = (map: typeof before, key: string): unknown => (Object.hasOwn(map, key) ? map[key] : undefined);
+    return keys.flatMap((key) => changesBetween(own(before, key), own(after, key), [...path, key]));
+  }
+  if (!Array.isArray(before) || !Array.isArray(after)) return [{ path, value: after }];
+  if (before.length <= after.length)
+    return after.flatMap((item, index) => changesBetween(before[index], item, [...path, index]));
+  const gone = before.findIndex((item) => !after.some((kept) => isEqual(kept, item)));
+  const index = gone < 0 ? before.length - 1 : gone;
+  return [{ path: [...path, index], value: undefined }, ...changesBetween(before.toSpliced(index, 1), after, path)];
 }

@@ -1,7 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { YAMLException } from 'js-yaml';
 import { groupBy } from '../collections/lists.ts';
-import { applyEdits, type Edit } from '../kube/edits.ts';
+import { applyEdits, changesBetween, type Edit } from '../kube/edits.ts';
 import { InputError } from '../kube/errors.ts';
 import { isEqual, valueAt, withValueAt } from '../kube/json.ts';
 import { identityOf } from '../kube/objects.ts';
@@ -13,7 +13,7 @@ import type { Origin, SourceFile } from './origin.ts';
 import { textOf } from './spans.ts';
 import { insertionsFor } from './splice/add-object.ts';
 import { type Style, styleOf } from './splice/render.ts';
-import { changesBetween, withChange } from './splice/set-value.ts';
+import { withChange } from './splice/set-value.ts';
 import { splitJson } from './split-json.ts';
 import { writeAtomically } from './write-atomically.ts';
 import { parseYaml } from './yaml-dialect.ts';

@@ -8,7 +8,7 @@ import { formatTaint, taintsOf, UNSCHEDULABLE_TAINT, withTaints } from '../../ku
 import type { Node, Pod, PodAffinityTerm, PodSpec, SpreadConstraint } from '../../kube/types/index.ts';
 import type { Cluster, Obstacle } from '../../scheduler/cluster.ts';
 import { type Correction, replacing } from '../../scheduler/near-misses/correction.ts';
-import { lowerRequest } from './requests.ts';
+import { lowerRequest } from '../../scheduler/near-misses/lower-request.ts';
 
 /** How far a change strays from what the pod's author meant. */
 const COST = { slip: 1, slight: 2, fair: 3, loosening: 4, drastic: 7 } as const;

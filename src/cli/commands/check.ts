@@ -1,10 +1,11 @@
 import { type Command, InvalidArgumentError, Option } from '@commander-js/extra-typings';
-import { check, fails } from '../../answers/check.ts';
+import { check, fails, type OfferedFix } from '../../answers/check.ts';
 import { SEVERITIES } from '../../drills/rules.ts';
 import { baselineText, readBaseline } from '../../manifests/baseline.ts';
 import { writeAtomically } from '../../manifests/write-atomically.ts';
 import { checkLines } from '../../report/check.ts';
 import type { CiReport } from '../../report/ci/report.ts';
+import { fixDiff } from '../../report/fix-diff.ts';
 import { investigateOptions, withDrillOptions } from '../drill-options.ts';
 import { EXIT } from '../failure.ts';
 import { readInputs, withInputOptions, withSources } from '../inputs.ts';
@@ -63,14 +64,14 @@ export function define(command: Command): void {
     .addHelpText('after', EXAMPLES)
     .action(async (options) => {
       const baseline = options.baseline === undefined ? undefined : await readBaseline(options.baseline);
-      const { inputs, scope } = await readInputs(options);
+      const { inputs, scope, files } = await readInputs(options);
       const result = withSources(inputs, () =>
         check(inputs, { ...investigateOptions(options), scope, baseline, fixes: options.fixes }),
       );
       if (options.writeBaseline !== undefined)
         await writeAtomically(options.writeBaseline, baselineText(result.findings));
       const gate = gateOf(options.writeBaseline === undefined ? (options.failOn ?? []) : ['never']);
-      const diffOf = (): string[] => [];
+      const diffOf = ({ edits }: OfferedFix): string[] => fixDiff(edits, inputs, files);
       const { output, verbose } = options;
       if (output === 'text' || output === 'json' || output === 'yaml') {
         printResult(output, result, (terminal) => checkLines(result, terminal, { verbose, diffOf }));

@@ -1,32 +1,10 @@
 import { type Document, isAlias, isMap, isNode, isPair, isScalar, isSeq } from 'yaml';
-import { isEqual, isJsonObject, type Path, valueAt, withValueAt } from '../../kube/json.ts';
+import type { FieldChange } from '../../kube/edits.ts';
+import { type Path, valueAt, withValueAt } from '../../kube/json.ts';
 import { outline, pairNamed } from '../outline.ts';
 import { parseYaml } from '../yaml-dialect.ts';
 import type { Style } from './render.ts';
 import { type Container, nodeIn, type Slot, Splicer } from './splicer.ts';
-
-/** Sets one field or list item; an undefined value removes it. */
-export interface Change {
-  readonly path: Path;
-  readonly value: unknown;
-}
-
-/** The smallest changes that turn one value into another, in an order that keeps list positions true. */
-export function changesBetween(before: unknown, after: unknown, path: Path): Change[] {
-  if (isEqual(before, after)) return [];
-  if (isJsonObject(before) && isJsonObject(after)) {
-    // Removals come last, so that a map is never empty on the way, which would cost it its style.
-    const keys = [...Object.keys(after), ...Object.keys(before).filter((key) => !Object.hasOwn(after, key))];
-    const own = (map: typeof before, key: string): unknown => (Object.hasOwn(map, key) ? map[key] : undefined);
-    return keys.flatMap((key) => changesBetween(own(before, key), own(after, key), [...path, key]));
-  }
-  if (!Array.isArray(before) || !Array.isArray(after)) return [{ path, value: after }];
-  if (before.length <= after.length)
-    return after.flatMap((item, index) => changesBetween(before[index], item, [...path, index]));
-  const gone = before.findIndex((item) => !after.some((kept) => isEqual(kept, item)));
-  const index = gone < 0 ? before.length - 1 : gone;
-  return [{ path: [...path, index], value: undefined }, ...changesBetween(before.toSpliced(index, 1), after, path)];
-}
 
 function isContainer(node: unknown): node is Container {
   return isMap(node) || isSeq(node);
@@ -79,7 +57,7 @@ function aliasInTheWay(tree: Document, changed: Path): { slot: Slot; anchorPath:
 }
 
 /** The text with one change made, and the same meaning everywhere else. */
-export function withChange(text: string, { path, value }: Change, style: Style): string {
+export function withChange(text: string, { path, value }: FieldChange, style: Style): string {
   const [tree, root, splicer] = [outline(text), parseYaml(text), new Splicer(text, style)];
   const alias = aliasInTheWay(tree, path);
   if (alias)

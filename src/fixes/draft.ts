@@ -1,0 +1,80 @@
+import { memoize } from '../collections/lists.ts';
+import { applyEdits, changesBetween, type Edit } from '../kube/edits.ts';
+import type { Inputs } from '../kube/inputs.ts';
+import { identityOf } from '../kube/objects.ts';
+import type { KubeObject } from '../kube/types/index.ts';
+
+const byIdentity = memoize(
+  (objects: readonly KubeObject[]): ReadonlyMap<string, KubeObject> =>
+    new Map(objects.map((object) => [identityOf(object), object])),
+);
+
+/** One object that edits change, or add. */
+export interface Revision {
+  readonly identity: string;
+  readonly before: KubeObject | undefined;
+  readonly after: KubeObject;
+  /** It is in the cluster and in none of the manifests, so it is patched and not applied. */
+  readonly onlyInCluster: boolean;
+}
+
+export function editsBetween(before: KubeObject, after: KubeObject): Edit[] {
+  const object = identityOf(before);
+  return changesBetween(before, after, []).map((change) => ({ action: 'set', object, ...change }));
+}
+
+export function editedIdentity(edit: Edit): string {
+  return edit.action === 'add' ? identityOf(edit.added) : edit.object;
+}
+
+/** The user's objects as they wrote them, without defaults, and some edits on top. */
+export class Draft {
+  private readonly revised = new Map<string, Revision>();
+
+  constructor(
+    private readonly base: Inputs,
+    readonly edits: readonly Edit[] = [],
+  ) {
+    for (const edit of edits) {
+      const identity = editedIdentity(edit);
+      const current = this.written(identity);
+      const [after] = applyEdits(current ? [current] : [], [edit]);
+      const onlyInCluster = this.isOnlyInCluster(edit.action === 'add' ? edit.beside : identity);
+      if (after) this.revised.set(identity, { identity, before: this.original(identity), after, onlyInCluster });
+    }
+  }
+
+  with(edits: readonly Edit[]): Draft {
+    return new Draft(this.base, [...this.edits, ...edits]);
+  }
+
+  written(identity: string): KubeObject | undefined {
+    return this.revised.get(identity)?.after ?? this.original(identity);
+  }
+
+  /** What is added comes first, since the rest may name it. */
+  revisions(): Revision[] {
+    return [...this.revised.values()].sort((a, b) => Number(Boolean(a.before)) - Number(Boolean(b.before)));
+  }
+
+  /** The input once the files are edited and the cluster's objects patched. */
+  inputs(): Inputs {
+    const revise = (objects: readonly KubeObject[], inCluster: boolean): KubeObject[] => {
+      const own = this.revisions().filter(({ onlyInCluster }) => onlyInCluster === inCluster);
+      const replacements = new Map(own.map(({ before, after }) => [before, after]));
+      return [
+        ...own.flatMap(({ before, after }) => (before ? [] : after)),
+        ...objects.map((object) => replacements.get(object) ?? object),
+      ];
+    };
+    return { ...this.base, existing: revise(this.base.existing, true), applied: revise(this.base.applied, false) };
+  }
+
+  private original(identity: string): KubeObject | undefined {
+    return byIdentity(this.base.applied).get(identity) ?? byIdentity(this.base.existing).get(identity);
+  }
+
+  private isOnlyInCluster(identity: string): boolean {
+    return this.revised.get(identity)?.onlyInCluster ?? !byIdentity(this.base.applied).has(identity);
+  }
+}

@@ -1,0 +1,44 @@
+import type { Action } from '../drills/stage.ts';
+import type { Edit } from '../kube/edits.ts';
+import type { Symptom } from './symptom.ts';
+
+/** How far a change strays from what the author meant. The search tries the cheapest first. */
+export const PRICE = {
+  /** Writes what was plainly meant. */
+  slip: 1,
+  /** Keeps every rule, and tunes how it is met. */
+  tuning: 2,
+  /** Adds a rule, or pods. */
+  addition: 3,
+  /** Gives up a guarantee. */
+  loosening: 4,
+  /** Costs machines, or needs our operator. */
+  outlay: 5,
+  /** May defeat the workload's purpose. It is written only when nothing else works. */
+  drastic: 9,
+} as const;
+
+/** Something that a person must do beside applying the edits. It needs no text where the title says it all. */
+export interface ManualStep {
+  readonly text?: string;
+  /** The same for the simulator, taken once the edits are applied. */
+  readonly actions?: readonly Action[];
+}
+
+/** A change that might cure a finding. It is offered only once it has been tried. */
+export interface Proposal {
+  /** Continues "Fix:", in lower case. */
+  readonly title: string;
+  readonly price: number;
+  readonly edits: readonly Edit[];
+  readonly manual?: ManualStep;
+  /** What is given up that no drill measures, as a sentence. */
+  readonly tradeOff?: string;
+  /** Proposals for the same setting are alternatives, and are never combined. By default, the title. */
+  readonly setting?: string;
+  /** If running pods stand in its way, it is still worth telling to someone who has none yet. */
+  readonly suitsFirstDeploy?: boolean;
+}
+
+/** A new remedy is one file in remedies/ and one line in its list. It may propose freely: what changes nothing is dropped. */
+export type Remedy = (symptom: Symptom) => Iterable<Proposal>;

@@ -1,0 +1,145 @@
+import { minBy, sumOf, unique } from '../collections/lists.ts';
+import { listed } from '../collections/words.ts';
+import type { Observation } from '../drills/drill.ts';
+import type { Found } from '../drills/examine.ts';
+import { describeTrouble } from '../drills/trouble.ts';
+import type { Edit } from '../kube/edits.ts';
+import { costOf, costOnStage } from './cost.ts';
+import type { Draft } from './draft.ts';
+import { type ManualStep, PRICE, type Proposal } from './proposal.ts';
+import { REMEDIES } from './remedies/index.ts';
+import { Symptom } from './symptom.ts';
+import type { Failed, Passed, Verifier } from './verify.ts';
+
+export interface Fix {
+  /** Continues "Fix:", in lower case. */
+  readonly title: string;
+  /** What was measured, and what is given up. */
+  readonly cost: string;
+  /** False for one that passes only where the workload is not running yet. */
+  readonly verified: boolean;
+  /** What must be done by hand, or waited for. */
+  readonly steps: readonly string[];
+  readonly edits: readonly Edit[];
+}
+
+export interface Limits {
+  /** How many candidates are tried for one finding. */
+  readonly attempts: number;
+  /** How many verified fixes are enough. */
+  readonly fixes: number;
+}
+
+const MOST_COMBINED = 3;
+
+/** Proposals that are tried together, and the input with their edits. */
+interface Combination {
+  readonly proposals: readonly Proposal[];
+  readonly draft: Draft;
+  readonly price: number;
+}
+
+interface Ranked {
+  readonly fix: Fix;
+  readonly proposals: readonly Proposal[];
+  readonly score: number;
+}
+
+function settingOf({ setting, title }: Proposal): string {
+  return setting ?? title;
+}
+
+function manualStepsOf({ proposals, draft }: Combination): ManualStep[] {
+  // Beside edits, what a title asks of a person must not go unseen.
+  return proposals.flatMap(({ manual, title }) =>
+    manual ? { ...manual, text: manual.text ?? (draft.edits.length > 0 ? `First ${title}.` : undefined) } : [],
+  );
+}
+
+function titleOf({ proposals }: Combination): string {
+  return listed(proposals.map(({ title }) => title));
+}
+
+/** The combination with each proposal more that answers what went wrong with it. */
+function extensions({ proposals, draft, price }: Combination, observation: Observation): Combination[] {
+  const symptom = new Symptom(observation, draft);
+  return REMEDIES.flatMap((remedy) => [...remedy(symptom)])
+    .filter(({ edits, manual }) => edits.length > 0 || manual?.actions?.length)
+    .filter((next) => proposals.every((taken) => settingOf(taken) !== settingOf(next)))
+    .map((next) => ({ proposals: [...proposals, next], draft: draft.with(next.edits), price: price + next.price }));
+}
+
+function isDrastic(proposals: readonly Proposal[]): boolean {
+  return proposals.some(({ price }) => price >= PRICE.drastic);
+}
+
+/** Lower is better: one step, then more steps, then what edits cannot do, then drastic, then unverified. */
+function tierOf({ fix, proposals }: Ranked): number {
+  if (!fix.verified) return 4;
+  if (isDrastic(proposals)) return 3;
+  if (proposals.some(({ edits }) => edits.length === 0)) return 2;
+  return fix.steps.length > 0 ? 1 : 0;
+}
+
+function ranked(found: Found, combination: Combination, passed: Passed): Ranked {
+  const { proposals, draft, price } = combination;
+  const tradeOffs = proposals.flatMap(({ tradeOff }) => tradeOff ?? []);
+  const cost = costOf(found.observation, passed, tradeOffs);
+  const harm = unique(passed.sideEffects.map(({ rule }) => rule)).length + sumOf(passed.transition.preempted, () => 1);
+  const fix = { title: titleOf(combination), cost, verified: true, steps: passed.steps, edits: draft.edits };
+  return { fix, proposals, score: price + harm };
+}
+
+/** A candidate that the running pods stand in the way of, if it passes without them. */
+function forFirstDeploy(found: Found, combination: Combination, failed: Failed, verifier: Verifier): Ranked[] {
+  const { proposals, draft, price } = combination;
+  const { trouble, trial } = failed.observation ?? {};
+  if (!verifier.isSmall || !failed.onTheWay || !trouble || !trial) return [];
+  if (!proposals.every(({ suitsFirstDeploy }) => suitsFirstDeploy)) return [];
+  const deployed = verifier.deployAfresh(found, draft, [found.stage]);
+  if (!Array.isArray(deployed) || !deployed[0]) return [];
+  const fix = {
+    title: `${titleOf(combination)}, but only if it is not running yet`,
+    cost: `${costOnStage(deployed[0], found.observation)} Applied over running pods it hangs, because they keep the old rule: the new pod ${describeTrouble(trial.world, trouble)}.`,
+    verified: false,
+    steps: [],
+    edits: draft.edits,
+  };
+  return [{ fix, proposals, score: price }];
+}
+
+/** Whether a combination can add nothing to the fixes that there are. */
+function isNeedless({ proposals }: Combination, results: readonly Ranked[]): boolean {
+  const cures = results.filter(({ fix }) => fix.verified);
+  if (proposals.length > 1 && cures.some((cure) => tierOf(cure) === 0)) return true;
+  if (isDrastic(proposals) && cures.length > 0) return true;
+  return cures.some((cure) => cure.proposals.every((part) => proposals.some(({ title }) => title === part.title)));
+}
+
+/** Best first: tries the cheapest candidate, and if it fails, adds what might cure that failure. */
+export function search(found: Found, draft: Draft, verifier: Verifier, limits: Limits): Fix[] {
+  const waiting = new Set(extensions({ proposals: [], draft, price: 0 }, found.observation));
+  const tried = new Set<string>();
+  const results: Ranked[] = [];
+  const hasEnough = (): boolean =>
+    results.some((result) => tierOf(result) === 0) && results.filter(({ fix }) => fix.verified).length >= limits.fixes;
+  while (waiting.size > 0 && tried.size < limits.attempts && !hasEnough()) {
+    const next = minBy(waiting, ({ price }) => price) as Combination;
+    waiting.delete(next);
+    const key = JSON.stringify(next.proposals.map(({ title }) => title).sort());
+    if (tried.has(key) || isNeedless(next, results)) continue;
+    tried.add(key);
+    const verdict = verifier.verify(found, { draft: next.draft, manual: manualStepsOf(next) });
+    if (verdict.passed) {
+      results.push(ranked(found, next, verdict));
+      continue;
+    }
+    results.push(...forFirstDeploy(found, next, verdict, verifier));
+    if (verdict.observation && next.proposals.length < MOST_COMBINED)
+      for (const extension of extensions(next, verdict.observation)) waiting.add(extension);
+  }
+  return results
+    .sort((a, b) => tierOf(a) - tierOf(b) || a.score - b.score)
+    .filter(({ fix }, rank) => rank < limits.fixes || !fix.verified)
+    .map(({ fix }) => fix);
+}

@@ -1,0 +1,161 @@
+import { memoize, unique } from '../collections/lists.ts';
+import { listed } from '../collections/words.ts';
+import { podsOfWorkload } from '../control/workloads.ts';
+import { type Action, Stage, type Trial } from '../drills/stage.ts';
+import { nameOf, subjectOf, targetOf } from '../drills/subjects.ts';
+import { changesBetween } from '../kube/edits.ts';
+import { isEqual, type JsonObject, valueAt, withValueAt } from '../kube/json.ts';
+import { isKind, STOWAGE_API_VERSION } from '../kube/kinds.ts';
+import { keyOf } from '../kube/objects.ts';
+import { isActive, isReady, templateOf } from '../kube/pods.ts';
+import { formatDuration } from '../kube/time.ts';
+import type { KubeObject, Pod } from '../kube/types/index.ts';
+import { revisionsOf } from '../simulator/controllers/revisions.ts';
+import type { Observer, World } from '../simulator/world.ts';
+import type { Revision } from './draft.ts';
+import type { ManualStep } from './proposal.ts';
+
+/** The way from the unfixed workloads as they run to the fixed ones. */
+export interface Transition {
+  readonly stage: Stage;
+  /** One for the edits, and one for each thing that is done by hand. */
+  readonly trials: readonly Trial[];
+  /** What must be done by hand, or waited for. */
+  readonly steps: readonly string[];
+  /** The identities of the workloads that lose a pod to preemption. */
+  readonly preempted: readonly string[];
+}
+
+/** The fields that the API server refuses to change, of those that a remedy may touch. */
+const IMMUTABLE: Readonly<Record<string, readonly string[]>> = {
+  Pod: ['spec'],
+  Job: ['spec.template'],
+  StatefulSet: ['spec.volumeClaimTemplates'],
+  PersistentVolumeClaim: ['spec'],
+};
+
+function immutableField({ before, after }: Revision): string | undefined {
+  return IMMUTABLE[after.kind]?.find(
+    (field) => before && !isEqual(valueAt(before, field.split('.')), valueAt(after, field.split('.'))),
+  );
+}
+
+export function changesPods({ before, after }: Revision): boolean {
+  return before !== undefined && !isEqual(templateOf(before), templateOf(after));
+}
+
+/** A JSON merge patch: null removes a field, and a list is given whole. */
+function mergePatchFor(before: KubeObject, after: KubeObject): JsonObject {
+  return changesBetween(before, after, []).reduce<JsonObject>((patch, { path }) => {
+    const item = path.findIndex((step) => typeof step === 'number');
+    const field = item < 0 ? path : path.slice(0, item);
+    return withValueAt(patch, field, valueAt(after, field) ?? null);
+  }, {});
+}
+
+export function applying(object: KubeObject): Action {
+  return { apply: { ...object, metadata: { ...object.metadata } } };
+}
+
+function actionFor(revision: Revision): Action {
+  const { before, after, onlyInCluster } = revision;
+  if (!before || !onlyInCluster || immutableField(revision)) return applying(after);
+  const { target, namespace } = targetOf(after);
+  return { patch: { target, merge: mergePatchFor(before, after) }, namespace };
+}
+
+function deletion(object: KubeObject): Action {
+  const { target, namespace } = targetOf(object);
+  return { delete: target, namespace };
+}
+
+/** The same run with our operator installed, and with nothing to enforce yet. */
+const withOperator = memoize(({ plan, arrival: { spec } }: Stage): Stage => {
+  const policy = { apiVersion: STOWAGE_API_VERSION, kind: 'PlacementPolicy', metadata: { name: 'to-come' } };
+  return Stage.deploy({ ...plan, later: [policy] }, { seed: spec.seed, ties: spec.ties });
+});
+
+/** Takes the steps one after another, and notes what a person would notice on the way. */
+class Journey {
+  readonly trials: Trial[] = [];
+  readonly steps: string[] = [];
+  readonly preempted: string[] = [];
+
+  constructor(
+    public stage: Stage,
+    private readonly changed: readonly KubeObject[],
+  ) {}
+
+  take(actions: readonly Action[]): void {
+    if (actions.length === 0) return;
+    this.stage = this.stage.after(actions, this.changed, {
+      observe: (world) => world.observers.push(this.watch(world)),
+    });
+    this.trials.push(this.stage.arrival);
+  }
+
+  /** A pod that is bound when nothing else has just happened was woken by the scheduler's own timer. */
+  private watch(world: World): Observer {
+    const retry = world.settings.cluster.podMaxInUnschedulablePodsDuration;
+    const wait = `Expect a pause: nothing tells the scheduler that the new pod now fits, so it stays Pending until the retry after ${formatDuration(retry)}.`;
+    let lastChange = world.now;
+    return {
+      changed: ({ kind, before, after }): void => {
+        const isBinding = kind === 'Pod' && before && !(before as Pod).spec.nodeName && (after as Pod)?.spec.nodeName;
+        if (isBinding && world.now > lastChange && !this.steps.includes(wait)) this.steps.push(wait);
+        // The scheduler itself marks a claim as it binds.
+        if (kind !== 'PersistentVolumeClaim') lastChange = world.now;
+      },
+      event: (object, reason): void => {
+        if (reason === 'Preempted') this.preempted.push(subjectOf(world.view, object as Pod));
+      },
+    };
+  }
+}
+
+/** The pods that a StatefulSet or DaemonSet will not replace by itself, the highest ordinal first. */
+function outdatedPods(world: World, identity: string): { pods: Pod[]; onDelete: boolean } {
+  const owner = world.view.find(identity);
+  if (!owner || !(isKind(owner, 'StatefulSet') || isKind(owner, 'DaemonSet'))) return { pods: [], onDelete: false };
+  const onDelete = owner.spec.updateStrategy?.type === 'OnDelete';
+  const { isLatest } = revisionsOf(world, owner);
+  const isHeld = (pod: Pod): boolean => onDelete || (owner.kind === 'StatefulSet' && !isReady(pod));
+  const pods = podsOfWorkload(world.view, identity).filter((pod) => isActive(pod) && !isLatest(pod) && isHeld(pod));
+  return { pods: pods.reverse(), onDelete };
+}
+
+function replaceOutdatedPods(journey: Journey, identity: string): void {
+  const { pods, onDelete } = outdatedPods(journey.stage.world, identity);
+  if (pods.length === 0) return;
+  const names = listed(pods.map(keyOf));
+  journey.steps.push(
+    onDelete
+      ? `Then delete the pods of ${nameOf(identity)} one at a time: with OnDelete, nothing else replaces them.`
+      : `If it is running, then delete ${names}: a StatefulSet does not update past a pod that is not Ready.`,
+  );
+  for (const batch of onDelete ? pods.map((pod) => [pod]) : [pods]) journey.take(batch.map(deletion));
+}
+
+/** Applies the revisions over the workloads as they run in `start`, doing by hand what Kubernetes will not do. */
+export function transition(start: Stage, revisions: readonly Revision[], manual: readonly ManualStep[]): Transition {
+  const needsOperator = revisions.some(({ after }) => after.kind === 'PlacementPolicy' || after.kind === 'Headroom');
+  const journey = new Journey(
+    needsOperator && !start.world.wiring.webhook ? withOperator(start) : start,
+    revisions.map(({ after }) => after),
+  );
+  for (const revision of revisions.filter(({ identity }) => start.world.view.find(identity))) {
+    const field = immutableField(revision);
+    if (!field) continue;
+    journey.steps.push(`If ${nameOf(revision.identity)} exists, delete it first: its ${field} cannot be changed.`);
+    journey.take([deletion(revision.after)]);
+  }
+  journey.steps.push(...manual.flatMap(({ text }) => text ?? []));
+  journey.take([...revisions.map(actionFor), ...manual.flatMap(({ actions = [] }) => actions)]);
+  for (const { identity } of revisions.filter(changesPods)) replaceOutdatedPods(journey, identity);
+  return {
+    stage: journey.stage,
+    trials: journey.trials,
+    steps: unique(journey.steps),
+    preempted: unique(journey.preempted),
+  };
+}
