@@ -87,7 +87,11 @@ function cheapestCure(patient: Patient, corrections: readonly Remedy[], known?: 
   const cures = closest((known ?? cluster.explain(pod)).nodes).flatMap(
     (near) => fewestOf(patient, [...corrections, ...remediesFor(near.obstacles, pod, nodeOf(patient, near))]) ?? [],
   );
-  return minBy(cures, ({ remedies }) => sumOf(remedies, ({ cost }) => cost));
+  // A cure that does without every correction may name a rule that exists only once it is corrected.
+  const keepsCorrection = ({ remedies }: Cure): boolean => remedies.some((remedy) => corrections.includes(remedy));
+  return minBy(corrections.length > 0 ? cures.filter(keepsCorrection) : cures, ({ remedies }) =>
+    sumOf(remedies, ({ cost }) => cost),
+  );
 }
 
 function anotherLike(node: Node): Remedy {
