@@ -2,9 +2,13 @@ import { constraintsDrill } from './constraints.ts';
 import { deployDrill } from './deploy.ts';
 import { drainDrill } from './drain.ts';
 import type { Drill } from './drill.ts';
+import { jobRetriesDrill } from './job-retries.ts';
 import { leakDrill } from './leak.ts';
 import { nodeLossDrill } from './node-loss.ts';
 import { rolloutDrill } from './rollout.ts';
+import { scaleDownDrill } from './scale-down.ts';
+import { hpaMinimumDrill, scaleUpDrill } from './scale-up.ts';
+import { spotDrill } from './spot.ts';
 import { upgradeDrill } from './upgrade.ts';
 import { zoneLossDrill } from './zone-loss.ts';
 
@@ -15,6 +19,11 @@ export const DRILLS: readonly Drill[] = [
   upgradeDrill,
   nodeLossDrill,
   zoneLossDrill,
+  spotDrill,
+  scaleUpDrill,
+  hpaMinimumDrill,
+  scaleDownDrill,
+  jobRetriesDrill,
   leakDrill,
   constraintsDrill,
 ];

@@ -1,6 +1,11 @@
 import type { Inputs, NotModelled } from '../kube/inputs.ts';
+import { keyOf } from '../kube/objects.ts';
 import { HOUR, MINUTE } from '../kube/time.ts';
 import type { KubeObject } from '../kube/types/index.ts';
+import { scaleDownController } from './autoscaling/scale-down.ts';
+import { cronJobController } from './batch/cron-job.ts';
+import { jobController } from './batch/job.ts';
+import { knativeController } from './knative/service.ts';
 import { gapsOf } from './loading/gaps.ts';
 import { applyPlan, loadWorld } from './loading/load.ts';
 import { type Plan, planOf } from './loading/plan.ts';
@@ -12,15 +17,33 @@ export function settleLimit(world: World): number {
   return 3 * HOUR + world.view.count('Pod') * MINUTE;
 }
 
+/** Wakes the controllers that `AT_REST` had put to sleep. */
+function wakeSleepers(world: World): void {
+  const sleepers = [
+    ['CronJob', cronJobController],
+    ['Job', jobController],
+    ['KnativeService', knativeController],
+  ] as const;
+  for (const [kind, controller] of sleepers)
+    for (const object of world.view.list(kind)) world.wake(controller, keyOf(object));
+  world.wake(scaleDownController, '');
+}
+
+/** Brings up the pods of manifests that are meant to be running already, while no node or pod goes for being idle. */
+function warmedUp(plan: Plan, settings: Settings): World {
+  const warming = loadWorld(plan, { ...settings, cluster: { ...settings.cluster, ...AT_REST } });
+  warming.settle(settleLimit(warming));
+  warming.runUntil(Math.ceil(warming.now / MINUTE) * MINUTE + MINUTE);
+  const world = warming.fork(settings);
+  world.start = world.now;
+  wakeSleepers(world);
+  return world;
+}
+
 /** A world at time 0, just before the workloads are applied. */
 export function worldAtStart(plan: Plan, settings: Settings): World {
-  const world = loadWorld(plan, settings);
+  const world = plan.coldStart ? warmedUp(plan, settings) : loadWorld(plan, settings);
   world.reconcile();
-  if (plan.coldStart) {
-    world.settle(settleLimit(world));
-    world.runUntil(Math.ceil(world.now / MINUTE) * MINUTE + MINUTE);
-    world.start = world.now;
-  }
   return world;
 }
 

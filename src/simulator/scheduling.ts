@@ -21,7 +21,8 @@ function nearestToSiblings(world: World, pod: Pod, nodes: readonly string[]): re
   };
   const [onNode, inZone] = [new Map<string, number>(), new Map<string | undefined, number>()];
   const siblings = world.view.lookup('Pod', 'owner', ownerIdentity(pod, controller));
-  for (const { spec } of siblings.filter(isActive)) {
+  // A Job's retry is nearest to where its last pod failed.
+  for (const { spec } of siblings.filter((sibling) => isActive(sibling) || sibling.status?.phase === 'Failed')) {
     if (!spec.nodeName) continue;
     onNode.set(spec.nodeName, (onNode.get(spec.nodeName) ?? 0) + 1);
     inZone.set(zoneNamed(spec.nodeName), (inZone.get(zoneNamed(spec.nodeName)) ?? 0) + 1);

@@ -12,3 +12,22 @@ export function played(objects: object[], spec: object = {}, existing: object[] 
     said: (reason: string) => result.timeline.flatMap((entry) => (entry.reason === reason ? entry.message : [])),
   };
 }
+
+/** An HPA on the Deployment of the same name, aiming at half of its CPU requests. */
+export function hpa(name: string, minReplicas: number, maxReplicas: number, spec = {}) {
+  const metrics = [
+    { type: 'Resource', resource: { name: 'cpu', target: { type: 'Utilization', averageUtilization: 50 } } },
+  ];
+  return {
+    apiVersion: 'autoscaling/v2',
+    kind: 'HorizontalPodAutoscaler',
+    metadata: { name, namespace: 'default' },
+    spec: {
+      scaleTargetRef: { apiVersion: 'apps/v1', kind: 'Deployment', name },
+      minReplicas,
+      maxReplicas,
+      metrics,
+      ...spec,
+    },
+  } as any;
+}

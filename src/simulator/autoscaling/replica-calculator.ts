@@ -46,14 +46,13 @@ export interface Proposal {
 
 /** The replicas that one metric asks for. Undefined if it is a percentage and a container has no request. */
 export function propose({ target, container }: ResourceMetric, sample: Sample): Proposal | undefined {
-  const { replicas, serving, starting, silent, tolerance } = sample;
+  const { replicas, load, serving, starting, silent, tolerance } = sample;
   const isAbsolute = target.averageValue !== undefined;
   const goal = isAbsolute ? milliValue(target.averageValue ?? 0) : (target.averageUtilization ?? DEFAULT_UTILIZATION);
   // What one unit of the goal comes to for these pods, in hundredths of a millicore.
   const unit = (pods: readonly Pod[]): number => sumOf(pods, (pod) => (isAbsolute ? 100 : cpuRequest(pod, container)));
   const level = (use: number, pods: readonly Pod[]): number => Math.floor((use * 100) / unit(pods));
-  const use = Math.round(sample.load / serving.length) * serving.length;
-  const measured = level(use, serving);
+  const measured = level(load, serving);
   if (!Number.isFinite(measured)) return undefined;
   const why = isAbsolute
     ? `each pod uses ${measured}m of CPU, and the target is ${goal}m`
@@ -62,7 +61,7 @@ export function propose({ target, container }: ResourceMetric, sample: Sample): 
   const rising = measured > goal;
   const counted = [...serving, ...(measured === goal ? [] : silent), ...(rising ? starting : [])];
   const assumed = measured < goal ? (unit(silent) * (isAbsolute ? goal : Math.max(100, goal))) / 100 : 0;
-  const ratio = level(use + assumed, counted) / goal;
+  const ratio = level(load + assumed, counted) / goal;
   const wanted = Math.ceil(ratio * counted.length);
   const tolerated = 1 - tolerance.down <= ratio && ratio <= 1 + tolerance.up;
   const reversed =

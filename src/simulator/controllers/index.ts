@@ -4,6 +4,7 @@ import { scaleDownController } from '../autoscaling/scale-down.ts';
 import { scaleUpController } from '../autoscaling/scale-up.ts';
 import { cronJobController } from '../batch/cron-job.ts';
 import { jobController, jobOrphanController } from '../batch/job.ts';
+import { knativeController } from '../knative/service.ts';
 import { bootController, instanceGroupController } from '../node-groups/instances.ts';
 import { drainController } from '../operations/drain.ts';
 import { upgradeController } from '../operations/upgrade.ts';
@@ -44,6 +45,7 @@ export const CONTROLLERS: readonly Controller[] = [
   jobController,
   cronJobController,
   hpaController,
+  knativeController,
   drainController,
   upgradeController,
   bootController,

@@ -7,6 +7,7 @@ import type { KubeObject, Pod } from '../../kube/types/index.ts';
 import { schedulingGaps } from '../../scheduler/not-modelled.ts';
 import { autoscalerGaps, hpaGap } from '../autoscaling/gaps.ts';
 import { batchGap } from '../batch/gaps.ts';
+import { knativeGap } from '../knative/gaps.ts';
 import type { World } from '../world.ts';
 
 const BUILT_IN_GROUP = /^(apps|batch|policy|autoscaling|extensions|)$|(^|\.)k8s\.io$|^stowage\.dev$/;
@@ -53,7 +54,7 @@ export function gapsOf(inputs: Inputs, world: World): NotModelled[] {
     } else if (isUnknownCustomResource(object) && !CONFIGURATION.test(object.kind)) {
       gaps.push(about(object, 'a custom resource; any pods that its controller would make are left out'));
     } else {
-      const gap = batchGap(object) ?? hpaGap(object, world.view);
+      const gap = batchGap(object) ?? hpaGap(object, world.view) ?? knativeGap(object, world);
       if (gap) gaps.push(about(object, gap));
     }
   }

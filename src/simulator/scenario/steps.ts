@@ -1,17 +1,15 @@
 import { listed } from '../../collections/words.ts';
-import { autoscalerOf } from '../../control/workloads.ts';
 import { remove, update } from '../../control/writes.ts';
 import { InputError } from '../../kube/errors.ts';
 import { mergePatch, type Path, withValueAt } from '../../kube/json.ts';
 import { isKind, kindInfo, kindOf } from '../../kube/kinds.ts';
-import { identityOf, keyOf, referenceTo, withMetadata } from '../../kube/objects.ts';
-import { formatAmount, milliValue } from '../../kube/quantity.ts';
+import { identityOf, referenceTo, withMetadata } from '../../kube/objects.ts';
+import { milliValue } from '../../kube/quantity.ts';
 import { taintsOf, withTaint, withTaints } from '../../kube/taints.ts';
 import { formatDuration, formatTimestamp, MINUTE } from '../../kube/time.ts';
 import type { CronJob, KubeObject, Node } from '../../kube/types/index.ts';
 import { scaleDownNow } from '../autoscaling/candidates.ts';
-import { hpaController } from '../autoscaling/hpa.ts';
-import { LOADS } from '../autoscaling/load.ts';
+import { setLoad } from '../autoscaling/load-step.ts';
 import { triggerCronJob } from '../batch/cron-job.ts';
 import { applyObject } from '../loading/apply.ts';
 import { drainOf, startDrain } from '../operations/drain.ts';
@@ -136,16 +134,7 @@ const ACTIONS: { [Verb in keyof Actions]?: Action<Actions[Verb]> } = {
     return [];
   },
   load(world, { target, cpu }, { namespace }): Operation[] {
-    const object = ofKind(findObject(world.view, target, namespace), 'load', LOADED_KINDS);
-    const millicores = milliValue(cpu);
-    world.emit(
-      object,
-      'LoadChanged',
-      `the load on ${referenceTo(object)} is now ${formatAmount('cpu', millicores)} CPU`,
-    );
-    world.memory(LOADS).set(identityOf(object), millicores);
-    const autoscaler = autoscalerOf(world.view, identityOf(object));
-    if (autoscaler) world.wake(hpaController, keyOf(autoscaler));
+    setLoad(world, ofKind(findObject(world.view, target, namespace), 'load', LOADED_KINDS), milliValue(cpu));
     return [];
   },
   taint: (world, argument, step, repeat) =>

@@ -1,0 +1,95 @@
+import { identityOf } from '../kube/objects.ts';
+import { type Candidate, candidateOf, nodeObstacle, spareNodes } from '../simulator/autoscaling/candidates.ts';
+import { type Blocker, blockerOf, moveOff } from '../simulator/autoscaling/removability.ts';
+import { Trial as Sandbox } from '../simulator/autoscaling/trial.ts';
+import { nodesByGroup } from '../simulator/node-groups/instances.ts';
+import { autoscaledGroups, groupOfNode } from '../simulator/node-groups/nodes.ts';
+import { atBound } from './autoscaled.ts';
+import { occupiedNodes } from './drain.ts';
+import type { Drill, Observation, SharedCause } from './drill.ts';
+import { outagesIn, whereItRuns } from './outage.ts';
+import type { Stage } from './stage.ts';
+import { kindIn, subjectOf } from './subjects.ts';
+
+/** A larger cluster has nodes to spare as it stands, if it ever does. */
+const FEW_NODES = 20;
+
+const CAUSES: Partial<Record<Blocker['kind'], SharedCause>> = {
+  'local-storage': {
+    headline: 'keep a node alive with local storage',
+    explanation:
+      'The autoscaler evicts no pod with a hostPath or a disk-backed emptyDir, unless it is annotated cluster-autoscaler.kubernetes.io/safe-to-evict: "true".',
+  },
+};
+
+/** The nodes that hold little enough to go, in groups that may shrink, and that are not exempt. */
+function candidatesOn(stage: Stage): Candidate[] {
+  const { world } = stage;
+  const members = nodesByGroup(world);
+  const shrinking = new Set(
+    autoscaledGroups(world.view).filter(
+      (group) => spareNodes(world, group, members.get(group.metadata.name) ?? []) > 0,
+    ),
+  );
+  return (shrinking.size > 0 ? occupiedNodes(stage) : []).flatMap((node) => {
+    const group = groupOfNode(world, node);
+    const candidate = group && shrinking.has(group) ? candidateOf(world, group, node) : undefined;
+    return candidate && !nodeObstacle(world, candidate, members.get(candidate.group.metadata.name) ?? [])
+      ? candidate
+      : [];
+  });
+}
+
+/** A Job's pod holds its node only until it is done, and a young system pod for an hour. */
+function* blocked(stage: Stage, { group, node, why }: Candidate, blockers: readonly Blocker[]): Iterable<Observation> {
+  const [{ world }, { name }] = [stage, node.metadata];
+  const lasting = blockers.filter(
+    ({ pod, until }) => until === undefined && !/Job$/.test(kindIn(subjectOf(world.view, pod))),
+  );
+  if (lasting.length === 0 || moveOff(world, new Sandbox(world), group, node, () => true)) return;
+  const trial = stage.play([{ scaleDown: name }]);
+  for (const blocker of lasting) {
+    const { pod, kind } = blocker;
+    yield {
+      rule: 'scale-down-blocked',
+      severity: 'warning',
+      subject: subjectOf(world.view, pod),
+      trial,
+      headline: 'keeps an unneeded node alive',
+      cause: CAUSES[kind],
+      related: kind === 'budget' ? world.view.selecting('PodDisruptionBudget', pod).map(identityOf) : undefined,
+      explain: () =>
+        `${name} could go: ${why}. It stays, and is paid for, because ${pod.metadata.name} ${blocker.why}.`,
+    };
+  }
+}
+
+function* shrink(stage: Stage): Iterable<Observation> {
+  for (const candidate of candidatesOn(stage)) {
+    const blockers = candidate.pods.flatMap((pod) => blockerOf(stage.world, candidate.group, pod) ?? []);
+    if (blockers.length > 0) {
+      yield* blocked(stage, candidate, blockers);
+      continue;
+    }
+    const trial = stage.play([{ scaleDown: candidate.node.metadata.name }]);
+    yield* outagesIn(trial, {
+      rule: 'scale-down-outage',
+      occasion: 'when the autoscaler removes its node',
+      why: (subject) =>
+        `${whereItRuns(trial, subject)}. The autoscaler may remove that node, since ${candidate.why}, and it starts no replacement first`,
+    });
+  }
+}
+
+/** Autoscalers remove nodes in quiet times, so the HPAs are at their minimum: as things stand, and after a peak. */
+export const scaleDownDrill: Drill = {
+  name: 'scale-down',
+  rules: ['scale-down-outage', 'scale-down-blocked'],
+  *run(stage): Iterable<Observation> {
+    const nodes = stage.world.view.count('Node');
+    if (autoscaledGroups(stage.world.view).length === 0) return;
+    yield* shrink(atBound(stage, 'min'));
+    const peak = nodes <= FEW_NODES ? atBound(stage, 'max') : stage;
+    if (peak.world.view.count('Node') > nodes) yield* shrink(atBound(peak, 'min'));
+  },
+};

@@ -1,0 +1,67 @@
+import { countOf } from '../collections/lists.ts';
+import { podsOfWorkload } from '../control/workloads.ts';
+import { identityOf } from '../kube/objects.ts';
+import { nodesOfUnseenLimits } from '../simulator/autoscaling/outlook.ts';
+import { servingCount } from '../simulator/serving.ts';
+import { type Autoscaled, atBound, autoscaledWorkloads, scaleTo } from './autoscaled.ts';
+import { drainDrill } from './drain.ts';
+import type { Drill, Observation } from './drill.ts';
+import type { Rule } from './rules.ts';
+import type { Stage } from './stage.ts';
+import { describeTrouble, troublesOf } from './trouble.ts';
+
+function* toMaximum(stage: Stage, { workload, autoscaler, max }: Autoscaled): Iterable<Observation> {
+  const [trial, subject] = [stage.play([scaleTo(workload, max)]), identityOf(workload)];
+  const { before, world } = trial;
+  const common = { rule: 'scale-up-stuck', subject, trial, related: [identityOf(autoscaler)] } as const;
+  const [trouble] = troublesOf(world, subject);
+  if (trouble) {
+    yield {
+      ...common,
+      severity: 'error',
+      trouble,
+      headline: `cannot reach its HPA's maximum of ${max}`,
+      explain: () => `It stops at ${servingCount(world, subject)}: the next pod ${describeTrouble(world, trouble)}.`,
+    };
+    return;
+  }
+  const unsure = new Set(nodesOfUnseenLimits(world).filter((name) => !before.view.get('Node', name)));
+  const stranded = countOf(podsOfWorkload(world.view, subject), ({ spec }) => unsure.has(spec.nodeName ?? ''));
+  if (stranded === 0) return;
+  yield {
+    ...common,
+    severity: 'warning',
+    headline: `needs a new node to reach its HPA's maximum of ${max}`,
+    explain: () =>
+      `The present nodes hold ${max - stranded} of its pods. An autoscaler is at work, but its limits are not known.`,
+  };
+}
+
+export const scaleUpDrill: Drill = {
+  name: 'scale-up',
+  rules: ['scale-up-stuck'],
+  *run(stage): Iterable<Observation> {
+    for (const each of autoscaledWorkloads(stage)) {
+      // A workload that is stuck as it stands has been reported for that.
+      if (each.replicas < each.max && troublesOf(stage.world, identityOf(each.workload)).length === 0)
+        yield* toMaximum(stage, each);
+    }
+  },
+};
+
+const RULES_AT_MINIMUM: readonly Rule[] = ['drain-blocked', 'drain-outage'];
+
+/** A budget or a spread that does for today's replicas may not do for the few that an HPA leaves at night. */
+export const hpaMinimumDrill: Drill = {
+  name: 'hpa-minimum',
+  rules: RULES_AT_MINIMUM,
+  *run(stage): Iterable<Observation> {
+    const quiet = atBound(stage, 'min');
+    if (quiet === stage) return;
+    const lowered = new Set(quiet.changed.map(identityOf));
+    for (const observation of drainDrill.run(quiet.focusedOn(lowered))) {
+      if (RULES_AT_MINIMUM.includes(observation.rule) && lowered.has(observation.subject))
+        yield { ...observation, cause: undefined, headline: `${observation.headline}, once its HPA is at its minimum` };
+    }
+  },
+};
