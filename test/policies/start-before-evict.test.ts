@@ -1,7 +1,8 @@
 import { describe, expect, test } from 'vitest';
 import { policyWebhook } from '../../src/policies/index.ts';
+import { undoAll } from '../../src/policies/undo.ts';
 import { policyContextOf } from '../../src/simulator/operator.ts';
-import { apart, budget, deployment, node, nodes, statefulSet, ZONE } from '../support/builders.ts';
+import { apart, budget, deployment, node, nodes, patched, statefulSet, ZONE } from '../support/builders.ts';
 import { DISK, marksIn, play, policy, stagingCluster } from './support.ts';
 
 const hold = (settings = {}) => policy('p', { startBeforeEvict: settings });
@@ -75,6 +76,41 @@ describe('startBeforeEvict', () => {
     });
     expect(run.workload('web')).toMatchObject({ downtimeSeconds: 0, ready: 1 });
     expect(run.steps[0]).toEqual({ outcome: 'done' });
+  });
+
+  test('neither a pause, an HPA nor an apply midway gets in the way', () => {
+    const paused = deployment('web', 1, {}, { spec: { paused: true } });
+    const autoscaler = {
+      apiVersion: 'autoscaling/v2',
+      kind: 'HorizontalPodAutoscaler',
+      metadata: { name: 'web' },
+      spec: { scaleTargetRef: { apiVersion: 'apps/v1', kind: 'Deployment', name: 'web' }, maxReplicas: 3 },
+    };
+    const run = drained([...nodes(2), hold(), deployment('web'), autoscaler], [{ at: '70s', apply: paused }], {
+      pods: slow,
+    });
+    expect(run.workload('web')).toMatchObject({ downtimeSeconds: 0, ready: 1, created: 2 });
+  });
+
+  test('the pod never goes back to a ReplicaSet that a rollout has emptied', () => {
+    const web = deployment('web', 1, {}, { spec: { strategy: { rollingUpdate: { maxSurge: 0, maxUnavailable: 1 } } } });
+    const { world, pods } = play([...nodes(2), hold(), web], { pods: slow });
+    const [held] = pods('web');
+    const isThere = () => world.view.get('Pod', `default/${held.metadata.name}`) !== undefined;
+    world.write({ verb: 'evict', object: held });
+    const rolledOut = patched(world.view.get('Deployment', 'default/web') as any, {
+      spec: { template: { metadata: { labels: { v: '2' } } } },
+    });
+    world.write({ verb: 'update', object: rolledOut });
+    world.runUntil(world.now + 5000);
+    expect(world.perform(undoAll(policyContextOf(world)))).toMatchObject([
+      { reason: expect.stringContaining('emptied') },
+    ]);
+    world.write({ verb: 'delete', object: world.view.get('PlacementPolicy', 'p') as any });
+    world.runUntil(world.now + 30_000);
+    expect(isThere()).toBe(true);
+    world.runUntil(world.now + 30_000);
+    expect([isThere(), world.view.count('Pod')]).toEqual([false, 1]);
   });
 
   test('a replacement on a node that is being drained too does not count', () => {
