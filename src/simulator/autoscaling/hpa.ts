@@ -16,7 +16,7 @@ import type {
   StatefulSet,
 } from '../../kube/types/index.ts';
 import { Slot } from '../memory.ts';
-import { isServing } from '../serving.ts';
+import { isServing, servingCount } from '../serving.ts';
 import type { Controller, World } from '../world.ts';
 import { LOADS } from './load.ts';
 import { cpuMetrics, type Proposal, propose } from './replica-calculator.ts';
@@ -24,11 +24,18 @@ import { damped, type History, memorySpan } from './scaling-behaviour.ts';
 
 type Scalable = Deployment | StatefulSet | ReplicaSet;
 
+/** A proposal, and all that it follows from: the target's status changes with its pods. */
+interface Reading {
+  readonly basis: readonly unknown[];
+  readonly proposal: Proposal | undefined;
+}
+
 const SCALABLE_KINDS = ['Deployment', 'StatefulSet', 'ReplicaSet'] as const;
 
 /** By the HPA's uid. */
 const HISTORIES = new Slot<History>();
 const SYNCED_AT = new Slot<number>();
+const READINGS = new Slot<Reading>();
 
 export function scaleTargetOf(view: View, autoscaler: HorizontalPodAutoscaler): Scalable | undefined {
   const { kind, name } = autoscaler.spec.scaleTargetRef;
@@ -67,6 +74,17 @@ function* recommend(world: World, autoscaler: HorizontalPodAutoscaler, target: S
   return minBy(proposals, (proposal) => -(proposal?.replicas ?? -1));
 }
 
+/** Most syncs find the workload as it was, and need not visit its pods. */
+function* read(world: World, autoscaler: HorizontalPodAutoscaler, target: Scalable): Writes<Proposal | undefined> {
+  const [{ uid = '' }, identity] = [autoscaler.metadata, identityOf(target)];
+  const basis = [autoscaler.spec, target, world.memory(LOADS).get(identity), servingCount(world, identity)];
+  const last = world.memory(READINGS).get(uid);
+  if (last?.basis.every((part, i) => part === basis[i])) return last.proposal;
+  const proposal = yield* recommend(world, autoscaler, target);
+  world.memory(READINGS).set(uid, { basis, proposal });
+  return proposal;
+}
+
 function historyOf(world: World, { metadata, spec }: HorizontalPodAutoscaler, current: number): History {
   const { horizontalPodAutoscalerSyncPeriod: period, horizontalPodAutoscalerDownscaleStabilization: window } =
     world.settings.cluster;
@@ -92,7 +110,7 @@ function* rescale(world: World, autoscaler: HorizontalPodAutoscaler, target: Sca
 /** Follows the metrics. True while the history could still change the answer. */
 function* follow(world: World, autoscaler: HorizontalPodAutoscaler, target: Scalable): Writes<boolean> {
   const [{ now }, { spec, metadata }, current] = [world, autoscaler, target.spec.replicas ?? 1];
-  const proposal = yield* recommend(world, autoscaler, target);
+  const proposal = yield* read(world, autoscaler, target);
   if (!proposal) return false;
   const past = historyOf(world, autoscaler, current);
   const earlier = past.recommendations.filter(({ value }) => value !== proposal.replicas);

@@ -3,12 +3,13 @@ import { counted } from '../../collections/words.ts';
 import { DONE, type Outcome, on, wakeAt } from '../../control/reconciler.ts';
 import { event, update, type Writes } from '../../control/writes.ts';
 import { isNodeReady } from '../../kube/nodes.ts';
+import { keyOf } from '../../kube/objects.ts';
 import { withTaint } from '../../kube/taints.ts';
 import { formatDuration, MINUTE, nextTick, parseDuration, SECOND } from '../../kube/time.ts';
 import type { Node } from '../../kube/types/index.ts';
 import { Slot } from '../memory.ts';
 import { nodesByGroup } from '../node-groups/instances.ts';
-import { autoscaledGroups } from '../node-groups/nodes.ts';
+import { autoscaledGroups, hasGroups } from '../node-groups/nodes.ts';
 import type { NodeGroup } from '../node-groups/schema.ts';
 import type { Controller, World } from '../world.ts';
 import { type Candidate, candidateOf, judge, spareNodes } from './candidates.ts';
@@ -36,6 +37,17 @@ interface Refused {
 /** Both by node name. */
 const UNNEEDED_SINCE = new Slot<number>();
 const UNREMOVABLE = new Slot<Refused>();
+
+/** Spares a scan the pods of the nodes on which nothing has come or gone. */
+const MEASURED = new Slot<{ readonly node: Node; readonly group: NodeGroup; readonly candidate?: Candidate }>();
+
+function measure(world: World, group: NodeGroup, node: Node): Candidate | undefined {
+  const known = world.memory(MEASURED).get(node.metadata.name);
+  if (known?.node === node && known.group === group) return known.candidate;
+  const candidate = candidateOf(world, group, node);
+  world.memory(MEASURED).set(node.metadata.name, { node, group, candidate });
+  return candidate;
+}
 
 function waitOf({ view, settings }: World, { metadata, status }: NodeGroup): number {
   if (!status?.karpenter) return settings.cluster.scaleDownUnneededTime;
@@ -93,7 +105,7 @@ function* findCandidates(world: World, members: ReadonlyMap<string | undefined, 
     for (const node of nodes) {
       const { name } = node.metadata;
       if (!world.view.get('Node', name) || world.memory(REMOVALS).has(name)) continue;
-      const candidate = canShrink && isNodeReady(node) ? candidateOf(world, group, node) : undefined;
+      const candidate = canShrink && isNodeReady(node) ? measure(world, group, node) : undefined;
       if (candidate) candidates.push(candidate);
       else yield* markNeeded(world, node);
     }
@@ -151,5 +163,22 @@ export const scaleDownController: Controller = {
     if (world.queue.isBusy()) return wakeAt(world.now);
     const next = Math.max(world.now + 1, yield* scan(world));
     return { next: 'poll', every: scanInterval, orAt: Math.ceil(next / scanInterval) * scanInterval };
+  },
+};
+
+/** Forgets what was measured of a node when its pods change. The key is the node's name. */
+export const nodeLoadWatcher: Controller = {
+  name: 'node load',
+  triggers: [
+    on('Pod', ({ before, after }, view) => {
+      const node = (after ?? before)?.spec.nodeName;
+      return node !== undefined && hasGroups(view) ? [node] : [];
+    }),
+    on('NodePool', (_, view) => view.list('Node').map(keyOf)),
+  ],
+  // biome-ignore lint/correctness/useYield: this is the autoscaler's own memory, so there is nothing to write
+  *reconcile(name, world): Writes<Outcome> {
+    world.memory(MEASURED).delete(name);
+    return DONE;
   },
 };

@@ -1,6 +1,6 @@
 import { hpaController } from '../autoscaling/hpa.ts';
 import { removalController } from '../autoscaling/node-removal.ts';
-import { scaleDownController } from '../autoscaling/scale-down.ts';
+import { nodeLoadWatcher, scaleDownController } from '../autoscaling/scale-down.ts';
 import { scaleUpController } from '../autoscaling/scale-up.ts';
 import { cronJobController } from '../batch/cron-job.ts';
 import { jobController, jobOrphanController } from '../batch/job.ts';
@@ -52,6 +52,7 @@ export const CONTROLLERS: readonly Controller[] = [
   removalController,
   instanceGroupController,
   scaleUpController,
+  nodeLoadWatcher,
   scaleDownController,
   queueFlush,
 ];

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { KubeObject, Labels } from '../../kube/types/index.ts';
 import { duration, labels, name, ownKind, quantity } from '../schema-parts.ts';
 

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { KubeObject } from '../../kube/types/index.ts';
 import { duration, labelSelector, name, ownKind, quantity } from '../schema-parts.ts';
 import { DEFAULT_RATES, DEFAULT_SWITCHES, DEFAULT_TIMINGS, EXPANDERS } from '../settings.ts';
