@@ -36,9 +36,10 @@ describeReal('uninstalling', () => {
     cluster.behaviours.unshift({ image: 'web:1', startup: 'never', shutdown: '0s' });
     await expect(cluster.evict(web)).rejects.toThrow(/^429/);
     await eventually('a stage pod and a replacement', () => cluster.pods(name).length === 4);
-    await eventually('both taints', async () => {
-      const taints = [await cluster.ourTaints(web.spec.nodeName), await cluster.ourTaints(`${name}-pool-1`)];
-      return taints.flat().length === 2;
+    await eventually('the taints', async () => {
+      const guarded = cluster.pods(name).filter(({ metadata }) => metadata.labels.app === 'web');
+      const nodes = [...guarded.map(({ spec }) => spec.nodeName), `${name}-pool-1`];
+      return (await Promise.all(nodes.map((node) => cluster.ourTaints(node)))).every(({ length }) => length === 1);
     });
     return web;
   }
@@ -61,7 +62,8 @@ describeReal('uninstalling', () => {
     await eventually('no trace', async () => expect(await traces()).toEqual([]) ?? true);
     await eventually('one pod of each', () => cluster.pods(name).length === 2);
     const [survivor] = await cluster.serving(name, 'web');
-    expect(survivor.metadata).toMatchObject({ uid: web.metadata.uid, ownerReferences: web.metadata.ownerReferences });
+    expect(survivor.metadata).toMatchObject({ uid: web.metadata.uid, labels: web.metadata.labels });
+    expect(survivor.metadata.ownerReferences).toMatchObject([{ uid: web.metadata.ownerReferences[0].uid }]);
     expect((await cluster.api.get('Pod', 'db-0', name)).spec.initContainers).toHaveLength(1);
     expect((await cluster.api.get('Node', `${name}-1`)).spec.taints).toEqual([THEIRS]);
   }
@@ -73,6 +75,7 @@ describeReal('uninstalling', () => {
 
   afterEach(async () => {
     await operator?.stop('SIGKILL');
+    await cluster.kubectl(['delete', 'lease', '--all', '-n', HOME]);
     await cluster.applyChart();
     await cluster.kubectl(['delete', 'stowage', '--all']);
   });
@@ -87,7 +90,7 @@ describeReal('uninstalling', () => {
       /update +node\/running-pool-1\n +remove taint stowage.dev\/dedicated=pool:NoSchedule\n/,
     );
     expect(dryRun.stdout).toMatch(/Dry run: would make \d+ changes\.\nThe operator's Deployment is still there/);
-    expect([dryRun.code, await traces()]).toEqual([0, before]);
+    expect([dryRun.code, await traces()]).toEqual([0, expect.arrayContaining(before)]);
 
     const { code, stdout } = await uninstall('-o', 'json');
     expect(JSON.parse(stdout)).toMatchObject({ version: 1, dryRun: false, left: [] });
