@@ -1,5 +1,4 @@
 import { compareText } from '../collections/lists.ts';
-import type { View } from '../control/view.ts';
 import { workloadIdentity, workloadName } from '../control/workloads.ts';
 import type { Inputs } from '../kube/inputs.ts';
 import { isNodeReady, zoneOf } from '../kube/nodes.ts';
@@ -8,7 +7,7 @@ import { isFinished } from '../kube/pods.ts';
 import { amountOf } from '../kube/quantity.ts';
 import { formatTaint, taintsOf } from '../kube/taints.ts';
 import type { Node } from '../kube/types/index.ts';
-import { podInfo } from '../scheduler/cache/pod-info.ts';
+import type { Cluster } from '../scheduler/cluster.ts';
 import { deploy } from '../simulator/deploy.ts';
 import { type Basis, basisOf } from './basis.ts';
 import { byCause, type PendingGroup, pendingGroup, pendingShapes } from './pending.ts';
@@ -46,14 +45,8 @@ export interface PlaceResult extends Basis {
   readonly refused: readonly RefusedPod[];
 }
 
-function loadOf(view: View, node: Node): NodeLoad {
+function loadOf(cluster: Cluster, node: Node): NodeLoad {
   const { name } = node.metadata;
-  const pods = view.podsOn(name).filter((pod) => !isFinished(pod));
-  const requested = new Map([['pods', pods.length]]);
-  for (const pod of pods) {
-    for (const [resource, amount] of podInfo(pod).demand.requests)
-      requested.set(resource, (requested.get(resource) ?? 0) + amount);
-  }
   const allocatable = Object.entries(node.status?.allocatable ?? {}).map(([resource, quantity]) => [
     resource,
     amountOf(resource, quantity),
@@ -63,7 +56,7 @@ function loadOf(view: View, node: Node): NodeLoad {
     zone: zoneOf(node) ?? null,
     ready: isNodeReady(node),
     taints: taintsOf(node).map(formatTaint),
-    requested: Object.fromEntries(requested),
+    requested: Object.fromEntries(cluster.requestedOn(name)),
     allocatable: Object.fromEntries(allocatable),
   };
 }
@@ -97,7 +90,7 @@ export function place(
   return {
     version: 1,
     pods: pods.sort((a, b) => compareText(a.namespace, b.namespace) || compareText(a.name, b.name)),
-    nodes: view.list('Node').map((node) => loadOf(view, node)),
+    nodes: view.list('Node').map((node) => loadOf(world.cluster, node)),
     pending: byCause(world, shapes).map((waiting) => pendingGroup(world, waiting)),
     refused: refusedPods(world, inputs, scope),
     ...basisOf(inputs, deployed),

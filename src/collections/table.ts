@@ -52,12 +52,14 @@ export class Table<V extends NonNullable<unknown>> {
   }
 
   set(key: string, value: V): void {
-    if (!this.has(key)) this.count++;
-    this.writable().written.set(key, value);
+    const { below, written } = this.writable();
+    if (below && !this.has(key)) this.count++;
+    written.set(key, value);
+    if (!below) this.count = written.size;
   }
 
   delete(key: string): boolean {
-    if (!this.has(key)) return false;
+    if (this.count === 0 || !this.has(key)) return false;
     const layer = this.writable();
     layer.written.delete(key);
     if (layer.below?.get(key) !== undefined) {

@@ -5,7 +5,7 @@ import { type Kind, type Kinds, kindOf } from '../kube/kinds.ts';
 import { controllerOf, identityOf, type Key, keyOf } from '../kube/objects.ts';
 import { selects } from '../kube/selectors.ts';
 import type { KubeObject, LabelSelector, Pod } from '../kube/types/index.ts';
-import { type IndexName, indexesOf, labelEntry, selectorOf, wildcardEntry } from './indexes.ts';
+import { type Index, type IndexName, indexesOf, labelEntry, selectorOf, wildcardEntry } from './indexes.ts';
 import type { Change, View } from './view.ts';
 
 interface Shelf {
@@ -52,6 +52,11 @@ export class Store implements View {
 
   get<K extends Kind>(kind: K, key: Key): Kinds[K] | undefined {
     return this.shelves.get(kind)?.objects.get(key) as Kinds[K] | undefined;
+  }
+
+  /** The stored object of the same kind, namespace and name. */
+  current(object: KubeObject): KubeObject | undefined {
+    return this.shelves.get(kindOf(object))?.objects.get(keyOf(object));
   }
 
   find(identity: string): KubeObject | undefined {
@@ -123,7 +128,8 @@ export class Store implements View {
     const before = shelf.objects.get(key);
     if (after) shelf.objects.set(key, after);
     else shelf.objects.delete(key);
-    for (const [position, definition] of definitions.entries()) {
+    for (let position = 0; position < definitions.length; position++) {
+      const definition = definitions[position] as Index;
       if (before && after && definition.basis(before) === definition.basis(after)) continue;
       const index = shelf.indexes[position] as MultiTable;
       const wanted = after ? definition.values(after) : [];

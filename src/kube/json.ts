@@ -15,6 +15,11 @@ export function isEqual(a: unknown, b: unknown): boolean {
   return true;
 }
 
+/** `{ ...object, ...fields }`, which V8 runs several times slower when fields are new or objects vary in shape. */
+export function withFields<T extends object>(object: T, fields: Partial<T>): T {
+  return Object.assign({}, object, fields);
+}
+
 /** RFC 7386. Untouched parts are shared with the target. */
 export function mergePatch(target: unknown, patch: unknown): unknown {
   if (!isJsonObject(patch)) return patch;

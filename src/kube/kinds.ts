@@ -111,8 +111,10 @@ export function groupOf(apiVersion: string): string {
   return slash < 0 ? '' : apiVersion.slice(0, slash);
 }
 
+const KINDS_BY_NAME = new Map(Object.entries(KINDS));
+
 export function kindInfo(kind: string): KindInfo | undefined {
-  return Object.hasOwn(KINDS, kind) ? KINDS[kind] : undefined;
+  return KINDS_BY_NAME.get(kind);
 }
 
 /** Our name for a kind. A foreign one reads `Kind.group`, so that it never passes for a built-in of the same name. */

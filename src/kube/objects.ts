@@ -1,11 +1,21 @@
+import { withFields } from './json.ts';
 import { kindOf } from './kinds.ts';
 import type { Condition, KubeObject, OwnerReference } from './types/index.ts';
 
 /** `namespace/name`, or `name` alone for a cluster-scoped object. */
 export type Key = string;
 
+// One object's key is asked for many times in a row, and a new string would be flattened and hashed each time.
+const latest = { namespace: '', name: '', key: '' };
+
 export function keyFor(namespace: string | undefined, name: string): Key {
-  return namespace ? `${namespace}/${name}` : name;
+  if (!namespace) return name;
+  if (name !== latest.name || namespace !== latest.namespace) {
+    latest.namespace = namespace;
+    latest.name = name;
+    latest.key = `${namespace}/${name}`;
+  }
+  return latest.key;
 }
 
 export function keyOf({ metadata }: KubeObject): Key {
@@ -41,7 +51,7 @@ export function controllerReference(owner: KubeObject): OwnerReference {
 }
 
 export function withMetadata<T extends KubeObject>(object: T, changes: Partial<KubeObject['metadata']>): T {
-  return { ...object, metadata: { ...object.metadata, ...changes } };
+  return withFields<KubeObject>(object, { metadata: withFields(object.metadata, changes) }) as T;
 }
 
 export function findCondition(object: { status?: { conditions?: Condition[] } }, type: string): Condition | undefined {

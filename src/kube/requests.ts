@@ -66,15 +66,6 @@ export function podRequests(spec: PodSpec): Amounts {
   return totalRequests(spec, containerRequests);
 }
 
-export function podLimits(spec: PodSpec): Amounts {
-  const limits = overrideWith(
-    peakThousandths(spec, ({ resources }) => resources?.limits),
-    spec.resources?.limits,
-  );
-  const overhead = Object.entries(spec.overhead ?? {}).filter(([name]) => limits.get(name));
-  return rounded(add(limits, Object.fromEntries(overhead)));
-}
-
 function reportsResources(status: ContainerStatus): boolean {
   return status.resources !== undefined;
 }

@@ -1,4 +1,4 @@
-import { isJsonObject, type JsonObject } from './json.ts';
+import { isJsonObject, type JsonObject, withFields } from './json.ts';
 
 /** Rewrites a JSON object, and returns the very same one when there is nothing to change. */
 export type Rule = (value: JsonObject) => JsonObject;
@@ -14,14 +14,15 @@ export function fill(defaults: JsonObject | ((value: JsonObject) => JsonObject))
     let result = value;
     for (const field in wanted) {
       if ((value[field] ?? undefined) !== undefined || wanted[field] === undefined) continue;
-      if (result === value) result = { ...value };
+      if (result === value) result = withFields(value, {});
       result[field] = wanted[field];
     }
     return result;
   };
 }
 
-export function mapItems(items: readonly unknown[], change: (item: unknown) => unknown): readonly unknown[] {
+/** `map` that returns the list itself when no item changes. */
+export function mapItems<T>(items: T[], change: (item: T) => T): T[] {
   const changed = items.map(change);
   return changed.every((item, i) => item === items[i]) ? items : changed;
 }
@@ -44,7 +45,10 @@ export function within(rules: Readonly<Record<string, Rule>>): Rule {
       const apply = (item: unknown): unknown => (isJsonObject(item) ? rule(item) : item);
       const before = value[field];
       const after = Array.isArray(before) ? mapItems(before, apply) : apply(before);
-      if (after !== before) result = { ...result, [field]: after };
+      if (after !== before) {
+        if (result === value) result = withFields(value, {});
+        result[field] = after;
+      }
     }
     return result;
   };

@@ -1,7 +1,7 @@
 import { Table } from '../collections/table.ts';
-import { withFields } from '../control/admission/step.ts';
 import { Store } from '../control/store.ts';
 import type { Change } from '../control/view.ts';
+import { withFields } from '../kube/json.ts';
 import { keyOf } from '../kube/objects.ts';
 import type { KubeObject, Node, Pod } from '../kube/types/index.ts';
 import { Attempt } from './attempt.ts';
@@ -73,6 +73,17 @@ export class Cluster {
     return isGated(attempt) ? [] : attempt.feasible().lookUp(attempt.cycle.snapshot.names);
   }
 
+  /** What the pods on a node take of it, with their number under `pods`. */
+  requestedOn(node: string): Map<string, number> {
+    const { pods = [] } = this.table.infos[this.table.slotOf(node) ?? -1] ?? {};
+    const requested = new Map([['pods', pods.length]]);
+    for (const { demand } of pods) {
+      for (const [resource, amount] of demand.requests)
+        requested.set(resource, (requested.get(resource) ?? 0) + amount);
+    }
+    return requested;
+  }
+
   /** The decision with every node's obstacles or scores. Slow. */
   explain(pod: Pod): Verdict {
     return verdictOf(this.attempt(pod));
@@ -82,7 +93,7 @@ export class Cluster {
   bind(pod: Pod, nodeName: string): Change[] {
     const node = pod.spec.volumes && this.view.get('Node', nodeName);
     const changes = node ? volumeWrites(pod, node, this.view).map((object) => this.put(object)) : [];
-    const bound: Pod = { ...pod, spec: withFields(pod.spec, { nodeName }) };
+    const bound = withFields(pod, { spec: withFields(pod.spec, { nodeName }) });
     changes.push(this.put(bound));
     return changes;
   }
@@ -126,6 +137,6 @@ export class Cluster {
       if (holdsPlace(after) && hasSameInfo(before, after)) return;
       this.table.changePods(before.spec.nodeName, (pods) => pods.filter((pod) => pod.key !== key));
     }
-    if (holdsPlace(after)) this.table.changePods(after.spec.nodeName, (pods) => [...pods, podInfo(after)]);
+    if (holdsPlace(after)) this.table.changePods(after.spec.nodeName, (pods) => pods.concat(podInfo(after)));
   }
 }

@@ -13,14 +13,17 @@ function appendLeaders(nodes: NodeList, members: Int32Array, totals: Int32Array)
   let end = start;
   let top = 0;
   let refused = 0;
-  for (let i = 0; i < members.length; i++) {
+  for (let i = 0, count = members.length; i < count; i++) {
     const slot = members[i] as number;
     const total = totals[slot] as number;
-    refused += total >>> 31;
-    if (total < top) continue;
-    if (total > top) end = start;
-    top = total;
-    slots[end++] = slot;
+    if (total > top) {
+      top = total;
+      end = start;
+    }
+    // Ties are too common and too scattered for a branch to be predicted.
+    slots[end] = slot;
+    end = (end + 1 + ((total - top) >> 31)) | 0;
+    refused = (refused - (total >> 31)) | 0;
   }
   nodes.length = end;
   if (end > start) nodes.standIn(slots[start] as number, members.length - refused - (end - start));

@@ -2,6 +2,7 @@ import { admitPod, validatePod } from '../control/admission/index.ts';
 import type { View } from '../control/view.ts';
 import type { Reply } from '../control/writes.ts';
 import { withDefaults } from '../kube/defaults.ts';
+import { withFields } from '../kube/json.ts';
 import { isKind } from '../kube/kinds.ts';
 import { NOT_READY_TAINT, UNREACHABLE_TAINT } from '../kube/taints.ts';
 import { SECOND } from '../kube/time.ts';
@@ -42,7 +43,10 @@ export function admitNewPod(world: World, pod: Pod): Reply<Pod> {
   const reply = mutateNewPod(world, pod);
   if (!reply.ok) return reply;
   return (
-    validatePod(reply.object, world.view, world.now) ?? { ok: true, object: { ...reply.object, status: JUST_CREATED } }
+    validatePod(reply.object, world.view, world.now) ?? {
+      ok: true,
+      object: withFields(reply.object, { status: JUST_CREATED }),
+    }
   );
 }
 

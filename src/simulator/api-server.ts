@@ -1,9 +1,9 @@
 import { nameSuffix } from '../collections/random.ts';
 import { type Reply, refusal, type Write } from '../control/writes.ts';
 import { withDefaults } from '../kube/defaults.ts';
-import { isEqual } from '../kube/json.ts';
+import { isEqual, withFields } from '../kube/json.ts';
 import { isKind, kindOf } from '../kube/kinds.ts';
-import { identityOf, isDeleting, keyFor, withMetadata } from '../kube/objects.ts';
+import { isDeleting, keyFor, withMetadata } from '../kube/objects.ts';
 import { isFinished } from '../kube/pods.ts';
 import { formatTimestamp, parseTimestamp, SECOND } from '../kube/time.ts';
 import type { KubeObject, ObjectMeta } from '../kube/types/index.ts';
@@ -41,10 +41,7 @@ export function uidFor(number: number): string {
 }
 
 function store(world: World, object: KubeObject, metadata: Partial<ObjectMeta>): Reply {
-  const stored = {
-    ...object,
-    metadata: { ...object.metadata, ...metadata, resourceVersion: String(world.revision + 1) },
-  };
+  const stored = withMetadata(object, withFields(metadata, { resourceVersion: String(world.revision + 1) }));
   world.put(stored);
   return { ok: true, object: stored };
 }
@@ -53,7 +50,7 @@ function create(world: World, object: KubeObject): Reply {
   const admitted = admit(world, object);
   if (!admitted.ok) return admitted;
   const given = object.metadata.name;
-  if (given && world.view.find(identityOf(object)))
+  if (given && world.view.current(object))
     return refusal(409, `${object.kind.toLowerCase()} "${given}" already exists`);
   const name = given || generateName(world, object);
   return store(world, admitted.object, {
@@ -86,7 +83,7 @@ function update(world: World, current: Stored, object: Stored): Reply {
 function updateStatus(world: World, current: Stored, { status }: Stored): Reply {
   return isEqual(status, current.status)
     ? { ok: true, object: current }
-    : store(world, { ...current, status } as Stored, {});
+    : store(world, withFields(current, { status }), {});
 }
 
 /** When a pod that is being deleted was told to stop: its deletionTimestamp is the end of the grace period. */
@@ -118,7 +115,7 @@ export function serve(world: World, write: Write): Reply {
     world.emit(object, write.reason, write.message, write.warning);
     return { ok: true, object };
   }
-  const current = world.view.find(identityOf(object));
+  const current = world.view.current(object);
   if (!current) return refusal(404, `${object.kind.toLowerCase()} "${object.metadata.name}" not found`);
   const { uid, resourceVersion } = object.metadata;
   const guarded =

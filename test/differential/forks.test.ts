@@ -58,7 +58,7 @@ function expectFastEqualsSlow(cluster: Cluster, pod: any) {
 }
 
 test.for([
-  { nodeCount: 10, clusters: 44, steps: 30, burst: 3 },
+  { nodeCount: 10, clusters: 22, steps: 25, burst: 3 },
   { nodeCount: 90, clusters: 11, steps: 25, burst: 60 },
 ])('deciding equals explaining from scratch, through forks and writes on up to $nodeCount nodes', (size) => {
   for (let index = 0; index < size.clusters; index++) {

@@ -1,7 +1,7 @@
 import { memoize } from '../../collections/lists.ts';
+import { withFields } from '../../kube/json.ts';
 import { NOT_READY_TAINT, UNREACHABLE_TAINT } from '../../kube/taints.ts';
 import type { PodSpec, Toleration } from '../../kube/types/index.ts';
-import { withFields } from './step.ts';
 
 const DEFAULTS: Toleration[] = [NOT_READY_TAINT, UNREACHABLE_TAINT].map((key) => ({
   key,

@@ -1,3 +1,4 @@
+import { withFields } from '../../kube/json.ts';
 import { namespaceOf } from '../../kube/objects.ts';
 import type { Pod } from '../../kube/types/index.ts';
 import type { View } from '../view.ts';
@@ -37,7 +38,7 @@ export function admitPod(pod: Pod, view: View): Reply<Pod> {
     if (typeof result === 'string') return forbidden(pod, result);
     spec = result;
   }
-  return { ok: true, object: spec === pod.spec ? pod : { ...pod, spec } };
+  return { ok: true, object: spec === pod.spec ? pod : withFields(pod, { spec }) };
 }
 
 /**

@@ -1,4 +1,5 @@
 import { isEqual } from '../../kube/json.ts';
+import { mapItems } from '../../kube/rewrite.ts';
 import { labelValue, requirementsOf } from '../../kube/selectors.ts';
 import type {
   Affinity,
@@ -9,7 +10,7 @@ import type {
   Requirement,
   SpreadConstraint,
 } from '../../kube/types/index.ts';
-import { type Mutation, mapShared, memoizeWith } from './step.ts';
+import { type Mutation, memoizeWith } from './step.ts';
 
 type Keyed = Pick<PodAffinityTerm, 'labelSelector' | 'matchLabelKeys' | 'mismatchLabelKeys'>;
 
@@ -74,7 +75,7 @@ function specMerger(merge: Merge): (spec: PodSpec, labels: Labels | undefined) =
     return isEqual(merged, affinity) ? affinity : merged;
   });
   const mergeConstraints = memoizeWith((constraints: SpreadConstraint[], labels: Labels | undefined) =>
-    mapShared(constraints, (constraint) => merge(constraint, labels)),
+    mapItems(constraints, (constraint) => merge(constraint, labels)),
   );
   return (spec, labels) => {
     let { affinity, topologySpreadConstraints: constraints } = spec;

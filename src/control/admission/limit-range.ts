@@ -1,9 +1,10 @@
 import { namespaceOf } from '../../kube/objects.ts';
+import { mapItems } from '../../kube/rewrite.ts';
 import type { Container, LimitRange, LimitRangeItem, Pod, PodSpec, ResourceList } from '../../kube/types/index.ts';
 import type { View } from '../view.ts';
 import { withContainers } from './pod-defaults.ts';
 import { canonical, printed, type Written, written } from './quantities.ts';
-import { aggregate, type Mutation, mapShared, memoizeWith } from './step.ts';
+import { aggregate, type Mutation, memoizeWith } from './step.ts';
 import { allContainers, listOf, podTotals, type Side } from './totals.ts';
 
 function filled(own: ResourceList | undefined, defaults: ResourceList): ResourceList | undefined {
@@ -18,7 +19,7 @@ const withRangeDefaults = memoizeWith((containers: Container[], range: LimitRang
     Object.assign(defaults.limits, item.max, item.default);
     Object.assign(defaults.requests, item.min, item.max, item.default, item.defaultRequest);
   }
-  return mapShared(containers, (container) => {
+  return mapItems(containers, (container) => {
     const { resources } = container;
     const limits = filled(resources?.limits, defaults.limits);
     const requests = filled(resources?.requests, defaults.requests);

@@ -1,8 +1,8 @@
 import { memoize } from '../../collections/lists.ts';
 import { containerRequests, isPodLevelResource } from '../../kube/requests.ts';
+import { mapItems } from '../../kube/rewrite.ts';
 import type { Container, PodSpec, ResourceList } from '../../kube/types/index.ts';
 import { canonical } from './quantities.ts';
-import { mapShared } from './step.ts';
 import { containerTotals } from './totals.ts';
 
 /** Applies one change to the containers and the init containers. */
@@ -30,7 +30,7 @@ function withRequestsFromLimits(containers: Container[]): Container[] {
 }
 
 const withHostPorts = memoize((containers: Container[]) =>
-  mapShared(containers, (container) =>
+  mapItems(containers, (container) =>
     container.ports?.some(({ hostPort }) => !hostPort)
       ? {
           ...container,

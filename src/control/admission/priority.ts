@@ -1,7 +1,7 @@
 import { minBy } from '../../collections/lists.ts';
+import { withFields } from '../../kube/json.ts';
 import type { PodSpec, PriorityClass } from '../../kube/types/index.ts';
 import type { View } from '../view.ts';
-import { withFields } from './step.ts';
 
 type Class = Pick<PriorityClass, 'value' | 'preemptionPolicy'>;
 

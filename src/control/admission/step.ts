@@ -5,17 +5,6 @@ import type { View } from '../view.ts';
 /** One admission plugin. Returns the same spec for no change, or the reason why the pod is forbidden. */
 export type Mutation = (spec: PodSpec, view: View, namespace: string, labels: Labels | undefined) => PodSpec | string;
 
-/** `{ ...spec, ...fields }`, which V8 runs several times slower when the fields are new. */
-export function withFields(spec: PodSpec, fields: Partial<PodSpec>): PodSpec {
-  return Object.assign({}, spec, fields);
-}
-
-/** `map` that returns the list itself when no item changes, so that pods of one template go on sharing it. */
-export function mapShared<T>(items: T[], change: (item: T) => T): T[] {
-  const changed = items.map(change);
-  return changed.every((item, i) => item === items[i]) ? items : changed;
-}
-
 /** Remembers the latest result for each object, which holds while the second argument stays the same reference. */
 export function memoizeWith<T extends object, U, R>(compute: (object: T, other: U) => R): (object: T, other: U) => R {
   const results = new WeakMap<T, { other: U; result: R }>();

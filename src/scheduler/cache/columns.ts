@@ -15,6 +15,8 @@ export type Fill = (stale: NodeList, values: Int32Array) => void;
 /** Bounds the memory of one cache to about 8 MB. */
 const MOST_VALUES = 2_000_000;
 const MOST_COLUMNS = 2_000;
+/** Results that rest on pods go stale within a few thousand bindings, so few are worth keeping. */
+const MOST_RECYCLED = 128;
 
 /** Per-node results under a key, computed again only for the nodes that were touched since they were last read. */
 export class Columns {
@@ -33,7 +35,7 @@ export class Columns {
   ) {
     this.stale = new NodeList(present.length);
     this.touched = new Int32Array(present.length >> 1);
-    this.most = Math.min(MOST_COLUMNS, MOST_VALUES / present.length);
+    this.most = Math.min(recycles ? MOST_RECYCLED : MOST_COLUMNS, MOST_VALUES / present.length);
   }
 
   touch(slot: number): void {

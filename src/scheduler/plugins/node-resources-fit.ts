@@ -117,7 +117,7 @@ export const nodeResourcesFit: Plugin = {
     const lacking = (slot: number, trial: Trial): Need[] =>
       needs.filter((need) => need.amount > freeOf(need, slot, trial));
     // Nodes that lack the same resources share one status.
-    const statuses = new Map<number, Status>();
+    let statuses: Map<number, Status> | undefined;
     return {
       loadKey: cycle.info.demand.key,
       narrow(nodes): void {
@@ -134,6 +134,7 @@ export const nodeResourcesFit: Plugin = {
         }
         if (lacks === 0) return undefined;
         const key = resolvable ? lacks : -lacks;
+        statuses ??= new Map();
         if (!statuses.has(key)) statuses.set(key, { reasons: lacking(slot, trial).map(reasonFor), resolvable });
         return statuses.get(key);
       },

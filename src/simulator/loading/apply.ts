@@ -35,9 +35,10 @@ function meaningOf({ metadata, ...rest }: KubeObject): object {
 
 /** As `kubectl apply`. True if anything changed. */
 export function applyObject(world: World, object: KubeObject): boolean {
-  const existing = world.view.find(identityOf(object));
-  const previous = world.memory(LAST_APPLIED).get(identityOf(object));
-  world.memory(LAST_APPLIED).set(identityOf(object), object);
+  const identity = identityOf(object);
+  const existing = world.view.current(object);
+  const previous = existing && world.memory(LAST_APPLIED).get(identity);
+  world.memory(LAST_APPLIED).set(identity, object);
   if (!existing) {
     createAnew(world, object);
     return true;
@@ -49,7 +50,7 @@ export function applyObject(world: World, object: KubeObject): boolean {
   const size = object.kind === 'Node' ? withDefaults(object as Node).status : undefined;
   if (reply.ok && size)
     world.perform(updateStatus({ ...reply.object, status: { ...(existing as Node).status, ...size } }));
-  return !isEqual(meaningOf(world.view.find(identityOf(object)) ?? existing), meaningOf(existing));
+  return !isEqual(meaningOf(world.view.current(object) ?? existing), meaningOf(existing));
 }
 
 export function prune(world: World, object: KubeObject): void {

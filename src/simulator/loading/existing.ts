@@ -1,4 +1,5 @@
 import { groupBy, minBy } from '../../collections/lists.ts';
+import { withPodDefaults } from '../../control/admission/pod-defaults.ts';
 import { ownerIdentity } from '../../control/indexes.ts';
 import { withDefaults } from '../../kube/defaults.ts';
 import { isKind } from '../../kube/kinds.ts';
@@ -54,6 +55,7 @@ function asRunning(pod: Pod): Pod {
       conditions: withCondition(status.conditions, { type: 'Ready', status: 'True' }),
     };
   }
+  if (!pod.metadata.uid) spec = withPodDefaults(spec);
   const missing = pod.metadata.uid
     ? []
     : [NOT_READY_TAINT, UNREACHABLE_TAINT].filter(
