@@ -1,28 +1,30 @@
 import { readdir } from 'node:fs/promises';
-import { build } from 'esbuild';
+import { build, type Metafile } from 'esbuild';
 
 const FOLDER = 'src/report/html';
 const PAGE = /^(\w+)\.page\.tsx$/;
 
-async function bundled(file: string): Promise<string> {
-  const { outputFiles } = await build({
-    entryPoints: [`${FOLDER}/${file}`],
-    bundle: true,
-    minify: true,
-    write: false,
-    platform: 'browser',
-    target: 'es2022',
-    logLevel: 'warning',
-  });
-  return JSON.stringify(outputFiles.map(({ text }) => text).join(''));
-}
-
 /** esbuild `define`s that put the browser's code in the program: `PAGE_STYLE`, and `PAGE_SCRIPTS.name` for each `name.page.tsx`. */
-export async function pageDefines(): Promise<Record<string, string>> {
-  const defines: Record<string, string> = { PAGE_STYLE: await bundled('page.css') };
-  for (const file of await readdir(FOLDER)) {
-    const name = PAGE.exec(file)?.[1];
-    if (name) defines[`PAGE_SCRIPTS.${name}`] = await bundled(file);
-  }
-  return defines;
+export async function buildPages(): Promise<{ define: Record<string, string>; metafiles: Metafile[] }> {
+  const files = (await readdir(FOLDER)).filter((file) => PAGE.test(file));
+  const built = await Promise.all(
+    ['page.css', ...files].map(async (file) => {
+      const { outputFiles, metafile } = await build({
+        entryPoints: [`${FOLDER}/${file}`],
+        bundle: true,
+        minify: true,
+        write: false,
+        metafile: true,
+        platform: 'browser',
+        target: 'es2022',
+        logLevel: 'warning',
+      });
+      const name = PAGE.test(file) ? file.replace(PAGE, 'PAGE_SCRIPTS.$1') : 'PAGE_STYLE';
+      return { name, code: outputFiles.map(({ text }) => text).join(''), metafile };
+    }),
+  );
+  return {
+    define: Object.fromEntries(built.map(({ name, code }) => [name, JSON.stringify(code)])),
+    metafiles: built.map(({ metafile }) => metafile),
+  };
 }

@@ -2,12 +2,12 @@ import { type Command, InvalidArgumentError, type OptionValues } from '@commande
 import type { InvestigateOptions } from '../answers/findings.ts';
 import { nearMiss } from '../collections/near-miss.ts';
 import { isRule, RULES, type Rule } from '../drills/rules.ts';
+import { LIMITS } from '../manifests/limits.ts';
 import { seedOption, wholeNumber } from './output.ts';
 import { showProgress } from './progress.ts';
 
 export type DrillOptions = { seed?: number; runs?: number; rule?: Rule[]; skip?: Rule[] };
 
-const MOST_RUNS = 1000;
 const ALL_RULES = Object.keys(RULES) as Rule[];
 
 function ruleList(text: string, earlier: Rule[] = []): Rule[] {
@@ -29,7 +29,7 @@ export function withDrillOptions<Args extends unknown[], Options extends OptionV
     .option(
       '--runs <n>',
       'orders of breaking ties to try (default: 8, or 1 above 1,000 pods)',
-      wholeNumber(1, MOST_RUNS),
+      wholeNumber(1, LIMITS.runs),
     )
     .addOption(seedOption());
   return command as Command<Args, Options & DrillOptions>;

@@ -1,5 +1,6 @@
 import { InvalidArgumentError, Option } from '@commander-js/extra-typings';
 import { dump } from 'js-yaml';
+import { LIMITS } from '../manifests/limits.ts';
 import { toJson } from '../report/json.ts';
 import { printable, type Terminal, terminal } from '../report/terminal.ts';
 import { clearProgress } from './progress.ts';
@@ -34,7 +35,7 @@ export function wholeNumber(least: number, most: number): (text: string) => numb
 }
 
 export function seedOption(): Option<'--seed <n>', undefined, undefined, number, false, undefined> {
-  return new Option('--seed <n>', 'seed for breaking ties (default: 1)').argParser(wholeNumber(0, 2 ** 31 - 1));
+  return new Option('--seed <n>', 'seed for breaking ties (default: 1)').argParser(wholeNumber(0, LIMITS.seed));
 }
 
 export function toYaml(result: unknown): string {

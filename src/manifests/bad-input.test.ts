@@ -215,12 +215,12 @@ test('every problem is reported at once, across documents and within one', async
 
 test.each(CASES)('as with the API server: $name', ({ object, field }) => {
   if (field) expect(() => prepareObjects([object], 'default')).toThrow(field);
-  else expect(prepareObjects([object], 'default')).toHaveLength(1);
+  else expect(prepareObjects([object], 'default').objects).toHaveLength(1);
 });
 
 test('plain objects are checked without being changed', () => {
   const plain = [deployment('web', 1, {}, { metadata: { namespace: null } })];
-  expect(prepareObjects(plain, 'shop')[0].metadata.namespace).toBe('shop');
+  expect(prepareObjects(plain, 'shop').objects[0].metadata.namespace).toBe('shop');
   expect(plain[0].metadata).toEqual({ name: 'web' });
   expect(() => prepareObjects([deployment('web', 2e9)], 'shop')).toThrow('the limit is 1000000');
 });

@@ -17,6 +17,8 @@ export const LIMITS = {
   nodes: 100_000,
   builtInNodes: 20_000,
   pods: 1_000_000,
+  runs: 1000,
+  seed: 2 ** 31 - 1,
   /** Reading stops after this many problems. */
   problems: 1000,
 } as const;

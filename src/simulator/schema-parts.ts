@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { STOWAGE_API_VERSION } from '../kube/kinds.ts';
 import { isQuantity } from '../kube/quantity.ts';
 import { DAY, parseDuration } from '../kube/time.ts';
