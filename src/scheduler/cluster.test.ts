@@ -152,7 +152,15 @@ test('device claims, unknown schedulers, unknown plugins and extenders are repor
     apiVersion: 'kubescheduler.config.k8s.io/v1',
     kind: 'KubeSchedulerConfiguration',
     metadata: { name: 'main' },
-    profiles: [{ schedulerName: 'packer', plugins: { multiPoint: { enabled: [{ name: 'Coscheduling' }] } } }],
+    profiles: [
+      {
+        schedulerName: 'packer',
+        plugins: {
+          multiPoint: { enabled: [{ name: 'Coscheduling' }] },
+          preScore: { disabled: [{ name: 'PodTopologySpread' }] },
+        },
+      },
+    ],
     extenders: [{ urlPrefix: 'http://extender' }],
   };
   const objects = [
@@ -163,6 +171,7 @@ test('device claims, unknown schedulers, unknown plugins and extenders are repor
   ];
   expect(schedulingGaps(Cluster.of(objects), objects)).toMatchObject([
     { message: expect.stringContaining('Coscheduling') },
+    { message: expect.stringContaining('PodTopologySpread is on at score but off at preScore') },
     { message: expect.stringContaining('http://extender') },
     { object: 'deployment/foreign', message: expect.stringContaining('volcano') },
     { object: 'pod/device', message: expect.stringContaining('DRA') },

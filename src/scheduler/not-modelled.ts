@@ -7,7 +7,7 @@ import { templateOf } from '../kube/pods.ts';
 import type { KubeObject, PodSpec } from '../kube/types/index.ts';
 import type { Cluster } from './cluster.ts';
 import type { KubeSchedulerConfiguration } from './configuration.ts';
-import { DEFAULT_PLUGINS } from './profiles.ts';
+import { DEFAULT_PLUGINS, unpreparedPlugins } from './profiles.ts';
 
 function configurationGaps({ profiles = [], extenders = [] }: KubeSchedulerConfiguration): string[] {
   const enabled = profiles.flatMap(({ plugins = {} }) => Object.values(plugins).flatMap((set) => set?.enabled ?? []));
@@ -16,6 +16,12 @@ function configurationGaps({ profiles = [], extenders = [] }: KubeSchedulerConfi
   );
   return [
     ...unknown.map((name) => `the scheduler plugin ${name} is not modelled; pods are placed without it`),
+    ...profiles
+      .flatMap(unpreparedPlugins)
+      .map(
+        ({ name, point, after }) =>
+          `${name} is on at ${point} but off at ${after}, which kube-scheduler answers with errors; pods are placed as if both were on`,
+      ),
     ...extenders.map(
       ({ urlPrefix }) => `the scheduler extender ${urlPrefix} is not called; pods are placed without it`,
     ),

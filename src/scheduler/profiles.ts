@@ -59,6 +59,26 @@ function enabledAt({ plugins = {} }: ProfileConfiguration, point: string): Entry
   ];
 }
 
+const PREPARATIONS = [
+  {
+    point: 'filter',
+    after: 'preFilter',
+    plugins: ['NodePorts', 'NodeResourcesFit', 'VolumeBinding', 'PodTopologySpread', 'InterPodAffinity'],
+  },
+  { point: 'score', after: 'preScore', plugins: ['TaintToleration', 'PodTopologySpread', 'InterPodAffinity'] },
+];
+
+/** Plugins that run without the step that prepares them, which makes kube-scheduler fail the pod with an error. */
+export function unpreparedPlugins(
+  configuration: ProfileConfiguration,
+): { name: string; point: string; after: string }[] {
+  return PREPARATIONS.flatMap(({ point, after, plugins }) =>
+    plugins
+      .filter((name) => named(enabledAt(configuration, point), name) && !named(enabledAt(configuration, after), name))
+      .map((name) => ({ name, point, after })),
+  );
+}
+
 let profilesMade = 0;
 
 function profileOf(configuration: ProfileConfiguration): Profile {

@@ -14,14 +14,14 @@ const SCORERS = [
 const FILTERS = ['TaintToleration', 'NodePorts', 'NodeResourcesFit', 'PodTopologySpread', 'InterPodAffinity'];
 
 function plugins(dice: Dice) {
+  const off = dice.maybe(0.3, () => dice.pick(...SCORERS, 'DefaultPreemption', 'DynamicResources'));
+  // Scoring without its PreScore step is an error in kube-scheduler, so what is off stays off.
+  const scorers = SCORERS.filter((name) => name !== off);
   const weighted = () =>
-    dice.some(...SCORERS).map((name) => ({ name, weight: dice.maybe(0.8, () => dice.between(1, 9)) }));
+    dice.some(...scorers).map((name) => ({ name, weight: dice.maybe(0.8, () => dice.between(1, 9)) }));
   const one = (...names: string[]) => [{ name: dice.pick(...names) }];
   return {
-    multiPoint: {
-      enabled: dice.maybe(0.3, weighted),
-      disabled: dice.maybe(0.3, () => one(...SCORERS, 'DefaultPreemption', 'DynamicResources')),
-    },
+    multiPoint: { enabled: dice.maybe(0.3, weighted), disabled: off && [{ name: off }] },
     filter: {
       enabled: dice.maybe(0.15, () => one('NodePorts', 'NodeUnschedulable')),
       disabled: dice.maybe(0.15, () => one(...FILTERS)),
