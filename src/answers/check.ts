@@ -6,7 +6,7 @@ import { isWorse, type Rule, type Severity } from '../drills/rules.ts';
 import { type Stage, scenarioOf } from '../drills/stage.ts';
 import { lineageOf } from '../drills/subjects.ts';
 import { type Moment, timelineOf } from '../drills/timeline.ts';
-import { type Fix, fixFinder } from '../fixes/index.ts';
+import { type Fix, FixFinder } from '../fixes/index.ts';
 import type { Source } from '../kube/errors.ts';
 import type { Inputs } from '../kube/inputs.ts';
 import { identityOf } from '../kube/objects.ts';
@@ -137,13 +137,13 @@ export function check(inputs: Inputs, options: CheckOptions = {}): CheckResult {
   const runs = stages.filter(({ steered }) => !steered).length;
   const detailed = options.warningTimelines ?? first.world.view.count('Pod') <= SMALL_CLUSTER;
   const accepted = options.baseline && new Set(options.baseline.map(findingKey));
-  const fixesFor = fixFinder(inputs, { stages, findings }, options.progress);
+  const finder = new FixFinder(inputs, { stages, findings }, options.progress);
   let searches = 0;
   const described = findings.map((judged): Finding => {
     const finding = describe(inputs, judged, runs, detailed);
     const status = accepted?.has(findingKey(finding)) ? 'existing' : (finding.status ?? (accepted && 'new'));
     const searched = wantsFix({ ...judged, status }, options.fixes) && searches++ < MOST_SEARCHES;
-    return { ...finding, status, fixes: searched ? fixesFor(judged) : [], searched };
+    return { ...finding, status, fixes: searched ? finder.fixesFor(judged) : [], searched };
   });
   const workloads = first.objects(...WORKLOAD_KINDS, 'CronJob').map((object) => workloadName(identityOf(object)));
   return {

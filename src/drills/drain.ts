@@ -48,9 +48,9 @@ function* stranded(trial: Trial, node: string, tenants: readonly Pod[]): Iterabl
 }
 
 /** A stateful pod's volume that lives on its node and is written to. With a claim beside it, the data is taken to be there. */
-function nodeLocalData(pod: Pod, successor: Pod | undefined): Volume | undefined {
+export function nodeLocalVolume(pod: Pod, moved: boolean): Volume | undefined {
   if (controllerOf(pod)?.kind !== 'StatefulSet' || claimNamesOf(pod).length > 0) return undefined;
-  const moved = successor?.spec.nodeName !== undefined && successor.spec.nodeName !== pod.spec.nodeName;
+
   const mounts = pod.spec.containers.flatMap(({ volumeMounts = [] }) => volumeMounts);
   return pod.spec.volumes?.find(
     ({ name, emptyDir, hostPath }) =>
@@ -69,7 +69,8 @@ function* losses(trial: Trial, node: string, tenants: readonly Pod[]): Iterable<
       subject: subjectOf(trial.before.view, pod),
       trial,
     } as const;
-    const volume = nodeLocalData(pod, successor);
+    const moved = successor?.spec.nodeName !== undefined && successor.spec.nodeName !== pod.spec.nodeName;
+    const volume = nodeLocalVolume(pod, moved);
     if (volume) {
       const fate = volume.emptyDir
         ? 'an emptyDir, which is deleted with the pod'

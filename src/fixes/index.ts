@@ -1,6 +1,7 @@
 import type { Found } from '../drills/examine.ts';
 import type { Stage } from '../drills/stage.ts';
 import { nameOf } from '../drills/subjects.ts';
+import type { Edit } from '../kube/edits.ts';
 import type { Inputs } from '../kube/inputs.ts';
 import { Draft } from './draft.ts';
 import { type Fix, type Limits, search } from './search.ts';
@@ -10,7 +11,7 @@ export type { Fix };
 
 const THOROUGH: Limits = { attempts: 40, fixes: 3 };
 /** For large clusters, and for all but the first few findings of a long list. */
-const BRIEF: Limits = { attempts: 8, fixes: 1 };
+const BRIEF: Limits = { attempts: 10, fixes: 1 };
 const THOROUGH_SEARCHES = 10;
 
 export interface Evidence {
@@ -18,17 +19,31 @@ export interface Evidence {
   readonly findings: readonly Found[];
 }
 
-/** Gives a function that searches the fixes for one of the findings, best first. */
-export function fixFinder(
-  inputs: Inputs,
-  { stages, findings }: Evidence,
-  progress?: (text: string) => void,
-): (found: Found) => Fix[] {
-  const [draft, verifier] = [new Draft(inputs), new Verifier(stages, findings)];
-  let searches = 0;
-  return (found) => {
-    progress?.(`searching fixes for ${nameOf(found.observation.subject)}`);
-    const limits = verifier.isSmall && searches++ < THOROUGH_SEARCHES ? THOROUGH : BRIEF;
-    return search(found, draft, verifier, limits);
-  };
+/** Finds fixes for the findings of one investigation. */
+export class FixFinder {
+  private readonly draft: Draft;
+  private readonly verifier: Verifier;
+  private searches = 0;
+
+  constructor(
+    inputs: Inputs,
+    { stages, findings }: Evidence,
+    private readonly progress?: (text: string) => void,
+  ) {
+    this.draft = new Draft(inputs);
+    this.verifier = new Verifier(stages, findings);
+  }
+
+  /** Best first. */
+  fixesFor(found: Found): Fix[] {
+    this.progress?.(`searching fixes for ${nameOf(found.observation.subject)}`);
+    const limits = this.verifier.isSmall && this.searches++ < THOROUGH_SEARCHES ? THOROUGH : BRIEF;
+    return search(found, this.draft, this.verifier, limits);
+  }
+
+  /** What must be done or waited for when these edits are applied at once; nothing if they are no verified fix. */
+  stepsOf(found: Found, edits: readonly Edit[]): readonly string[] | undefined {
+    const verdict = this.verifier.verify(found, { draft: this.draft.with(edits), manual: [] });
+    return verdict.passed ? verdict.steps : undefined;
+  }
 }

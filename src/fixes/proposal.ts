@@ -21,8 +21,10 @@ export const PRICE = {
 /** Something that a person must do beside applying the edits. It needs no text where the title says it all. */
 export interface ManualStep {
   readonly text?: string;
-  /** The same for the simulator, taken once the edits are applied. */
+  /** A change that no edit can make, for the simulator. A fix that has one is never written. */
   readonly actions?: readonly Action[];
+  /** The identity of a workload whose pods must be made anew. */
+  readonly restarts?: string;
 }
 
 /** A change that might cure a finding. It is offered only once it has been tried. */

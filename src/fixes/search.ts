@@ -18,6 +18,8 @@ export interface Fix {
   readonly cost: string;
   /** False for one that passes only where the workload is not running yet. */
   readonly verified: boolean;
+  /** Whether `fix` may pick it: its edits are the cure, and it gives up nothing that a person must weigh. */
+  readonly writable: boolean;
   /** What must be done by hand, or waited for. */
   readonly steps: readonly string[];
   readonly edits: readonly Edit[];
@@ -64,7 +66,7 @@ function titleOf({ proposals }: Combination): string {
 function extensions({ proposals, draft, price }: Combination, observation: Observation): Combination[] {
   const symptom = new Symptom(observation, draft);
   return REMEDIES.flatMap((remedy) => [...remedy(symptom)])
-    .filter(({ edits, manual }) => edits.length > 0 || manual?.actions?.length)
+    .filter(({ edits, manual }) => edits.length > 0 || (manual && manual.text === undefined))
     .filter((next) => proposals.every((taken) => settingOf(taken) !== settingOf(next)))
     .map((next) => ({ proposals: [...proposals, next], draft: draft.with(next.edits), price: price + next.price }));
 }
@@ -73,11 +75,15 @@ function isDrastic(proposals: readonly Proposal[]): boolean {
   return proposals.some(({ price }) => price >= PRICE.drastic);
 }
 
+function needsHands(proposals: readonly Proposal[]): boolean {
+  return proposals.some(({ edits, manual }) => edits.length === 0 || manual?.actions);
+}
+
 /** Lower is better: one step, then more steps, then what edits cannot do, then drastic, then unverified. */
 function tierOf({ fix, proposals }: Ranked): number {
   if (!fix.verified) return 4;
   if (isDrastic(proposals)) return 3;
-  if (proposals.some(({ edits }) => edits.length === 0)) return 2;
+  if (needsHands(proposals)) return 2;
   return fix.steps.length > 0 ? 1 : 0;
 }
 
@@ -86,7 +92,9 @@ function ranked(found: Found, combination: Combination, passed: Passed): Ranked 
   const tradeOffs = proposals.flatMap(({ tradeOff }) => tradeOff ?? []);
   const cost = costOf(found.observation, passed, tradeOffs);
   const harm = unique(passed.sideEffects.map(({ rule }) => rule)).length + sumOf(passed.transition.preempted, () => 1);
-  const fix = { title: titleOf(combination), cost, verified: true, steps: passed.steps, edits: draft.edits };
+  // An error is worth a drastic fix, if there is no other. A warning is not.
+  const writable = !needsHands(proposals) && (found.observation.severity === 'error' || !isDrastic(proposals));
+  const fix = { title: titleOf(combination), cost, verified: true, writable, steps: passed.steps, edits: draft.edits };
   return { fix, proposals, score: price + harm };
 }
 
@@ -102,6 +110,7 @@ function forFirstDeploy(found: Found, combination: Combination, failed: Failed, 
     title: `${titleOf(combination)}, but only if it is not running yet`,
     cost: `${costOnStage(deployed[0], found.observation)} Applied over running pods it hangs, because they keep the old rule: the new pod ${describeTrouble(trial.world, trouble)}.`,
     verified: false,
+    writable: false,
     steps: [],
     edits: draft.edits,
   };

@@ -12,6 +12,7 @@ import type { NodeVerdict, Obstacle } from '../scheduler/cluster.ts';
 import type { World } from '../simulator/world.ts';
 import { type Draft, editsBetween } from './draft.ts';
 
+const JOB_NAME_LABEL = 'batch.kubernetes.io/job-name';
 const KNATIVE_SERVICE_LABEL = 'serving.knative.dev/service';
 
 /** The identity of the object at the top of a workload's controllers: the one that a person wrote. */
@@ -68,6 +69,12 @@ export class Symptom {
     return (holder && templateOf(holder)?.spec) ?? this.pod?.spec ?? { containers: [] };
   }
 
+  /** The field at fault, within the pods' spec. */
+  get fieldInSpec(): Path | undefined {
+    const { workload, observation } = this;
+    return workload && templateOf(workload) ? observation.field?.slice(templatePath(workload).length + 1) : undefined;
+  }
+
   /** The pod that is stuck, or else the newest that ran before the drill. */
   get pod(): Pod | undefined {
     const { trial, subject } = this.observation;
@@ -79,7 +86,8 @@ export class Symptom {
     const service = this.pod?.metadata.labels?.[KNATIVE_SERVICE_LABEL];
     if (service) return { matchLabels: { [KNATIVE_SERVICE_LABEL]: service } };
     const holder: (KubeObject & { spec?: { selector?: LabelSelector } }) | undefined = this.written ?? this.workload;
-    const matchLabels = holder && templateOf(holder)?.metadata?.labels;
+    const jobName = holder?.kind === 'Job' ? { [JOB_NAME_LABEL]: holder.metadata.name } : undefined;
+    const matchLabels = (holder && templateOf(holder)?.metadata?.labels) ?? jobName;
     return holder?.spec?.selector ?? (matchLabels && { matchLabels });
   }
 

@@ -69,6 +69,15 @@ function deletion(object: KubeObject): Action {
   return { delete: target, namespace };
 }
 
+/** What cannot be restarted makes its pods anew when they are deleted. */
+function restartOf({ view }: World, identity: string): Action[] {
+  const workload = view.find(identity);
+  if (!workload || !/^(Deployment|StatefulSet|DaemonSet)$/.test(workload.kind))
+    return podsOfWorkload(view, identity).filter(isActive).map(deletion);
+  const { target, namespace } = targetOf(workload);
+  return [{ restart: target, namespace }];
+}
+
 /** The same run with our operator installed, and with nothing to enforce yet. */
 const withOperator = memoize(({ plan, arrival: { spec } }: Stage): Stage => {
   const policy = { apiVersion: STOWAGE_API_VERSION, kind: 'PlacementPolicy', metadata: { name: 'to-come' } };
@@ -151,7 +160,10 @@ export function transition(start: Stage, revisions: readonly Revision[], manual:
   }
   journey.steps.push(...manual.flatMap(({ text }) => text ?? []));
   journey.take([...revisions.map(actionFor), ...manual.flatMap(({ actions = [] }) => actions)]);
-  for (const { identity } of revisions.filter(changesPods)) replaceOutdatedPods(journey, identity);
+  const restarted = manual.flatMap(({ restarts }) => restarts ?? []);
+  journey.take(restarted.flatMap((identity) => restartOf(journey.stage.world, identity)));
+  for (const identity of [...revisions.filter(changesPods).map((revision) => revision.identity), ...restarted])
+    replaceOutdatedPods(journey, identity);
   return {
     stage: journey.stage,
     trials: journey.trials,

@@ -89,10 +89,11 @@ export class Verifier {
       transitions.push(way);
     }
     // What is done by hand, such as adding a node, is in no manifest.
-    const movesPods =
-      candidate.manual.length === 0 &&
-      candidate.draft.edits.some((edit) => edit.action === 'add' || !PLACES_NOTHING.test(edit.path.join('.')));
-    const matters = movesPods || (found.drill === deployDrill && candidate.manual.length === 0);
+    const matters =
+      candidate.manual.every(({ actions }) => !actions) &&
+      candidate.draft.edits.some(
+        (edit) => found.drill === deployDrill || edit.action === 'add' || !PLACES_NOTHING.test(edit.path.join('.')),
+      );
     const fresh = matters && this.isSmall ? this.deployAfresh(found, candidate.draft, [shown]) : undefined;
     if (fresh && !Array.isArray(fresh)) return fresh;
     const steps = transitions.map((way) => way.steps).reduce((most, next) => (next.length > most.length ? next : most));

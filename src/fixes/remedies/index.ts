@@ -1,32 +1,61 @@
 import type { Remedy } from '../proposal.ts';
 import { autoscalerMaximum } from './autoscaler-maximum.ts';
 import { budgetLimits } from './budget-limits.ts';
+import { budgetSelector } from './budget-selector.ts';
 import { corrections } from './corrections.ts';
+import { durableData } from './durable-data.ts';
 import { keepApart } from './keep-apart.ts';
 import { matchLabelKeys } from './match-label-keys.ts';
+import { missingToleration } from './missing-toleration.ts';
 import { moreNodes } from './more-nodes.ts';
+import { narrowToleration } from './narrow-toleration.ts';
 import { newBudget } from './new-budget.ts';
+import { offSpot } from './off-spot.ts';
+import { ownPool } from './own-pool.ts';
 import { priority } from './priority.ts';
 import { moreQuota } from './quota.ts';
 import { fewerReplicas, moreReplicas } from './replicas.ts';
+import { smallerRequests, stageInit } from './requests.ts';
+import { restart } from './restart.ts';
+import { retryElsewhere } from './retry-elsewhere.ts';
 import { rolloutStrategy } from './rollout-strategy.ts';
+import { ruleSelector } from './rule-selector.ts';
+import { safeToEvict } from './safe-to-evict.ts';
 import { soften } from './soften.ts';
 import { spreadPolicies } from './spread-policies.ts';
+import { startBeforeEvict } from './start-before-evict.ts';
+import { topologyKey } from './topology-key.ts';
+import { widerChoice } from './wider-choice.ts';
 
 /** Of two proposals at one price, the earlier is preferred. */
 export const REMEDIES: readonly Remedy[] = [
   corrections,
+  ruleSelector,
+  missingToleration,
+  ownPool,
   rolloutStrategy,
   matchLabelKeys,
+  topologyKey,
   moreReplicas,
+  budgetSelector,
   budgetLimits,
   keepApart,
+  restart,
   newBudget,
+  narrowToleration,
   autoscalerMaximum,
   priority,
   soften,
   spreadPolicies,
   moreQuota,
+  offSpot,
+  safeToEvict,
+  startBeforeEvict,
+  retryElsewhere,
+  stageInit,
   moreNodes,
+  durableData,
   fewerReplicas,
+  smallerRequests,
+  widerChoice,
 ];

@@ -49,7 +49,7 @@ function enoughForBudget(symptom: Symptom): number | undefined {
 }
 
 /** State, a disk or Recreate suggests a program that must run alone. */
-function mayBeSingleton({ workload, pod, replicas }: Symptom): boolean {
+export function mayBeSingleton({ workload, pod, replicas }: Symptom): boolean {
   if (replicas > 1) return false;
   const recreates = valueAt(workload, ['spec', 'strategy', 'type']) === 'Recreate';
   return recreates || workload?.kind === 'StatefulSet' || (pod !== undefined && claimNamesOf(pod).length > 0);
@@ -61,7 +61,7 @@ export function* moreReplicas(symptom: Symptom): Iterable<Proposal> {
   const alone = observation.rule.endsWith('-outage') && current === 1;
   const replicas = alone ? 2 : symptom.is('drain-blocked', 'scale-down-blocked') ? enoughForBudget(symptom) : undefined;
   if (replicas === undefined) return;
-  const base = mayBeSingleton(symptom) || symptom.is('rollout-outage') ? PRICE.outlay + 1 : PRICE.tuning;
+  const base = mayBeSingleton(symptom) ? PRICE.drastic : symptom.is('rollout-outage') ? PRICE.outlay : PRICE.tuning;
   const scales = autoscalerOf(symptom.view, observation.subject) !== undefined;
   yield {
     title: `run ${scales ? 'at least ' : ''}${replicas} replicas`,

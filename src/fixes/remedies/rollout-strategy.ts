@@ -44,17 +44,19 @@ function* keepServing(symptom: Symptom, workload: Rolling): Iterable<Proposal> {
   const isDeployment = isKind(workload, 'Deployment');
   const recreates = isDeployment && workload.spec.strategy?.type === 'Recreate';
   const tradeOff = recreates || !isDeployment ? 'An old and a new pod then run side by side for a while.' : undefined;
+  // Whoever chose Recreate probably cannot have two releases running at once.
+  const price = recreates ? PRICE.drastic : PRICE.tuning;
   const surges = isDeployment && !recreates && rolloutLimits(workload).surge > 0;
   yield {
     title: 'start a new pod before an old one stops',
-    price: PRICE.tuning,
+    price,
     edits: rolling(symptom, workload, { ...(!surges && { maxSurge: 1 }), maxUnavailable: 0 }),
     tradeOff,
     setting,
   };
   if (symptom.replicas < 2) return;
   const edits = rolling(symptom, workload, { maxUnavailable: 1 });
-  yield { title: 'stop only one old pod at a time', price: PRICE.tuning + 0.5, edits, tradeOff, setting };
+  yield { title: 'stop only one old pod at a time', price: price + 0.5, edits, tradeOff, setting };
 }
 
 export function* rolloutStrategy(symptom: Symptom): Iterable<Proposal> {

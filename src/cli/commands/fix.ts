@@ -1,0 +1,47 @@
+import type { Command } from '@commander-js/extra-typings';
+import { type FixResult, fix } from '../../answers/fix.ts';
+import type { Edit } from '../../kube/edits.ts';
+import { editFiles } from '../../manifests/edit.ts';
+import { fixLines, unifiedDiff } from '../../report/fix.ts';
+import { patchesFor } from '../../report/fix-patches.ts';
+import { investigateOptions, withDrillOptions } from '../drill-options.ts';
+import { EXIT } from '../failure.ts';
+import { readInputs, withInputOptions, withSources } from '../inputs.ts';
+import { outputOption, printResult } from '../output.ts';
+
+const EXAMPLES = `
+Examples:
+  stowage fix -f deploy/                       print the fixes for errors as a diff
+  stowage fix -f deploy/ --write               make them
+  stowage fix -f deploy/ --warnings --rule ineffective-constraint
+  helm template . | stowage fix -f -           patches for kubectl or kustomize
+  stowage fix --live -n shop                   kubectl commands for what runs now`;
+
+/** Whether an error has no fix, or one whose edits are not all in the files. */
+function leavesErrors({ fixed, unfixed }: FixResult, unwritten: readonly Edit[]): boolean {
+  const pending = fixed.filter((cure) => cure.fix.edits.some((edit) => unwritten.includes(edit)));
+  return [...unfixed, ...pending.flatMap(({ cures }) => cures)].some(({ severity }) => severity === 'error');
+}
+
+export function define(command: Command): void {
+  withDrillOptions(withInputOptions(command))
+    .option('--write', 'edit the files')
+    .option('--warnings', 'cure warnings too')
+    .addOption(outputOption())
+    .addHelpText('after', EXAMPLES)
+    .action(async (options) => {
+      const { inputs, scope, files } = await readInputs(options);
+      const { warnings, write: written = false } = options;
+      const result = withSources(inputs, () => fix(inputs, { ...investigateOptions(options), scope, warnings }));
+      const { changed, elsewhere } = editFiles(files, result.edits);
+      for (const file of written ? changed : []) await file.write();
+      const report = {
+        ...result,
+        files: changed.map((change) => ({ file: change.file, diff: unifiedDiff(change) })),
+        written,
+        patches: patchesFor(elsewhere, inputs, options),
+      };
+      printResult(options.output, report, (terminal) => fixLines(report, terminal, warnings));
+      if (leavesErrors(result, written ? elsewhere : result.edits)) process.exitCode = EXIT.found;
+    });
+}

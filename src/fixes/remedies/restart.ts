@@ -1,0 +1,20 @@
+import { nameOf } from '../../drills/subjects.ts';
+import { namespaceOf } from '../../kube/objects.ts';
+import { PRICE, type Proposal } from '../proposal.ts';
+import type { Symptom } from '../symptom.ts';
+
+/** Pods that were placed in another cluster than today's may only need placing again. */
+export function* restart(symptom: Symptom): Iterable<Proposal> {
+  const { observation, pod, replicas } = symptom;
+  const { subject } = observation;
+  const wasGiven =
+    pod !== undefined && symptom.draft.written(`Pod:${namespaceOf(pod)}/${pod.metadata.name}`) !== undefined;
+  if (!symptom.is('drain-outage', 'node-loss-outage', 'zone-loss-outage') || replicas < 2 || !wasGiven) return;
+  yield {
+    title: `restart ${nameOf(subject)}, so that its pods are placed anew`,
+    price: PRICE.tuning,
+    edits: [],
+    manual: { restarts: subject },
+    tradeOff: 'Nothing keeps them from gathering again.',
+  };
+}
