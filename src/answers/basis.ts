@@ -2,6 +2,7 @@ import type { Inputs, NotModelled } from '../kube/inputs.ts';
 import { isKind } from '../kube/kinds.ts';
 import { referenceTo } from '../kube/objects.ts';
 import type { Deployed } from '../simulator/deploy.ts';
+import type { World } from '../simulator/world.ts';
 
 const MODELLED_VERSION = '1.34';
 
@@ -26,6 +27,16 @@ export function versionGaps({ serverVersion, existing }: Inputs): NotModelled[] 
   ];
 }
 
+function storageQuotaGaps({ view }: World): NotModelled[] {
+  const message = 'its limits on claims and storage are not enforced; those on pods are';
+  return view
+    .list('ResourceQuota')
+    .filter(({ spec }) =>
+      Object.keys(spec.hard ?? {}).some((name) => /persistentvolumeclaims$|requests\.storage$/.test(name)),
+    )
+    .map((quota) => ({ namespace: quota.metadata.namespace, object: referenceTo(quota), message }));
+}
+
 export function basisOf(inputs: Inputs, { world, plan, notModelled }: Deployed): Basis {
   const assumed = plan.assumptions.map(({ user, madeUp }) => ({
     namespace: user.metadata.namespace,
@@ -39,6 +50,6 @@ export function basisOf(inputs: Inputs, { world, plan, notModelled }: Deployed):
   return {
     builtInNodes: plan.builtInNodes,
     addedNodes,
-    notModelled: [...versionGaps(inputs), ...notModelled, ...assumed],
+    notModelled: [...versionGaps(inputs), ...notModelled, ...storageQuotaGaps(world), ...assumed],
   };
 }

@@ -45,6 +45,11 @@ test('under a quota it also tells what the nodes alone would take', () => {
   expect(capacity(inputs, { target: 'deploy/web' })).toMatchObject({ more: 0, moreWithoutQuota: 7, nodes: [] });
 });
 
+test('a quota on storage, which is not enforced, is said not to be', () => {
+  const inputs = { existing: [...nodes(1), quota({ 'requests.storage': '1Gi' })], applied: [deployment('web')] };
+  expect(capacity(inputs, { target: 'deploy/web' }).notModelled).toMatchObject([{ object: 'resourcequota/team' }]);
+});
+
 test('pods of lower priority are not counted as room, but are mentioned', () => {
   const high = { apiVersion: 'scheduling.k8s.io/v1', kind: 'PriorityClass', metadata: { name: 'high' }, value: 10 };
   const existing = [high, node('n1'), pod('batch', { nodeName: 'n1', cpu: '2' })];

@@ -86,7 +86,9 @@ describeReal('a live cluster', () => {
     token = await tokenWith('reader', ROLE ?? '');
     reader = plane.writeKubeconfig({ token });
     for (const zone of ['a', 'b'])
-      await plane.api.create(node(`node-${zone}`, { cpu: '8', zone, labels: { pool: 'web' } }));
+      await plane.api.create(
+        node(`node-${zone}`, { cpu: '8', zone, labels: { pool: 'web', 'eks.amazonaws.com/nodegroup': 'web' } }),
+      );
     await kubectl(`apply -f ${manifests}`);
     await kubectl('scale deployment/web --replicas 3');
     await kubectl(`create secret generic key --from-literal=key=${SECRET}`);
@@ -205,17 +207,19 @@ describeReal('a live cluster', () => {
       '`%s` is the same live, under the role of the docs, and from the snapshot',
       async (command) => {
         const saved = await stowage([...command.split(' '), '-o', 'json', '--snapshot', snapshot]);
-        expect(JSON.parse(saved.stdout).notModelled).toEqual([]);
+        // What its new nodes would be like is all that has to be assumed.
+        expect(JSON.parse(saved.stdout).notModelled).toMatchObject([{ object: 'nodegroup/web' }]);
         expect(await live(`${command} -o json`)).toEqual(saved);
       },
     );
 
     test("explain's message is the real scheduler's, word for word", async () => {
       const { code, stdout } = await live('explain deploy/web -o json');
-      const { pod: name, message, cluster } = JSON.parse(stdout);
+      const { pod: name, message, cluster, outlook } = JSON.parse(stdout);
       const { status } = await plane.api.get('Pod', name);
       expect([code, message]).toEqual([1, status.conditions[0].message]);
       expect(cluster).toMatchObject({ message, disagreement: null });
+      expect(outlook).toMatchObject([{ group: 'web', state: 'at-maximum', limitsKnown: true }]);
     });
 
     test.each(['snapshot', 'snapshot in YAML', 'kubectl get -o yaml'])(
