@@ -15,7 +15,7 @@ import { Driver } from './driver.ts';
 import { Election, UNINSTALLER } from './election.ts';
 import { Metrics } from './metrics.ts';
 import { NAME, WEBHOOK_PORT } from './names.ts';
-import { registration } from './registration.ts';
+import { isRegistered, registration } from './registration.ts';
 import { LEASE, type Lease } from './resources.ts';
 import { statusRoutes, webhookRoutes } from './routes.ts';
 import { type Address, close, listen, plainServer, secureServer } from './server.ts';
@@ -69,7 +69,7 @@ export class Operator {
     const routes = {
       ...shared,
       admission: new Admission(policyWebhook, cache, this.writer),
-      isReady: () => this.keeper.isServing && !this.duty.signal.aborted,
+      isReady: () => this.keeper.isServing && isRegistered(cache.view) && !this.duty.signal.aborted,
     };
     const server = secureServer(webhookRoutes(routes));
     const host = this.address.host ?? `${NAME}.${namespace}.svc`;

@@ -66,6 +66,10 @@ function ownerIn(view: View, namespace: string): KubeObject | undefined {
   return [view.get(CLUSTER_ROLE, NAME), view.get('Namespace', namespace)].find((owner) => owner && !isDeleting(owner));
 }
 
+export function isRegistered(view: View): boolean {
+  return Object.values(CONFIGURATIONS).every(({ kind }) => view.get(kind, NAME));
+}
+
 /** Keeps the two webhook configurations. Without a `url` they point at the chart's Service. */
 export function registration(url: URL | undefined): Reconciler<PolicyContext> {
   return {

@@ -28,9 +28,6 @@ const NEEDED_FOR: Readonly<Record<Exclude<Write['verb'], 'event'>, { verb: strin
 /** The only Deployments that the operator writes are its placeholders. */
 const WRITTEN_AT_HOME = ['Deployment'];
 
-/** Where OwnerReferencesPermissionEnforcement is on, as on OpenShift, naming an owner takes `update` on its finalizers. */
-const OWNERS = ['Pod', 'Deployment', 'ReplicaSet'];
-
 const FURTHER_RIGHTS: readonly Right[] = [
   { scope: 'cluster', group: '', resource: 'events', verb: 'create' },
   // By this right a fail-closed policy's admission rule knows the operator, and lets its stage pods through.
@@ -54,8 +51,7 @@ function rightsOver(resource: Resource): Right[] {
     const where = WRITTEN_AT_HOME.includes(kind) ? 'namespace' : scope;
     return [{ ...read, scope: where, resource: plural + subresource, verb, name }];
   });
-  const owning = OWNERS.includes(kind) ? [{ ...read, resource: `${plural}/finalizers`, verb: 'update' }] : [];
-  return [{ ...read, verb: 'list' }, { ...read, verb: 'watch' }, ...writes, ...owning];
+  return [{ ...read, verb: 'list' }, { ...read, verb: 'watch' }, ...writes];
 }
 
 /** One rule for the resources that share a group, a name and their verbs. */
