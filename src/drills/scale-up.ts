@@ -1,40 +1,33 @@
-import { countOf } from '../collections/lists.ts';
-import { podsOfWorkload } from '../control/workloads.ts';
 import { identityOf } from '../kube/objects.ts';
-import { nodesOfUnseenLimits } from '../simulator/autoscaling/outlook.ts';
 import { servingCount } from '../simulator/serving.ts';
 import { type Autoscaled, atBound, autoscaledWorkloads, scaleTo } from './autoscaled.ts';
 import { drainDrill } from './drain.ts';
 import type { Drill, Observation } from './drill.ts';
+import { needingNewNodes } from './new-nodes.ts';
 import type { Rule } from './rules.ts';
 import type { Stage } from './stage.ts';
 import { describeTrouble, troublesOf } from './trouble.ts';
 
-function* toMaximum(stage: Stage, { workload, autoscaler, max }: Autoscaled): Iterable<Observation> {
+function toMaximum(stage: Stage, { workload, autoscaler, max }: Autoscaled): Observation[] {
   const [trial, subject] = [stage.play([scaleTo(workload, max)]), identityOf(workload)];
-  const { before, world } = trial;
-  const common = { rule: 'scale-up-stuck', subject, trial, related: [identityOf(autoscaler)] } as const;
+  const { world } = trial;
   const [trouble] = troublesOf(world, subject);
-  if (trouble) {
-    yield {
-      ...common,
+  if (!trouble)
+    return needingNewNodes(trial, 'scale-up-stuck', `to reach its HPA's maximum of ${max}`).filter(
+      (each) => each.subject === subject,
+    );
+  return [
+    {
+      rule: 'scale-up-stuck',
       severity: 'error',
+      subject,
+      trial,
       trouble,
+      related: [identityOf(autoscaler)],
       headline: `cannot reach its HPA's maximum of ${max}`,
       explain: () => `It stops at ${servingCount(world, subject)}: the next pod ${describeTrouble(world, trouble)}.`,
-    };
-    return;
-  }
-  const unsure = new Set(nodesOfUnseenLimits(world).filter((name) => !before.view.get('Node', name)));
-  const stranded = countOf(podsOfWorkload(world.view, subject), ({ spec }) => unsure.has(spec.nodeName ?? ''));
-  if (stranded === 0) return;
-  yield {
-    ...common,
-    severity: 'warning',
-    headline: `needs a new node to reach its HPA's maximum of ${max}`,
-    explain: () =>
-      `The present nodes hold ${max - stranded} of its pods. An autoscaler is at work, but its limits are not known.`,
-  };
+    },
+  ];
 }
 
 export const scaleUpDrill: Drill = {

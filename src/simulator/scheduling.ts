@@ -1,5 +1,6 @@
 import { pick } from '../collections/random.ts';
 import { ownerIdentity } from '../control/indexes.ts';
+import { withFields } from '../kube/json.ts';
 import { zoneOf } from '../kube/nodes.ts';
 import { controllerOf, findCondition, isDeleting, keyOf, withCondition } from '../kube/objects.ts';
 import { isActive } from '../kube/pods.ts';
@@ -43,8 +44,11 @@ export function breakTie(world: World, pod: Pod, best: readonly string[]): strin
 export function placePod(world: World, pod: Pod, best: readonly string[]): void {
   const startTime = formatTimestamp(world.now);
   const conditions = [{ type: 'PodScheduled', status: 'True', lastTransitionTime: startTime }];
-  const metadata = { ...pod.metadata, resourceVersion: String(world.revision + 1) };
-  world.bind({ ...pod, metadata, status: { phase: 'Pending', startTime, conditions } }, breakTie(world, pod, best));
+  const metadata = withFields(pod.metadata, { resourceVersion: String(world.revision + 1) });
+  world.bind(
+    withFields(pod, { metadata, status: { phase: 'Pending', startTime, conditions } }),
+    breakTie(world, pod, best),
+  );
 }
 
 /** Marks a pod that found no node, and stops the pods that it preempts. */

@@ -151,6 +151,10 @@ describe('lost nodes', () => {
     expect(run.objects.find(({ metadata }) => metadata.name === 'pool-3')?.metadata.labels?.[ZONE]).toBe('b');
   });
 
+  test('a larger size boots more', () => {
+    expect(played([fixed({ size: 3 })], {}, [fixed()]).nodes).toEqual(['pool-1', 'pool-2', 'pool-3']);
+  });
+
   test('an upgrade makes its own successors', () => {
     const steps = [{ at: '1m', upgrade: { maxUnavailable: 1 } }];
     expect(played([fixed({ replace: true })], { steps }).nodes).toHaveLength(2);

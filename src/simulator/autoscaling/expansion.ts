@@ -37,9 +37,8 @@ export function isExpendable(world: World, group: NodeGroup, pod: Pod): boolean 
 /** The nodes that the group could add next, in its emptiest zone first, whatever its limits. */
 function candidates(world: World, group: NodeGroup, members: readonly Node[], number: number, pod: Pod): Node[] {
   const pool = world.view.get('NodePool', group.metadata.name);
-  const zones: (string | undefined)[] =
-    (pool && group.status?.inferred !== false ? undefined : group.spec.zones) ??
-    (pool ? poolZones(world.view, pool) : []);
+  const given = group.status?.inferred === false ? group.spec.zones : undefined;
+  const zones = pool ? (given ?? poolZones(world.view, pool)) : (group.spec.zones ?? []);
   const crowd = new Map(zones.map((zone) => [zone, countOf(members, (node) => zoneOf(node) === zone)]));
   const emptiestFirst = zones.toSorted((a, b) => (crowd.get(a) ?? 0) - (crowd.get(b) ?? 0));
   return (zones.length > 0 ? emptiestFirst : [undefined])
@@ -118,6 +117,9 @@ export function refusalOf(
   }
   const undo = trial.checkpoint();
   const nodes = candidates(world, group, members, nextNumber(world, group), pod);
+  const [first] = nodes;
+  if (!first)
+    return { state: 'would-not-fit', message: `Karpenter adds no node for a pod whose node affinity names nodes` };
   let refusal: Refusal | undefined;
   if (!addFor(trial, pod, allowed(world, group, members, nodes))) {
     const limit =
@@ -126,7 +128,7 @@ export function refusalOf(
         : 'its limits';
     refusal = addFor(trial, pod, nodes)
       ? { state: 'at-maximum', message: `${name} is at ${limit}` }
-      : { state: 'would-not-fit', message: `a new node of ${name} ${firstObstacle(trial, pod, nodes[0] as Node)}` };
+      : { state: 'would-not-fit', message: `a new node of ${name} ${firstObstacle(trial, pod, first)}` };
   }
   undo();
   return refusal;

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { apart, deployment, patched, ZONE } from '../../../test/support/builders.ts';
+import { apart, deployment, HOST, patched, ZONE } from '../../../test/support/builders.ts';
 import { played } from '../../../test/support/played.ts';
 
 const ARCH = 'kubernetes.io/arch';
@@ -18,6 +18,10 @@ function pool(spec = {}, name = 'general') {
   return patched(base, { spec });
 }
 const TAINTED = { template: { spec: { taints: [{ key: 'batch', effect: 'NoSchedule' }] } } };
+const nodeSelectorTerms = [{ matchExpressions: [{ key: HOST, operator: 'NotIn', values: ['n1'] }] }];
+const AVOIDS_HOST = {
+  affinity: { nodeAffinity: { requiredDuringSchedulingIgnoredDuringExecution: { nodeSelectorTerms } } },
+};
 const GPU = { containers: [{ name: 'main', resources: { limits: { 'nvidia.com/gpu': 1 } } }] };
 
 test.each([
@@ -30,6 +34,7 @@ test.each([
     { nodeSelector: { team: 'a' } },
     1,
   ],
+  ['an affinity against a hostname', {}, AVOIDS_HOST, 0],
   ['no toleration of its taint', TAINTED, {}, 0],
   ['a toleration of its taint', TAINTED, { tolerations: [{ key: 'batch', operator: 'Exists' }] }, 1],
   ['more CPU than the usual node', {}, { cpu: '30' }, 1],

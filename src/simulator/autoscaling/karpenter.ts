@@ -6,7 +6,15 @@ import { podRequests } from '../../kube/requests.ts';
 import { labelValue, meetsRequirement, requirementsOf } from '../../kube/selectors.ts';
 import { withTaints } from '../../kube/taints.ts';
 import { parseDuration } from '../../kube/time.ts';
-import type { Labels, Node, NodePool, Pod, Requirement, ResourceList } from '../../kube/types/index.ts';
+import type {
+  Labels,
+  Node,
+  NodePool,
+  NodeSelectorTerm,
+  Pod,
+  Requirement,
+  ResourceList,
+} from '../../kube/types/index.ts';
 import { parseSchedule } from '../batch/cron.ts';
 import { KARPENTER_LABEL } from '../node-groups/inference.ts';
 
@@ -56,12 +64,14 @@ function labelsFor(pool: NodePool, node: Node, wanted: readonly Requirement[]): 
   return { ...labels, ...pool.spec.template?.metadata?.labels, [KARPENTER_LABEL]: pool.metadata.name };
 }
 
-/** The node as the pool could launch it for this pod: once for each term of the pod's node affinity. */
+/** The node as the pool could launch it for this pod: once for each term of its node affinity that names no node. */
 export function poolVariants(pool: NodePool, node: Node, { spec }: Pod): Node[] {
   const terms = spec.affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution?.nodeSelectorTerms ?? [{}];
   const selected = requirementsOf({ matchLabels: spec.nodeSelector });
   const tainted = withTaints(node, pool.spec.template?.spec?.taints ?? []);
-  return terms.map(({ matchExpressions = [] }) => ({
+  const namesNoNode = ({ matchExpressions, matchFields }: NodeSelectorTerm): boolean =>
+    !matchFields?.length && !matchExpressions?.some(({ key }) => key === HOSTNAME_LABEL);
+  return terms.filter(namesNoNode).map(({ matchExpressions = [] }) => ({
     ...tainted,
     metadata: { ...node.metadata, labels: labelsFor(pool, node, [...selected, ...matchExpressions]) },
   }));

@@ -5,7 +5,7 @@ import { scaleUpController } from '../autoscaling/scale-up.ts';
 import { cronJobController } from '../batch/cron-job.ts';
 import { jobController, jobOrphanController } from '../batch/job.ts';
 import { knativeController } from '../knative/service.ts';
-import { bootController, instanceGroupController } from '../node-groups/instances.ts';
+import { bootController, instanceGroupController, resizeController } from '../node-groups/instances.ts';
 import { drainController } from '../operations/drain.ts';
 import { upgradeController } from '../operations/upgrade.ts';
 import { queueFlush } from '../scheduling-queue.ts';
@@ -51,6 +51,7 @@ export const CONTROLLERS: readonly Controller[] = [
   bootController,
   removalController,
   instanceGroupController,
+  resizeController,
   scaleUpController,
   nodeLoadWatcher,
   scaleDownController,

@@ -53,14 +53,10 @@ function podSpecOf(view: View, service: KnativeService, revision: string): PodSp
   const own = Object.entries(revisionSpec).filter(
     ([field]) => !/^containerConcurrency$|[tT]imeoutSeconds$/.test(field),
   );
-  const containers = revisionSpec.containers.map((container, i, { length }) => ({
-    ...container,
-    name: container.name || (length === 1 ? 'user-container' : `user-container-${i}`),
-  }));
   return {
     affinity: defaultAffinity(view, revision),
     ...Object.fromEntries(own),
-    containers: [...containers, queueProxy(view, service)],
+    containers: [...revisionSpec.containers, queueProxy(view, service)],
     terminationGracePeriodSeconds: revisionSpec.timeoutSeconds ?? REQUEST_TIMEOUT_SECONDS,
   };
 }

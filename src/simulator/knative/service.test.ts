@@ -92,3 +92,11 @@ test("a snapshot's revisions stay as they are until the template changes", () =>
   const changed = played([patched(service({ minScale: '1' }), NEW_IMAGE)], {}, snapshot);
   expect(changed.workloads).toMatchObject([{ ready: 0 }, { workload: 'deployment/hello-00002-deployment', ready: 1 }]);
 });
+
+test('applying a manifest over what the webhook made of it starts no revision', () => {
+  const container = { name: 'user-container', readinessProbe: { successThreshold: 1, tcpSocket: { port: 0 } } };
+  const stored = service({}, { containerConcurrency: 0, timeoutSeconds: 300, enableServiceLinks: false });
+  Object.assign(stored.spec.template.spec.containers[0] ?? {}, container);
+  const { objects } = played([node('n1'), stored], { until: '30s' });
+  expect(played([service()], { until: '30s' }, [...objects]).workloads).toMatchObject([{ created: 1 }]);
+});

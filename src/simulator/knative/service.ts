@@ -2,7 +2,7 @@ import { sumOf } from '../../collections/lists.ts';
 import { listed } from '../../collections/words.ts';
 import { DONE, type Outcome, on, wakeAt } from '../../control/reconciler.ts';
 import { create, event, update, type Writes, warning } from '../../control/writes.ts';
-import { isEqual, valueAt } from '../../kube/json.ts';
+import { valueAt } from '../../kube/json.ts';
 import { controllerOf, identityOf, keyFor, keyOf, referenceTo } from '../../kube/objects.ts';
 import { milliValue } from '../../kube/quantity.ts';
 import { containerRequests } from '../../kube/requests.ts';
@@ -12,6 +12,7 @@ import { CREATE_FAILURES } from '../controllers/pod-control.ts';
 import { Slot } from '../memory.ts';
 import type { Controller, World } from '../world.ts';
 import { flagOf, knativeConfig, scaleRules, unflaggedFields } from './config.ts';
+import { isSameRevision, withContainerNames } from './defaults.ts';
 import { deploymentsOf, nextDeployment, QUEUE_PROXY, REVISION_LABEL, SERVICE_LABEL } from './revisions.ts';
 
 /** Knative aims to keep pods this busy. It counts requests, and a load step gives CPU, which stands in for them. */
@@ -128,9 +129,10 @@ export const knativeController: Controller = {
     const [{ uid = '' }, { template }, templates] = [service.metadata, service.spec, world.memory(TEMPLATES)];
     const deployments = deploymentsOf(world.view, service);
     const isRefused = world.memory(CREATE_FAILURES).has(identityOf(service));
-    const isChanged = deployments.length === 0 || isRefused || !isEqual(templates.get(uid) ?? template, template);
+    const isChanged =
+      deployments.length === 0 || isRefused || !isSameRevision(templates.get(uid) ?? template, template);
     templates.set(uid, template);
-    if (isChanged) yield* revise(world, service, deployments.at(-1));
+    if (isChanged) yield* revise(world, withContainerNames(service), deployments.at(-1));
     return wakeAt(yield* autoscale(world, service, deployments));
   },
 };

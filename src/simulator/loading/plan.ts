@@ -5,6 +5,7 @@ import { controllerOf, identityOf } from '../../kube/objects.ts';
 import { selects } from '../../kube/selectors.ts';
 import { SECOND } from '../../kube/time.ts';
 import type { KubeObject } from '../../kube/types/index.ts';
+import { withContainerNames } from '../knative/defaults.ts';
 import { withNodeGroups } from '../node-groups/inference.ts';
 import { type Assumption, BUILT_IN_NODES, builtInCluster } from './built-in.ts';
 import { asExisting, latestTime } from './existing.ts';
@@ -54,7 +55,7 @@ function appliedBySteps({ existing, applied }: Inputs): KubeObject[] {
 
 export function planOf(inputs: Inputs): Plan {
   const [existing = [], applied = []] = [inputs.existing, inputs.applied].map((objects) =>
-    objects.filter((object) => !isKind(object, 'Scenario')),
+    objects.filter((object) => !isKind(object, 'Scenario')).map(withContainerNames),
   );
   const all = [...existing, ...applied];
   const builtInNodes = all.some((object) => NODE_SOURCES.has(kindOf(object)))

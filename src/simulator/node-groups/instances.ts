@@ -33,16 +33,20 @@ export function nodesByGroup(world: World): Map<string | undefined, Node[]> {
 /** The first number after `after` that is free for a new node of the group. */
 export function nextNumber(world: World, group: NodeGroup, after = 0): number {
   const { name } = group.metadata;
-  let number =
-    Math.max(after, world.memory(LAST_NUMBER).get(name) ?? (group.status?.labelsByZone ? 0 : initialSize(group))) + 1;
+  let number = Math.max(after, world.memory(LAST_NUMBER).get(name) ?? 0) + 1;
   while (world.view.get('Node', `${name}-${number}`)) number++;
   return number;
+}
+
+function useUpName(world: World, group: string, node: string): void {
+  const number = (node.startsWith(`${group}-`) && Number(node.slice(group.length + 1))) || 0;
+  if (number > (world.memory(LAST_NUMBER).get(group) ?? 0)) world.memory(LAST_NUMBER).set(group, number);
 }
 
 /** Asks the cloud for a node that `groupNode` has made. */
 export function requestNode(world: World, node: Node, why: string): void {
   const [{ name }, group = '', bootTime] = [node.metadata, groupNameOf(node), bootTimeOf(world, node)];
-  world.memory(LAST_NUMBER).set(group, Number(name.slice(group.length + 1)));
+  useUpName(world, group, name);
   world.memory(BOOTING).set(name, { node, readyAt: world.now + bootTime });
   world.emit(node, 'NodeRequested', `${name} is requested ${why}; it takes ${formatDuration(bootTime)} to boot`);
   world.wake(bootController, name);
@@ -113,7 +117,30 @@ export const instanceGroupController: Controller = {
     const [node, group] = [world.view.get('Node', name), world.view.get('NodeGroup', groupName)];
     if (!group) return DONE;
     if (node) return replacesNodes(group) ? yield* retireIfDead(world, node) : DONE;
+    useUpName(world, groupName, name);
     if (!isBeingUpgraded(world, name)) yield* replaceLost(world, name, zone || undefined, group);
+    return DONE;
+  },
+};
+
+function leastSize({ spec }: NodeGroup): number {
+  return Math.max(spec.size ?? 0, spec.autoscale?.min ?? 0);
+}
+
+/** Boots nodes for a group whose size or minimum has been raised. A lower size removes none. */
+export const resizeController: Controller = {
+  name: 'node group resize',
+  triggers: [
+    on('NodeGroup', ({ key, before, after }) => (before && after && leastSize(after) > leastSize(before) ? [key] : [])),
+  ],
+  *reconcile(name, world): Writes<Outcome> {
+    const group = world.view.get('NodeGroup', name);
+    if (!group) return DONE;
+    const size = nodesByGroup(world).get(name)?.length ?? 0;
+    if (size < leastSize(group))
+      yield event(group, 'Resized', `${name} is resized from ${size} to ${leastSize(group)}`);
+    for (let count = size; count < leastSize(group); count++)
+      requestNode(world, groupNode(group, nextNumber(world, group)), 'to make up the size');
     return DONE;
   },
 };

@@ -11,6 +11,7 @@ import type { CronJob, KubeObject, Node } from '../../kube/types/index.ts';
 import { scaleDownNow } from '../autoscaling/candidates.ts';
 import { setLoad } from '../autoscaling/load-step.ts';
 import { triggerCronJob } from '../batch/cron-job.ts';
+import { withContainerNames } from '../knative/defaults.ts';
 import { applyObject } from '../loading/apply.ts';
 import { drainOf, startDrain } from '../operations/drain.ts';
 import { failNode, recoverNode, removeNode, setCordon } from '../operations/machines.ts';
@@ -83,7 +84,7 @@ function apply(world: World, given: KubeObject, { namespace = 'default' }: Step,
     object = withMetadata(object, { name: `${name}-${repeat + 1}` });
   if (object.kind !== 'Node' || world.view.find(identityOf(object)))
     world.emit(object, 'Applied', `${referenceTo(object)} is applied`);
-  applyObject(world, object);
+  applyObject(world, withContainerNames(object));
   return [];
 }
 
