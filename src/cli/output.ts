@@ -1,5 +1,6 @@
 import { InvalidArgumentError, Option } from '@commander-js/extra-typings';
 import { dump } from 'js-yaml';
+import { nearMiss } from '../collections/near-miss.ts';
 import { LIMITS } from '../manifests/limits.ts';
 import { toJson } from '../report/json.ts';
 import { printable, type Terminal, terminal } from '../report/terminal.ts';
@@ -24,6 +25,26 @@ export function outputOption<const F extends string = never>(
   return new Option('-o, --output <format>', 'output format')
     .choices(['text', 'json', 'yaml', ...more])
     .default('text' as const);
+}
+
+/** A repeatable option that takes some of `choices`, with commas. */
+export function listOption<const Flags extends string, const Choice extends string>(
+  flags: Flags,
+  description: string,
+  choices: readonly Choice[],
+): Option<Flags, undefined, undefined, Choice[], false, undefined> {
+  const chosen = (word: string): Choice => {
+    const choice = choices.find((known) => known === word.trim());
+    if (choice) return choice;
+    const meant = nearMiss(word, choices);
+    throw new InvalidArgumentError(meant ? `Did you mean ${meant}?` : `The choices are ${choices.join(', ')}.`);
+  };
+  const option = new Option(flags, description).argParser((text, earlier: Choice[] = []) => [
+    ...earlier,
+    ...text.split(',').map(chosen),
+  ]);
+  // For help and completion. `choices()` would replace the parser.
+  return Object.assign(option, { argChoices: [...choices] });
 }
 
 /** A parser for an option that takes a whole number. */

@@ -1,5 +1,6 @@
 import { Command } from '@commander-js/extra-typings';
 import { version } from '../../package.json';
+import { InputError } from '../kube/errors.ts';
 
 /** A file of commands/: `define` adds the command's arguments, options, examples and action. */
 interface CommandFile {
@@ -29,6 +30,18 @@ Examples:
 
 Exit codes: 0 nothing wrong, 1 something found, 2 bad input or usage, 3 could not answer.`;
 
+/** Linters take `check deploy/`; kubectl, and so Stowage, wants -f. */
+function adviseOnBarePaths(command: Command): void {
+  if (command.registeredArguments.length > 0 || !command.options.some(({ short }) => short === '-f')) return;
+  command.allowExcessArguments().hook('preAction', ({ args }) => {
+    if (args.length === 0) return;
+    throw new InputError({
+      message: `${command.name()} takes no argument, and was given ${args[0]}`,
+      suggestion: `Each file or folder needs its own -f: -f ${args[0]}`,
+    });
+  });
+}
+
 /** Loads only the commands that `args` name, or with no `args` all of them. */
 export async function buildProgram(args?: readonly string[]): Promise<Command> {
   const program = new Command('stowage')
@@ -43,6 +56,7 @@ export async function buildProgram(args?: readonly string[]): Promise<Command> {
     if (args && name !== wanted) continue;
     const file: CommandFile = await import(`./commands/${name}.ts`);
     file.define(command);
+    adviseOnBarePaths(command);
   }
   return program;
 }

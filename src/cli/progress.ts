@@ -10,7 +10,8 @@ let drawnAt: number | undefined;
 /** One status line on a terminal's stderr, once a run has taken a second. The work calls it: no timer fires during a synchronous run. */
 export function showProgress(text: string): void {
   const now = performance.now();
-  if (!process.stderr.isTTY || now < QUIET_FOR_MS || now - (drawnAt ?? 0) < REDRAW_EVERY_MS) return;
+  if (now < QUIET_FOR_MS || now - (drawnAt ?? 0) < REDRAW_EVERY_MS) return;
+  if (!process.stderr.isTTY || process.env.TERM === 'dumb') return;
   drawnAt = now;
   writeSync(process.stderr.fd, CLEAR_LINE + printable(text).slice(0, (process.stderr.columns || 80) - 1));
 }

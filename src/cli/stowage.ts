@@ -1,13 +1,14 @@
 #!/usr/bin/env node
+import { UnansweredError } from '../kube/errors.ts';
 import { reportFailure } from './failure.ts';
 import { buildProgram } from './program.ts';
 
-// `stowage check | head` closes the pipe early, which is the reader's right.
-for (const stream of [process.stdout, process.stderr]) {
-  stream.on('error', (error: NodeJS.ErrnoException) => {
-    if (error.code !== 'EPIPE') throw error;
-  });
-}
+process.stdout.on('error', ({ code, message }: NodeJS.ErrnoException) => {
+  // `stowage check | head` closes the pipe early, which is the reader's right.
+  if (code !== 'EPIPE') process.exit(reportFailure(new UnansweredError(`cannot write the output: ${message}`)));
+});
+// There is nowhere left to tell of this one.
+process.stderr.on('error', () => {});
 
 try {
   const args = process.argv.slice(2);

@@ -1,4 +1,4 @@
-import { type Command, InvalidArgumentError, Option } from '@commander-js/extra-typings';
+import { type Command, Option } from '@commander-js/extra-typings';
 import { check, fails, type OfferedFix } from '../../answers/check.ts';
 import { SEVERITIES } from '../../drills/rules.ts';
 import { baselineText, readBaseline } from '../../manifests/baseline.ts';
@@ -9,7 +9,7 @@ import { fixDiff } from '../../report/fix-diff.ts';
 import { investigateOptions, withDrillOptions } from '../drill-options.ts';
 import { EXIT } from '../failure.ts';
 import { readInputs, withInputOptions, withSources } from '../inputs.ts';
-import { outputOption, printResult } from '../output.ts';
+import { listOption, outputOption, printResult } from '../output.ts';
 import { clearProgress, showProgress } from '../progress.ts';
 
 const EXAMPLES = `
@@ -30,12 +30,6 @@ const CI_FORMATS = {
 const CONDITIONS = [...SEVERITIES, 'not-modelled', 'never'] as const;
 type Condition = (typeof CONDITIONS)[number];
 
-function conditionList(text: string, earlier: Condition[] = []): Condition[] {
-  const conditions = text.split(',') as Condition[];
-  if (conditions.every((condition) => CONDITIONS.includes(condition))) return [...earlier, ...conditions];
-  throw new InvalidArgumentError(`The choices are ${CONDITIONS.join(', ')}.`);
-}
-
 function gateOf(conditions: readonly Condition[]): Pick<CiReport, 'isFailing' | 'failsOnNotModelled'> {
   const open = conditions.includes('never');
   const threshold = SEVERITIES.findLast((severity) => conditions.includes(severity));
@@ -54,11 +48,7 @@ export function define(command: Command): void {
         .choices(['none', 'errors', 'warnings'])
         .default('errors' as const),
     )
-    .option(
-      '--fail-on <what>',
-      'error (the default), warning, note or never; add not-modelled to fail on that too',
-      conditionList,
-    )
+    .addOption(listOption('--fail-on <what>', 'what exits 1, with commas; by default, error', CONDITIONS))
     .option('--baseline <file>', 'findings that are accepted, and do not fail the run')
     .option('--write-baseline <file>', "accept today's findings, and save them as a baseline")
     .addHelpText('after', EXAMPLES)

@@ -12,13 +12,17 @@ function bash(commands: readonly CommandUnknownOpts[]): string {
       return argChoices ? `    ${patterns.join('|')}) words='${argChoices.join(' ')}' ;;` : [];
     }),
   );
+  const argumentChoices = commands.flatMap((command) => {
+    const words = command.registeredArguments[0]?.argChoices?.join(' ');
+    return words ? `    ${command.name()}:${command.name()}) words='${words}' ;;` : [];
+  });
   const flags = commands.map(
     (command) => `    ${command.name()}:*) [[ $current == -* ]] && words='${flagsOf(command).join(' ')}' ;;`,
   );
   return `_stowage() {
   local current=\${COMP_WORDS[COMP_CWORD]} words=
   case \${COMP_WORDS[1]}:\${COMP_WORDS[COMP_CWORD-1]} in
-${[...choices, ...flags].join('\n')}
+${[...choices, ...argumentChoices, ...flags].join('\n')}
   esac
   [[ $COMP_CWORD == 1 ]] && words='${commands.map((command) => command.name()).join(' ')} --help --version'
   COMPREPLY=($(compgen -W "$words" -- "$current"))
@@ -35,6 +39,11 @@ function fish(commands: readonly CommandUnknownOpts[]): string {
   const quoted = (text: string): string => `'${text.replace(/['\\]/g, '\\$&')}'`;
   const lines = commands.flatMap((command) => [
     `complete -c stowage -f -n __fish_use_subcommand -a ${command.name()} -d ${quoted(command.description())}`,
+    ...command.registeredArguments.flatMap(({ argChoices }) =>
+      argChoices
+        ? `complete -c stowage -f -n '__fish_seen_subcommand_from ${command.name()}' -a ${quoted(argChoices.join(' '))}`
+        : [],
+    ),
     ...command.options.map(({ short, long, required, argChoices, description }) =>
       [
         `complete -c stowage -n '__fish_seen_subcommand_from ${command.name()}'`,

@@ -7,7 +7,7 @@ import { marksOf } from '../simulation/steps.ts';
 import type { CiReport } from './report.ts';
 
 /** Each replay deploys the whole input again, so this many pods and nodes, over all replays, bound the time. */
-const MOST_REPLAYED = 30_000;
+const MOST_REPLAYED = 15_000;
 const MOST_BYTES = 2_000_000;
 /** Above this, a timeline has only the finding's own workload, and no more of its pods. */
 const MOST_PODS = 100;
