@@ -10,6 +10,8 @@ import { type Fix, FixFinder } from '../fixes/index.ts';
 import type { Source } from '../kube/errors.ts';
 import type { Inputs } from '../kube/inputs.ts';
 import { identityOf } from '../kube/objects.ts';
+import { SECOND } from '../kube/time.ts';
+import { HEADROOM_LABEL } from '../policies/marks.ts';
 import { WORKLOAD_KINDS } from '../simulator/recording/recorder.ts';
 import type { Scenario } from '../simulator/scenario/schema.ts';
 import { type Basis, versionGaps } from './basis.ts';
@@ -45,6 +47,8 @@ export interface Finding extends FindingId {
   readonly explanation: string;
   /** What it shares with other findings. */
   readonly cause?: SharedCause;
+  /** For an outage, how long it lasts; null if it had not ended. */
+  readonly downtimeSeconds?: number | null;
   readonly timeline: readonly Moment[];
   readonly runs: { readonly failed: number; readonly of: number };
   readonly source: Source | null;
@@ -95,7 +99,7 @@ function describe(
   detailed: boolean,
 ): Omit<Finding, 'fixes' | 'searched'> {
   const { observation, severity, status, failed, nodesNeeded, leniency } = judged;
-  const { rule, subject, trial, cause } = observation;
+  const { rule, subject, trial, cause, downtime } = observation;
   const { namespace, workload } = workloadName(subject);
   const headline = `${workload} ${observation.headline}`;
   const explanation = [observation.explain(), leniency, moreNodes(judged)].filter(Boolean).join(' ');
@@ -110,6 +114,7 @@ function describe(
     explanation,
     cause,
     timeline: severity === 'error' || (severity === 'warning' && detailed) ? timelineOf(observation) : [],
+    downtimeSeconds: downtime === Number.POSITIVE_INFINITY ? null : downtime && downtime / SECOND,
     runs: { failed, of: runs },
     source: sourceOf(inputs, judged),
     nodesNeeded,
@@ -145,7 +150,10 @@ export function check(inputs: Inputs, options: CheckOptions = {}): CheckResult {
     const searched = wantsFix({ ...judged, status }, options.fixes) && searches++ < MOST_SEARCHES;
     return { ...finding, status, fixes: searched ? finder.fixesFor(judged) : [], searched };
   });
-  const workloads = first.objects(...WORKLOAD_KINDS, 'CronJob').map((object) => workloadName(identityOf(object)));
+  const workloads = first
+    .objects(...WORKLOAD_KINDS, 'CronJob')
+    .filter(({ metadata }) => !metadata.labels?.[HEADROOM_LABEL])
+    .map((object) => workloadName(identityOf(object)));
   return {
     version: 1,
     findings: described,

@@ -16,6 +16,8 @@ export interface Observation {
   explain(): string;
   /** Warnings with the same cause share one entry of the text report. */
   readonly cause?: SharedCause;
+  /** For an outage, how long it lasts; infinity if it had not ended. */
+  readonly downtime?: number;
   /** The pod that is stuck, if one is. */
   readonly trouble?: Trouble;
   /** The identities of other objects that play a part: the budget that blocks, the workload that is needed. */

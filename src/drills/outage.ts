@@ -12,8 +12,7 @@ import { isService, nameOf, replicasOf } from './subjects.ts';
 export const SINGLE_REPLICA: SharedCause = {
   headline: 'run a single replica',
   singular: 'runs a single replica',
-  explanation:
-    'Nothing serves until the replacement is Ready: for its start-up time after a drain, and for about six minutes after a node dies.',
+  explanation: 'Nothing serves from when that pod stops until its replacement is Ready.',
 };
 
 export interface OutageKind {
@@ -63,6 +62,7 @@ export function outagesIn(trial: Trial, kind: OutageKind): Observation[] {
       trial,
       headline,
       severity: severity(subject),
+      downtime: servingCount(world, subject) > 0 ? log.availability(subject).downtime : Number.POSITIVE_INFINITY,
       cause: replicasOf(before, subject) === 1 ? SINGLE_REPLICA : undefined,
       explain: () => `${kind.why(subject)}. ${lengthOf(trial, subject)}`,
     }),

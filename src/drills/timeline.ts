@@ -1,4 +1,4 @@
-import { memoize } from '../collections/lists.ts';
+import { groupBy, memoize } from '../collections/lists.ts';
 import { SECOND } from '../kube/time.ts';
 import { Recorder, type TimelineEntry } from '../simulator/recording/recorder.ts';
 import type { Observation } from './drill.ts';
@@ -55,9 +55,12 @@ export function timelineOf({ trial, subject, related = [], rule, trouble }: Obse
     return entry.owner ? isOwn(entry) : index === 0 || (entry.node !== undefined && nodes.has(entry.node));
   };
   const origin = (before.now - before.start) / SECOND;
-  const moments = entries
-    .filter(isTold)
-    .map((entry) => ({ at: Math.round((entry.at - origin) * SECOND) / SECOND, message: lineOf(entry) }));
+  const alike = groupBy(entries.filter(isTold), ({ at, reason, owner, cause }) => `${at} ${reason} ${owner} ${cause}`);
+  const moments = [...alike.values()].map((group) => {
+    const [entry] = group as [TimelineEntry];
+    const others = group.length > 1 ? ` (and ${group.length - 1} more like it)` : '';
+    return { at: Math.round((entry.at - origin) * SECOND) / SECOND, message: lineOf(entry) + others };
+  });
   const hidden = moments.length - FIRST_LINES - LAST_LINES;
   if (hidden <= 1) return moments;
   const gap = { at: moments[FIRST_LINES]?.at ?? 0, message: `(${hidden} more events)` };

@@ -11,7 +11,7 @@ const WATCHED_FOR = 15 * MINUTE;
 
 const ONE_ZONE: SharedCause = {
   headline: 'can have all their pods in one zone',
-  explanation: 'Nothing serves when that zone goes, for six minutes at the least.',
+  explanation: 'Nothing serves when that zone goes.',
 };
 
 function zonesOf(nodes: readonly Node[]): string[] {

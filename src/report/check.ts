@@ -98,6 +98,24 @@ function memberLines(rows: readonly (readonly string[])[]): string[] {
     : columns(rows, INDENT + INDENT);
 }
 
+/** ` Downtime: drain 10s, node loss 6m to 6m4s.` */
+function downtimesOf(group: readonly Finding[]): string {
+  const outages = groupBy(
+    group.filter(({ downtimeSeconds }) => downtimeSeconds !== undefined),
+    ({ rule }) => rule.replace('-outage', '').replace('-loss', ' loss'),
+  );
+  const lengths = [...outages].map(([occasion, findings]) => {
+    const sorted = findings
+      .map(({ downtimeSeconds }) => downtimeSeconds ?? Number.POSITIVE_INFINITY)
+      .sort((a, b) => a - b || 0);
+    const ends = [sorted[0], sorted.at(-1)].map((seconds = 0) =>
+      Number.isFinite(seconds) ? formatDuration(seconds * SECOND) : 'indefinite',
+    );
+    return `${occasion} ${unique(ends).join(' to ')}`;
+  });
+  return lengths.length > 0 ? ` Downtime: ${lengths.join(', ')}.` : '';
+}
+
 function sharedEntry(group: readonly Finding[], name: Namer, terminal: Terminal): string[] {
   const [{ severity, cause, workload }] = group as [Finding];
   const members = [...groupBy(group, name)].map(([member, [first]]) => [member, placeOf(first as Finding)]);
@@ -106,7 +124,7 @@ function sharedEntry(group: readonly Finding[], name: Namer, terminal: Terminal)
   const text = only
     ? `${only[0]} ${cause?.singular ?? group[0]?.headline.slice(workload.length + 1)}`
     : `${counted(members.length, 'workload')} ${cause?.headline}`;
-  const body = wrap(cause?.explanation ?? '', terminal.width, INDENT);
+  const body = wrap(`${cause?.explanation}${downtimesOf(group)}`, terminal.width, INDENT);
   return [
     ...title(severity, text, [only?.[1] ?? '', rules.join(', ')], terminal),
     ...body,

@@ -10,6 +10,7 @@ import type { Cluster } from '../scheduler/cluster.ts';
 import { Agenda, type Task } from './agenda.ts';
 import { serve } from './api-server.ts';
 import { trackReplicas } from './controllers/replica-tally.ts';
+import { LoopWatch } from './loop-watch.ts';
 import { Memory, type Slot } from './memory.ts';
 import { SchedulingQueue } from './scheduling-queue.ts';
 import { trackServing } from './serving.ts';
@@ -46,10 +47,6 @@ function routesOf({ controllers }: Wiring): Routes {
   return routes;
 }
 
-/** More work than this in one instant, beyond what the cluster's size explains, is a loop. */
-const TASKS_PER_INSTANT = 20_000;
-const TASKS_PER_OBJECT = 50;
-
 /** A simulated cluster on a virtual clock. Controllers take no time; only pods, machines and timers do. */
 export class World implements Context {
   readonly view: Store;
@@ -62,6 +59,7 @@ export class World implements Context {
   loop: string | undefined;
   /** Counts changes, and gives them their resourceVersion. */
   revision = 0;
+  private readonly loopWatch = new LoopWatch();
 
   constructor(
     readonly cluster: Cluster,
@@ -175,12 +173,11 @@ export class World implements Context {
   }
 
   private finishInstant(schedule: boolean): void {
-    const size = (): number => this.view.count('Pod') + this.view.count('Node') + this.view.count('ReplicaSet');
-    for (let tasks = 0; this.loop === undefined; tasks++) {
+    while (this.loop === undefined) {
       const task = this.agenda.take();
       if (task) this.runTask(task);
       else if (!schedule || !this.queue.schedule(this)) return;
-      if (task && tasks > TASKS_PER_INSTANT && tasks > TASKS_PER_INSTANT + TASKS_PER_OBJECT * size()) {
+      if (task && this.loopWatch.isLooping(task, this.now, this.view.count('Pod'))) {
         this.loop = `the ${this.wiring.controllers[task.controller]?.name} controller keeps acting on ${task.key}`;
       }
     }

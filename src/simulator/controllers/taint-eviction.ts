@@ -53,7 +53,10 @@ export const taintEvictionController: Controller = {
       clocks.get(uid) ??
       Math.min(
         world.now,
-        Math.max(parseTimestamp(taint.timeAdded) ?? world.now, parseTimestamp(pod.status?.startTime) ?? 0),
+        Math.max(
+          parseTimestamp(taint.timeAdded) ?? world.now,
+          parseTimestamp(pod.status?.startTime ?? pod.metadata.creationTimestamp) ?? 0,
+        ),
       );
     clocks.set(uid, since);
     if (world.now < since + patience(pod, taint)) return wakeAt(since + patience(pod, taint));

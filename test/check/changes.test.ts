@@ -1,0 +1,101 @@
+import { expect, test } from 'vitest';
+import { simulate } from '../../src/answers/simulate.ts';
+import { apart, budget, deployment, nodes, ours, patched, scenario } from '../support/builders.ts';
+import { inputsOf } from '../support/inputs.ts';
+import { annotated, findingsOf, strategy } from './support.ts';
+
+/** What `kubectl get` shows of a cluster in which these manifests were applied and have come up. */
+function running(manifests: any[]) {
+  const applied = manifests.map((object) =>
+    patched(object, annotated({ 'kubectl.kubernetes.io/last-applied-configuration': JSON.stringify(object) })),
+  );
+  return JSON.parse(JSON.stringify(simulate(inputsOf([...applied, scenario({ until: '5m' })])).objects));
+}
+
+function statuses(applied: any[], existing: any[], more = {}) {
+  return findingsOf(applied, existing, {}, more)
+    .filter(({ severity }) => severity === 'error')
+    .map(({ status, rule, workload }) => `${status} ${rule} ${workload}`);
+}
+
+const image = (name: string) => ({ containers: [{ name: 'main', image: name }] });
+const crowded = deployment('web', 3, apart('web'));
+
+test('an unchanged chart rolls nothing, and its risks are existing ones', () => {
+  const existing = running([...nodes(3), crowded]);
+  expect(statuses([crowded], existing)).toEqual(['existing rollout-stuck deployment/web']);
+  expect(simulate(inputsOf([crowded, scenario({ until: '1m' })], existing)).timeline).toEqual([]);
+});
+
+test('a change that sets off the old risk is a new finding', () => {
+  expect(
+    statuses([deployment('web', 3, { ...apart('web'), ...image('web:2') })], running([...nodes(3), crowded])),
+  ).toEqual(['new rollout-stuck deployment/web']);
+});
+
+test('removing the affinity hangs too, since the old pods still repel the new one', () => {
+  const existing = running([...nodes(3), crowded]);
+  expect(statuses([deployment('web', 3)], existing)).toEqual(['new rollout-stuck deployment/web']);
+  expect(statuses([deployment('web', 3, {}, strategy({ maxUnavailable: 1 }))], existing)).toEqual([]);
+});
+
+test('a pruned budget no longer blocks, and one that is only left out still does', () => {
+  const labels = { metadata: { labels: { chart: 'web' } } };
+  const web = deployment('web', 2, {}, labels);
+  const existing = running([...nodes(3), web, patched(budget('web', { minAvailable: 2 }), labels)]);
+  expect(statuses([web], existing)).toEqual(['existing drain-blocked deployment/web']);
+  expect(statuses([web], existing, { prune: { matchLabels: { chart: 'web' } } })).toEqual([]);
+});
+
+test('replicas that are left to an HPA stay as it set them', () => {
+  const web = deployment('web', 1, {}, { spec: { replicas: null } });
+  const autoscaler = {
+    apiVersion: 'autoscaling/v2',
+    kind: 'HorizontalPodAutoscaler',
+    metadata: { name: 'web', namespace: 'default' },
+    spec: {
+      scaleTargetRef: { apiVersion: 'apps/v1', kind: 'Deployment', name: 'web' },
+      minReplicas: 4,
+      maxReplicas: 6,
+    },
+  };
+  const { workloads, timeline } = simulate(
+    inputsOf([web, autoscaler, scenario({ until: '1m' })], running([...nodes(3), web, autoscaler])),
+  );
+  expect([workloads[0]?.ready, timeline]).toEqual([4, []]);
+});
+
+test('a newcomer of higher priority is shown to crowd out what was there', () => {
+  const gold = { apiVersion: 'scheduling.k8s.io/v1', kind: 'PriorityClass', metadata: { name: 'gold' }, value: 100 };
+  const existing = running([...nodes(3), gold, deployment('batch', 3, { cpu: '3' }, strategy({ maxUnavailable: 1 }))]);
+  const findings = findingsOf([deployment('vip', 2, { cpu: '3', priorityClassName: 'gold' })], existing);
+  expect(findings.find(({ rule }) => rule === 'unschedulable')).toMatchObject({
+    workload: 'deployment/batch',
+    status: 'new',
+    summary: expect.stringContaining('is preempted'),
+  });
+});
+
+test('old manifests can stand for the cluster', () => {
+  expect(statuses([deployment('web', 4, apart('web'))], [...nodes(3), crowded])).toEqual([
+    'new unschedulable deployment/web',
+  ]);
+});
+
+test('a pod that only lacks room is a warning where an autoscaler has limits that cannot be seen, and nothing where they can', () => {
+  const pool = nodes(3, { labels: { 'karpenter.sh/nodepool': 'general' } });
+  const unseen = findingsOf([crowded], pool).find(({ rule }) => rule === 'rollout-stuck');
+  expect(unseen).toMatchObject({
+    severity: 'warning',
+    headline: 'deployment/web needs a new node to finish a rollout',
+  });
+  const group = (max: number) => ours('NodeGroup', 'general', { size: 3, autoscale: { min: 3, max } });
+  expect(statuses([crowded], [group(4)])).toEqual([]);
+  expect(statuses([crowded], [group(3)])).toEqual(['new rollout-stuck deployment/web']);
+});
+
+test('a scope narrows the report, and not what takes up room', () => {
+  const existing = running([...nodes(1), deployment('hog', 1, { cpu: '3' }, { metadata: { namespace: 'other' } })]);
+  const findings = findingsOf([deployment('web', 1, { cpu: '3' })], existing, { scope: { namespace: 'default' } });
+  expect(findings.map(({ rule, workload }) => `${rule} ${workload}`)).toEqual(['unschedulable deployment/web']);
+});
