@@ -1,7 +1,7 @@
 import { InputError, type Problem, type Source } from '../kube/errors.ts';
 import type { NotModelled } from '../kube/inputs.ts';
 import { type Path, valueAt } from '../kube/json.ts';
-import { STOWAGE_API_VERSION } from '../kube/kinds.ts';
+import { isKind, STOWAGE_API_VERSION } from '../kube/kinds.ts';
 import { identityOf, referenceTo } from '../kube/objects.ts';
 import type { KubeObject } from '../kube/types/index.ts';
 import type { Fault } from './check.ts';
@@ -70,7 +70,9 @@ export class Collection {
 
   private own(): Held[] {
     return [...this.held.values()].filter(
-      ({ object }) => object.apiVersion === STOWAGE_API_VERSION && object.kind !== 'Snapshot',
+      ({ object }) =>
+        (object.apiVersion === STOWAGE_API_VERSION && object.kind !== 'Snapshot') ||
+        isKind(object, 'KubeSchedulerConfiguration'),
     );
   }
 
@@ -107,7 +109,7 @@ export class Collection {
       const message = `is given twice${first ? ` (first at ${first.file}:${first.line})` : ''}; as with kubectl apply, the last one counts`;
       this.report(object, [{ severity: 'warning', path: [], message }], origin);
     }
-    this.held.set(identity, { object: existing ? this.slimmer.slim(object) : object, origin });
+    this.held.set(identity, { object: existing ? this.slimmer.slim(object) : this.slimmer.share(object), origin });
   }
 
   private nameAfter(prefix: string): string {

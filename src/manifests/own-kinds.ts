@@ -4,6 +4,7 @@ import { listed } from '../collections/words.ts';
 import { type Path, valueAt } from '../kube/json.ts';
 import { kindOf } from '../kube/kinds.ts';
 import type { KubeObject } from '../kube/types/index.ts';
+import { schedulerConfigurationSchema } from '../scheduler/configuration-schema.ts';
 import { Check, type Fault } from './check.ts';
 import { OWN_SCHEMAS } from './own-schemas.ts';
 import type { PrepareOptions } from './prepare.ts';
@@ -78,9 +79,10 @@ function explain(issue: z.core.$ZodIssue, schema: z.ZodType | undefined, check: 
   }
 }
 
-/** What is wrong with an object of one of our own kinds. This file loads zod, so it is imported only when there is one. */
+/** What is wrong with an object of a kind that no API server describes. This loads zod, so it is imported only on need. */
 export function ownKindFaults(object: KubeObject, { existing, unknownFields }: PrepareOptions): Fault[] {
-  const schema = OWN_SCHEMAS.get(kindOf(object));
+  const schema =
+    object.kind === 'KubeSchedulerConfiguration' ? schedulerConfigurationSchema : OWN_SCHEMAS.get(kindOf(object));
   const check = new Check(object, existing);
   const issues = schema?.safeParse(object).error?.issues ?? [];
   const mistyped = issues.flatMap(({ code, path }) => (code === 'unrecognized_keys' ? path.join('.') : []));

@@ -1,46 +1,18 @@
-import type { KubeObject, NodeAffinity, SpreadConstraint } from '../kube/types/index.ts';
+import type * as z from 'zod';
+import type { KubeObject } from '../kube/types/index.ts';
+import type { PLUGIN_ARGS, schedulerConfigurationSchema } from './configuration-schema.ts';
 
-export interface WeightedResource {
-  name: string;
-  weight?: number;
-}
+type Configuration = z.output<typeof schedulerConfigurationSchema>;
 
-export interface ScoringStrategy {
-  type?: string;
-  resources?: WeightedResource[];
-  requestedToCapacityRatio?: { shape?: { utilization: number; score: number }[] };
-}
+export type KubeSchedulerConfiguration = KubeObject & Pick<Configuration, 'profiles' | 'extenders'>;
+export type ProfileConfiguration = NonNullable<Configuration['profiles']>[number];
+export type ExtensionPoint = keyof NonNullable<ProfileConfiguration['plugins']>;
+export type PluginSet = NonNullable<NonNullable<ProfileConfiguration['plugins']>[ExtensionPoint]>;
 
 /** A profile's `pluginConfig`, by plugin name. */
-export interface PluginArgs {
-  NodeResourcesFit?: {
-    ignoredResources?: string[];
-    ignoredResourceGroups?: string[];
-    scoringStrategy?: ScoringStrategy;
-  };
-  NodeResourcesBalancedAllocation?: { resources?: WeightedResource[] };
-  NodeAffinity?: { addedAffinity?: NodeAffinity };
-  PodTopologySpread?: { defaultingType?: string; defaultConstraints?: SpreadConstraint[] };
-  InterPodAffinity?: { hardPodAffinityWeight?: number; ignorePreferredTermsOfExistingPods?: boolean };
-  DefaultPreemption?: { minCandidateNodesPercentage?: number; minCandidateNodesAbsolute?: number };
-}
-
-export interface PluginSet {
-  enabled?: { name: string; weight?: number }[];
-  disabled?: { name: string }[];
-}
-
-export interface ProfileConfiguration {
-  schedulerName?: string;
-  /** By extension point. */
-  plugins?: Record<string, PluginSet | undefined>;
-  pluginConfig?: { name: string; args?: object }[];
-}
-
-export interface KubeSchedulerConfiguration extends KubeObject {
-  profiles?: ProfileConfiguration[];
-  extenders?: { urlPrefix?: string }[];
-}
+export type PluginArgs = { [Name in keyof typeof PLUGIN_ARGS]?: z.output<(typeof PLUGIN_ARGS)[Name]> };
+export type ScoringStrategy = NonNullable<NonNullable<PluginArgs['NodeResourcesFit']>['scoringStrategy']>;
+export type WeightedResource = NonNullable<ScoringStrategy['resources']>[number];
 
 declare module '../kube/kinds.ts' {
   interface Kinds {

@@ -1,5 +1,5 @@
 import type { View } from '../control/view.ts';
-import type { PluginArgs, PluginSet, ProfileConfiguration } from './configuration.ts';
+import type { ExtensionPoint, PluginArgs, PluginSet, ProfileConfiguration } from './configuration.ts';
 import type { Plugin } from './framework.ts';
 import { PLUGINS } from './plugins/index.ts';
 
@@ -48,7 +48,7 @@ function multiPoint(set: PluginSet = {}): Entry[] {
 }
 
 /** Plugins named at the extension point itself run first, unless they are new there. */
-function enabledAt({ plugins = {} }: ProfileConfiguration, point: string): Entry[] {
+function enabledAt({ plugins = {} }: ProfileConfiguration, point: ExtensionPoint): Entry[] {
   const set = plugins[point] ?? {};
   const { enabled = [] } = set;
   const inherited = remaining(multiPoint(plugins.multiPoint), set);
@@ -59,7 +59,7 @@ function enabledAt({ plugins = {} }: ProfileConfiguration, point: string): Entry
   ];
 }
 
-const PREPARATIONS = [
+const PREPARATIONS: readonly { point: ExtensionPoint; after: ExtensionPoint; plugins: readonly string[] }[] = [
   {
     point: 'filter',
     after: 'preFilter',
@@ -82,12 +82,13 @@ export function unpreparedPlugins(
 let profilesMade = 0;
 
 function profileOf(configuration: ProfileConfiguration): Profile {
-  const pluginsAt = (point: string): Profile['scorers'] =>
+  const pluginsAt = (point: ExtensionPoint): Profile['scorers'] =>
     enabledAt(configuration, point).flatMap(({ name, weight }) => {
       const plugin = PLUGINS.find((known) => known.name === name);
       return plugin ? { plugin, weight: weight || 1 } : [];
     });
-  const has = (point: string, name: string): boolean => named(enabledAt(configuration, point), name) !== undefined;
+  const has = (point: ExtensionPoint, name: string): boolean =>
+    named(enabledAt(configuration, point), name) !== undefined;
   return {
     id: String(profilesMade++),
     filters: pluginsAt('filter').flatMap(({ plugin }) => (plugin.preFilter ? plugin : [])),

@@ -1,6 +1,6 @@
 import { groupBy, memoize, unique } from '../../collections/lists.ts';
 import type { View } from '../../control/view.ts';
-import { HOSTNAME_LABEL } from '../../kube/nodes.ts';
+import { HOSTNAME_LABEL, ZONE_LABEL } from '../../kube/nodes.ts';
 import { namespaceOf } from '../../kube/objects.ts';
 import { formatSelector, labelValue } from '../../kube/selectors.ts';
 import type { Pod } from '../../kube/types/index.ts';
@@ -83,7 +83,8 @@ function subject(terms: readonly AffinityTerm[]): string {
 }
 
 function holds({ topologyKey }: AffinityTerm, what: string): string {
-  return topologyKey === HOSTNAME_LABEL ? `holds ${what}` : `is in a ${topologyKey} with ${what}`;
+  if (topologyKey === HOSTNAME_LABEL) return `holds ${what}`;
+  return `shares ${topologyKey === ZONE_LABEL ? 'a zone' : `a value of ${topologyKey}`} with ${what}`;
 }
 
 class AffinityFilter implements Filter {
