@@ -1,15 +1,18 @@
+import { groupBy } from '../collections/lists.ts';
 import { identityOf } from '../kube/objects.ts';
+import type { Pod } from '../kube/types/index.ts';
 import { type Candidate, candidateOf, nodeObstacle, spareNodes } from '../simulator/autoscaling/candidates.ts';
 import { type Blocker, blockerOf, moveOff } from '../simulator/autoscaling/removability.ts';
 import { Trial as Sandbox } from '../simulator/autoscaling/trial.ts';
 import { nodesByGroup } from '../simulator/node-groups/instances.ts';
 import { autoscaledGroups, groupOfNode } from '../simulator/node-groups/nodes.ts';
+import { servingCount } from '../simulator/serving.ts';
 import { atBound } from './autoscaled.ts';
 import { occupiedNodes } from './drain.ts';
 import type { Drill, Observation, SharedCause } from './drill.ts';
 import { outagesIn, whereItRuns } from './outage.ts';
 import type { Stage } from './stage.ts';
-import { kindIn, subjectOf } from './subjects.ts';
+import { isService, kindIn, subjectOf } from './subjects.ts';
 
 /** A larger cluster has nodes to spare as it stands, if it ever does. */
 const FEW_NODES = 20;
@@ -64,13 +67,25 @@ function* blocked(stage: Stage, { group, node, why }: Candidate, blockers: reado
   }
 }
 
+/** Whether some workload has no serving pod but these. Trying the other nodes of a large cluster would find nothing. */
+function holdsWholeWorkload({ world }: Stage, pods: readonly Pod[]): boolean {
+  const here = groupBy(pods, (pod) => subjectOf(world.view, pod));
+  return [...here].some(([subject, { length }]) => isService(subject) && servingCount(world, subject) <= length);
+}
+
 function* shrink(stage: Stage): Iterable<Observation> {
+  const blamed = new Set<string>();
   for (const candidate of candidatesOn(stage)) {
     const blockers = candidate.pods.flatMap((pod) => blockerOf(stage.world, candidate.group, pod) ?? []);
     if (blockers.length > 0) {
-      yield* blocked(stage, candidate, blockers);
+      const news = blockers.filter(({ pod }) => !blamed.has(subjectOf(stage.world.view, pod)));
+      for (const observation of blocked(stage, candidate, news)) {
+        blamed.add(observation.subject);
+        yield observation;
+      }
       continue;
     }
+    if (!holdsWholeWorkload(stage, candidate.pods)) continue;
     const trial = stage.play([{ scaleDown: candidate.node.metadata.name }]);
     yield* outagesIn(trial, {
       rule: 'scale-down-outage',

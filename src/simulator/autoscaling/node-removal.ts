@@ -1,5 +1,6 @@
 import { DONE, type Outcome } from '../../control/reconciler.ts';
 import { update, type Writes, warning } from '../../control/writes.ts';
+import { isFinished } from '../../kube/pods.ts';
 import { taintsOf, withTaint, withTaints } from '../../kube/taints.ts';
 import { formatDuration, SECOND } from '../../kube/time.ts';
 import type { Node } from '../../kube/types/index.ts';
@@ -35,7 +36,7 @@ export function withoutTaint(node: Node, key: string): Node {
 export function startRemoval(world: World, group: NodeGroup, node: Node, why: string): void {
   const [{ name }, karpenter] = [node.metadata, group.status?.karpenter];
   world.emit(node, 'ScaleDown', `${karpenter ? 'Karpenter' : 'the autoscaler'} removes ${name}: ${why}`);
-  if (!world.view.podsOn(name).some(isDrainable)) {
+  if (!world.view.podsOn(name).some((pod) => isDrainable(pod) && !isFinished(pod))) {
     removeNode(world, node);
     return;
   }

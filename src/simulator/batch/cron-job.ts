@@ -10,7 +10,7 @@ import { finishOf } from './job.ts';
 
 export const scheduleOf = memoize((spec: CronJob['spec']) => parseSchedule(spec.schedule));
 
-export function jobFrom(cronJob: CronJob, name: string): Job {
+function jobFrom(cronJob: CronJob, name: string): Job {
   const { metadata: { labels, annotations } = {}, spec } = cronJob.spec.jobTemplate;
   const { namespace } = cronJob.metadata;
   const metadata = { name, namespace, labels, annotations, ownerReferences: [controllerReference(cronJob)] };

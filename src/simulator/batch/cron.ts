@@ -1,7 +1,7 @@
 import { calendarDate, DAY, HOUR, MINUTE, nextTick, parseDuration, SECOND } from '../../kube/time.ts';
 
 /** The first run after an instant; infinity if there is none, as with the 30th of February. */
-export type Schedule = (after: number) => number;
+type Schedule = (after: number) => number;
 
 const SHORTHANDS = new Map([
   ['@yearly', '0 0 1 1 *'],

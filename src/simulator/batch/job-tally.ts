@@ -8,7 +8,7 @@ import { earlierFailures, failureAction, hasFailed, indexOf, isTracked } from '.
 const FIRST_RETRY_DELAY = 10 * SECOND;
 const LONGEST_RETRY_DELAY = 10 * MINUTE;
 
-export interface Backoff {
+interface Backoff {
   readonly failures: number;
   readonly until: number;
 }

@@ -33,7 +33,7 @@ export function unflaggedFields(view: View, { spec }: KnativeService): string[] 
   );
 }
 
-export interface ScaleRules {
+interface ScaleRules {
   readonly min: number;
   readonly max: number;
   readonly initial: number;

@@ -14,7 +14,7 @@ import type { Controller, World } from '../world.ts';
 import { bootTimeOf, groupNameOf, groupNode, hasGroups, initialSize } from './nodes.ts';
 import type { NodeGroup } from './schema.ts';
 
-export interface Boot {
+interface Boot {
   readonly node: Node;
   readonly readyAt: number;
 }
