@@ -41,6 +41,8 @@ export interface Finding extends FindingId {
   readonly severity: Severity;
   /** Set when there is a cluster or a baseline to compare with. Only `new` findings fail a run. */
   readonly status?: 'new' | 'existing';
+  /** The drill that found it first. */
+  readonly drill: string;
   /** The headline and the explanation together. */
   readonly summary: string;
   readonly headline: string;
@@ -109,6 +111,7 @@ function describe(
     status,
     namespace,
     workload,
+    drill: judged.drill.name,
     summary: `${headline}. ${explanation}`,
     headline,
     explanation,

@@ -2,7 +2,7 @@ import { load } from 'js-yaml';
 import type { Browser } from 'playwright-core';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { describeInBrowser, launchBrowser, openReport } from '../support/browser.ts';
-import { asList } from '../support/builders.ts';
+import { asList, budget } from '../support/builders.ts';
 import { stowage } from '../support/run.ts';
 import { check, HEALTHY, HOSTILE, HOSTILE_NAMES, many, NOT_MODELLED, STUCK, TWO_RULES } from './check.ts';
 
@@ -22,11 +22,11 @@ describeInBrowser('check -o html', () => {
     const rows = await page
       .locator('.grid > * > tr:first-child')
       .evaluateAll((all) => all.map((row) => [...row.children].map((cell) => cell.textContent.trim())));
-    expect(rows).toEqual([
-      ['Workload', 'deploy', 'rollout', 'drain'],
-      ['deployment/web', '✓', 'rollout-stuck', 'drain-stranded'],
-      ['deployment/api', '✓', '✓', '✓'],
-      ['deployment/batch', '✓', '✓', '✓'],
+    const cells = (row: string[]) => Object.fromEntries(row.map((cell, column) => [rows[0][column], cell]));
+    expect(rows.slice(1).map(cells)).toMatchObject([
+      { Workload: 'deployment/web', deploy: '✓', rollout: 'stuck', drain: 'stranded' },
+      { Workload: 'deployment/api', deploy: '✓', rollout: '✓', drain: '✓' },
+      { Workload: 'deployment/batch', deploy: '✓', rollout: '✓', drain: '✓' },
     ]);
     expect(await page.locator('main').innerText()).toMatch(/1 error, 1 warning.*Not modelled.*volcano/s);
     expect(problems).toEqual([]);
@@ -53,6 +53,18 @@ describeInBrowser('check -o html', () => {
     expect(workloads.find(({ workload }) => workload === 'deployment/web')).toMatchObject({ ready: 2, pending: 1 });
     await chip.click();
     await page.getByRole('region').waitFor({ state: 'detached' });
+  });
+
+  test('a rule that several drills give stands under the one that found it, and later ones do not pass', async () => {
+    const blocked = [HEALTHY[0], budget('api', { maxUnavailable: 0 })];
+    const { page } = await openReport(
+      browser,
+      (await check(blocked, ['-o', 'html', '--rule', 'drain-blocked'])).stdout,
+    );
+    const [drills, cells] = await Promise.all(
+      ['thead tr', 'tbody tr'].map((row) => page.locator(row).first().locator('> *').allTextContents()),
+    );
+    expect([cells[drills.indexOf('drain')], cells[drills.indexOf('hpa-minimum')]]).toEqual(['blocked', '–']);
   });
 
   test('the filter keeps the rows that match', async () => {

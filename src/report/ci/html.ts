@@ -1,7 +1,6 @@
 import { dump } from 'js-yaml';
-import type { Finding } from '../../answers/check.ts';
+import type { CheckResult, Finding } from '../../answers/check.ts';
 import type { WorkloadName } from '../../control/workloads.ts';
-import { RULES } from '../../drills/rules.ts';
 import { builtInSentence } from '../basis.ts';
 import { placeOf, tallyOf } from '../check.ts';
 import { htmlDocument } from '../html/document.ts';
@@ -12,8 +11,8 @@ import { byWorkload, newFirst } from './workloads.ts';
 
 const MOST_ROWS = 500;
 
-export interface PageFinding extends Pick<Finding, 'rule' | 'severity' | 'status' | 'headline' | 'explanation'> {
-  readonly drill?: string;
+export interface PageFinding
+  extends Pick<Finding, 'rule' | 'drill' | 'severity' | 'status' | 'headline' | 'explanation'> {
   readonly place: string;
   readonly events: readonly string[];
   readonly fixes: readonly string[];
@@ -31,22 +30,21 @@ export interface CheckPageData {
   readonly tally: string;
   readonly failing: boolean;
   readonly setting: string;
-  readonly drills: readonly { readonly name: string; readonly meaning: string }[];
+  readonly drills: CheckResult['checked']['drills'];
   readonly rows: readonly Row[];
   readonly leftOut: { readonly findings: number; readonly rows: number };
   readonly notModelled: readonly string[];
 }
 
 function pageFinding(finding: Finding, report: CiReport): PageFinding {
-  const { rule, severity, status, headline, explanation, scenario } = finding;
+  const { rule, drill, severity, status, headline, explanation, scenario } = finding;
   return {
     rule,
     severity,
     status,
     headline,
     explanation,
-    // The first deploy can give a rollout's rules too; they read best in the rollout's column.
-    drill: report.result.checked.drills.findLast(({ rules }) => rules.includes(rule))?.name,
+    drill,
     place: placeOf(finding),
     events: eventLines(finding),
     fixes: fixSentences(finding),
@@ -73,7 +71,7 @@ export function render(report: CiReport): string {
     tally: tallyOf(report.result),
     failing: findings.some(report.isFailing),
     setting: builtInNodes === undefined ? '' : builtInSentence(builtInNodes),
-    drills: checked.drills.map(({ name, rules }) => ({ name, meaning: rules.map((rule) => RULES[rule]).join('\n') })),
+    drills: checked.drills,
     rows,
     leftOut: { findings: findings.length - shown.length, rows: drilled.length - kept.length },
     notModelled: notModelledSentences(notModelled),

@@ -21,8 +21,9 @@ function CheckPage({ tally, failing, setting, drills, rows, leftOut, notModelled
         <div>
           <h1>Stowage check</h1>
           <p>
-            <strong class={failing ? 'failed' : 'passed'}>{tally}</strong> <span class="faint">{setting}</span>
+            <strong class={failing ? 'failed' : 'passed'}>{tally}</strong>
           </p>
+          <p class="faint">Click a finding to open it. {setting}</p>
         </div>
         <input
           type="search"

@@ -50,7 +50,13 @@ export function FindingDetail({ finding }: { finding: PageFinding }): VNode {
       <div class="columns">
         <div>
           <p>{explanation}</p>
-          {events.length > 0 && <pre>{events.join('\n')}</pre>}
+          {events.length > 0 && (
+            <pre class="events">
+              {events.map((line, index) => (
+                <div key={index}>{line}</div>
+              ))}
+            </pre>
+          )}
         </div>
         {fixes.length > 0 && <Fixes {...finding} />}
       </div>

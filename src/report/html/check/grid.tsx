@@ -1,4 +1,5 @@
 import type { VNode } from 'preact';
+import { RULES } from '../../../drills/rules.ts';
 import type { CheckPageData, PageFinding, Row } from '../../ci/html.ts';
 import { FindingDetail } from './finding.tsx';
 
@@ -7,24 +8,42 @@ interface GridProps extends Pick<CheckPageData, 'drills' | 'rows'> {
   onOpen(finding: PageFinding | undefined): void;
 }
 
-function Cell({ findings, opened, onOpen }: Pick<Row, 'findings'> & Pick<GridProps, 'opened' | 'onOpen'>): VNode {
+interface CellProps extends Pick<GridProps, 'drills' | 'opened' | 'onOpen'> {
+  readonly row: Row;
+  readonly column: number;
+}
+
+/** A rule is reported once for a workload, so a later drill that could give it too cannot be said to have passed. */
+function NoFinding({ drills, row, column }: CellProps): VNode {
+  const earlier = row.findings.find(
+    ({ rule, drill }) =>
+      drills[column]?.rules.includes(rule) && drills.findIndex(({ name }) => name === drill) < column,
+  );
+  const words = earlier ? `see the ${earlier.drill} drill` : 'nothing found';
+  return (
+    <span class={earlier ? 'faint' : 'passed'} role="img" aria-label={words} title={words}>
+      {earlier ? '–' : '✓'}
+    </span>
+  );
+}
+
+function Cell(props: CellProps): VNode {
+  const { drills, row, column, opened, onOpen } = props;
+  const findings = row.findings.filter(({ drill }) => drill === drills[column]?.name);
   return (
     <td>
-      {findings.length === 0 && (
-        <span class="passed" role="img" aria-label="nothing found" title="nothing found">
-          ✓
-        </span>
-      )}
+      {findings.length === 0 && <NoFinding {...props} />}
       {findings.map((finding) => (
         <button
           key={finding.rule}
           type="button"
           class={`chip ${finding.severity} ${finding.status ?? ''}`}
           title={`${finding.severity}: ${finding.headline}`}
+          aria-label={finding.rule}
           aria-expanded={finding === opened}
           onClick={() => onOpen(finding === opened ? undefined : finding)}
         >
-          {finding.rule}
+          {finding.rule.replace(`${finding.drill}-`, '')}
         </button>
       ))}
     </td>
@@ -38,24 +57,24 @@ export function Grid({ drills, rows, opened, onOpen }: GridProps): VNode {
       <thead>
         <tr>
           <th>Workload</th>
-          {drills.map(({ name, meaning }) => (
-            <th key={name} title={meaning}>
+          {drills.map(({ name, rules }) => (
+            <th key={name} title={rules.map((rule) => RULES[rule]).join('\n')}>
               {name}
             </th>
           ))}
         </tr>
       </thead>
-      {rows.map(({ namespace, workload, findings }) => (
-        <tbody key={`${namespace}/${workload}`}>
+      {rows.map((row) => (
+        <tbody key={`${row.namespace}/${row.workload}`}>
           <tr>
             <th scope="row">
-              {workload} {namespace !== 'default' && <small>{namespace}</small>}
+              {row.workload} {row.namespace !== 'default' && <small>{row.namespace}</small>}
             </th>
-            {drills.map(({ name }) => (
-              <Cell key={name} findings={findings.filter(({ drill }) => drill === name)} {...{ opened, onOpen }} />
+            {drills.map(({ name }, column) => (
+              <Cell key={name} {...{ drills, row, column, opened, onOpen }} />
             ))}
           </tr>
-          {opened && findings.includes(opened) && (
+          {opened && row.findings.includes(opened) && (
             <tr>
               <td class="opened" colSpan={drills.length + 1}>
                 <FindingDetail key={opened.rule} finding={opened} />
