@@ -1,40 +1,47 @@
-import { groupBy, minBy, unique } from '../collections/lists.ts';
+import { groupBy, minBy, sumOf, unique } from '../collections/lists.ts';
 import { counted, listed } from '../collections/words.ts';
+import { autoscalerOf } from '../control/workloads.ts';
+import { atBound } from '../drills/autoscaled.ts';
 import type { Observation } from '../drills/drill.ts';
-import type { Stage, Trial } from '../drills/stage.ts';
+import type { Rule } from '../drills/rules.ts';
+import type { Action, Stage, Trial } from '../drills/stage.ts';
 import { isService, nameOf, replicasOf, targetOf } from '../drills/subjects.ts';
 import { allPodsOf } from '../drills/trouble.ts';
-import { ZONE_LABEL } from '../kube/nodes.ts';
-import { identityOf } from '../kube/objects.ts';
+import { isSpot, ZONE_LABEL } from '../kube/nodes.ts';
 import { isActive } from '../kube/pods.ts';
 import { formatAmount } from '../kube/quantity.ts';
 import { podRequests } from '../kube/requests.ts';
-import { formatDuration, MINUTE } from '../kube/time.ts';
-import type { Pod } from '../kube/types/index.ts';
-import { servingCount } from '../simulator/serving.ts';
+import { formatDuration, MINUTE, SECOND } from '../kube/time.ts';
+import type { Node, Pod } from '../kube/types/index.ts';
+
 import type { World } from '../simulator/world.ts';
-import { authorOf } from './symptom.ts';
+import { successorOf } from './symptom.ts';
 import type { Passed } from './verify.ts';
 
 /** Long enough for a dead node's pods to be given up and replaced. */
 const WATCHED_FOR = 15 * MINUTE;
+
+function seconds(duration: number): string {
+  return formatDuration(Math.round(duration / SECOND) * SECOND);
+}
 
 function activePods(world: World, subject: string): Pod[] {
   return allPodsOf(world, subject).filter(isActive);
 }
 
 /** `at least 2 of 3 serving` */
-function servingIn({ log, world }: Trial, subject: string): string {
-  const { fewest, downtime } = log.availability(subject);
-  const wanted = replicasOf(world, subject);
-  if (fewest === 0) return `no pod serving for ${formatDuration(downtime)}`;
+function servingIn(trials: readonly Trial[], subject: string): string {
+  const parts = trials.map(({ log }) => log.availability(subject));
+  const [fewest, downtime] = [Math.min(...parts.map((part) => part.fewest)), sumOf(parts, (part) => part.downtime)];
+  const wanted = replicasOf((trials.at(-1) as Trial).world, subject);
+  if (fewest === 0) return `no pod serving for ${seconds(downtime)}`;
   if (fewest < wanted) return `at least ${fewest} of ${wanted} serving`;
   return wanted === 1 ? 'a pod serving throughout' : `all ${wanted} serving`;
 }
 
 /** Until the count of serving pods last changes. */
 function lengthOf({ log }: Trial, subject: string): string {
-  return formatDuration((log.pointsOf(subject).at(-1)?.at ?? log.since) - log.since);
+  return seconds((log.pointsOf(subject).at(-1)?.at ?? log.since) - log.since);
 }
 
 /** The node, or other domain, that holds the most of the subject's pods. */
@@ -47,44 +54,70 @@ function busiest(
   return minBy(domains, ([, pods]) => -pods.length)?.[0];
 }
 
-/** Plays the finding's kind of disturbance on the fixed cluster, and says how the subject fares. */
-function rehearsal(stage: Stage, { rule }: Observation, subject: string): string | undefined {
+function zoneLoss(stage: Stage, subject: string): string | undefined {
   const { world } = stage;
-  const [workload, node] = [world.view.find(subject), busiest(world, subject)];
-  if (!workload || !node) return undefined;
+  const zone = busiest(world, subject, (name) => world.view.get('Node', name)?.metadata.labels?.[ZONE_LABEL]);
+  if (zone === undefined) return undefined;
+  const trial = stage.play([{ fail: { matchLabels: { [ZONE_LABEL]: zone } } }], { limit: WATCHED_FOR });
+  return `Losing ${zone} leaves ${servingIn([trial], subject)}.`;
+}
+
+/** For the rules about losing a node, at the fewest replicas that an HPA may leave. */
+function nodeLoss(whole: Stage, rule: Rule, subject: string): string | undefined {
+  const stage = atBound(whole.focusedOn([subject]), 'min');
+  const node = busiest(stage.world, subject);
+  if (node === undefined) return undefined;
+  const serving = (action: Action): string => servingIn([stage.play([action], { limit: WATCHED_FOR })], subject);
+  if (rule.startsWith('node-loss-')) return `Losing ${node} leaves ${serving({ fail: node })}.`;
+  if (/^(drain-|upgrade-|scale-down-)/.test(rule))
+    return `A drain of ${node} finishes, with ${serving({ drain: node })}.`;
+  const isOnSpot = rule === 'spot-outage' && isSpot(stage.world.view.get('Node', node) as Node);
+  return isOnSpot ? `A reclaim of ${node} leaves ${serving({ reclaim: node })}.` : undefined;
+}
+
+/** Plays the finding's kind of disturbance on the fixed cluster, and says how the subject fares. */
+export function rehearsal(stage: Stage, observation: Observation): string | undefined {
+  const [{ world }, { rule }] = [stage, observation];
+  const subject = successorOf(world.view, observation);
+  const workload = world.view.find(subject);
+  if (!workload) return undefined;
   if (rule.startsWith('rollout-')) {
     const { target, namespace } = targetOf(workload);
     const trial = stage.play([{ restart: target, namespace }]);
-    return `A rollout takes ${lengthOf(trial, subject)}, with ${servingIn(trial, subject)}.`;
+    return `A rollout takes ${lengthOf(trial, subject)}, with ${servingIn([trial], subject)}.`;
   }
   if (rule === 'unschedulable') {
     const { length } = activePods(world, subject);
-    return length === 1 ? `Its pod runs on ${node}.` : `All ${length} pods run.`;
+    return length > 1 ? `All ${length} pods run.` : 'No pod stays Pending.';
   }
+  if (rule === 'job-retries-same-node') return 'One bad node no longer ends the Job.';
   if (!isService(subject)) return undefined;
-  if (/^(drain|upgrade|scale-down)-/.test(rule))
-    return `A drain of ${node} finishes, with ${servingIn(stage.play([{ drain: node }]), subject)}.`;
-  if (rule.startsWith('node-loss-'))
-    return `Losing ${node} leaves ${servingIn(stage.play([{ fail: node }], { limit: WATCHED_FOR }), subject)}.`;
-  const zone = busiest(world, subject, (name) => world.view.get('Node', name)?.metadata.labels?.[ZONE_LABEL]);
-  if (rule !== 'zone-loss-outage' || !zone) return undefined;
-  const trial = stage.play([{ fail: { matchLabels: { [ZONE_LABEL]: zone } } }], { limit: WATCHED_FOR });
-  return `Losing ${zone} leaves ${servingIn(trial, subject)}.`;
+  if (rule === 'scale-up-stuck') {
+    const peak = atBound(stage.focusedOn([subject]), 'max').world;
+    return `At the maximum, all ${replicasOf(peak, subject)} pods run.`;
+  }
+  return rule === 'zone-loss-outage' ? zoneLoss(stage, subject) : nodeLoss(stage, rule, subject);
 }
 
-function replacement({ trials }: Passed['transition'], subject: string): string | undefined {
-  const disturbing = trials.filter(
-    ({ log, before }) =>
-      servingCount(before, subject) > 0 &&
-      log.pointsOf(subject).some(({ count }, i, all) => count < (all[i - 1]?.count ?? 0)),
+function replacement(trials: readonly Trial[], subject: string): string | undefined {
+  const stopsPods = trials.some(({ log }) =>
+    log.pointsOf(subject).some(({ count }, i, all) => count < (all[i - 1]?.count ?? 0)),
   );
-  const worst = minBy(disturbing, ({ log }) => log.availability(subject).fewest);
-  return worst && `Applying it replaces the pods, with ${servingIn(worst, subject)}.`;
+  return stopsPods && !subject.startsWith('Job:')
+    ? `Applying it replaces the pods, with ${servingIn(trials, subject)}.`
+    : undefined;
+}
+
+function leastReplicas(world: World, subject: string): number {
+  const autoscaler = autoscalerOf(world.view, subject);
+  return autoscaler ? (autoscaler.spec.minReplicas ?? 1) : replicasOf(world, subject);
 }
 
 function extraPods(before: World, after: World, subject: string): string | undefined {
   const extra =
-    isService(subject) && before.view.find(subject) ? replicasOf(after, subject) - replicasOf(before, subject) : 0;
+    isService(subject) && before.view.find(subject)
+      ? leastReplicas(after, subject) - leastReplicas(before, subject)
+      : 0;
   const [pod] = activePods(after, subject);
   if (extra <= 0 || !pod) return undefined;
   const amounts = ['cpu', 'memory'].flatMap((resource) => {
@@ -94,32 +127,20 @@ function extraPods(before: World, after: World, subject: string): string | undef
   return `It runs ${counted(extra, 'more pod')}${amounts.length > 0 ? ` (${listed(amounts)})` : ''}.`;
 }
 
-/** The subject's successor, where a fix has made Knative replace its Deployment. */
-function subjectAfter({ view }: World, { subject, trial }: Observation): string {
-  const author = view.find(authorOf(trial.world.view, subject));
-  const newest = author && view.controlledBy('Deployment', author).at(-1);
-  return newest ? identityOf(newest) : subject;
-}
-
-/** How the subject fares on a stage that was deployed with the fix. */
-export function costOnStage(stage: Stage, observation: Observation): string {
-  return rehearsal(stage, observation, subjectAfter(stage.world, observation)) ?? '';
-}
-
 /** What was measured of a fix that passed, and then what it gives up. */
 export function costOf(observation: Observation, passed: Passed, tradeOffs: readonly string[]): string {
   const { stage, trials, preempted } = passed.transition;
-  const subject = subjectAfter(stage.world, observation);
+  const subject = successorOf(stage.world.view, observation);
   const before = trials[0]?.before ?? stage.world;
   const warnings = unique(passed.sideEffects.map(({ rule }) => rule));
   const sentences = [
-    costOnStage(stage, observation),
+    rehearsal(stage, observation),
     extraPods(before, stage.world, subject),
-    !observation.rule.startsWith('rollout-') && replacement(passed.transition, subject),
+    !observation.rule.startsWith('rollout-') && replacement(trials, subject),
     preempted.length > 0 && `It preempts ${listed(preempted.map(nameOf))}.`,
     ...unique(tradeOffs),
     warnings.length > 0 && `It brings the warning${warnings.length > 1 ? 's' : ''} ${listed(warnings)}.`,
     !passed.freshDeployCovered && 'On a cluster this large, a first deploy with it was not tried.',
   ];
-  return sentences.filter(Boolean).join(' ') || 'No pod is added or restarted.';
+  return sentences.filter(Boolean).join(' ') || 'It adds no pod, and restarts none.';
 }

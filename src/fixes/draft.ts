@@ -2,6 +2,7 @@ import { memoize } from '../collections/lists.ts';
 import { applyEdits, changesBetween, type Edit } from '../kube/edits.ts';
 import type { Inputs } from '../kube/inputs.ts';
 import { identityOf } from '../kube/objects.ts';
+import { templateOf } from '../kube/pods.ts';
 import type { KubeObject } from '../kube/types/index.ts';
 
 const byIdentity = memoize(
@@ -52,9 +53,10 @@ export class Draft {
     return this.revised.get(identity)?.after ?? this.original(identity);
   }
 
-  /** What is added comes first, since the rest may name it. */
+  /** Workloads come last, since their pods may need the rest. */
   revisions(): Revision[] {
-    return [...this.revised.values()].sort((a, b) => Number(Boolean(a.before)) - Number(Boolean(b.before)));
+    const rank = ({ after }: Revision): number => (templateOf(after) ? 1 : 0);
+    return [...this.revised.values()].sort((a, b) => rank(a) - rank(b));
   }
 
   /** The input once the files are edited and the cluster's objects patched. */

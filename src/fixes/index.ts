@@ -4,7 +4,7 @@ import { nameOf } from '../drills/subjects.ts';
 import type { Edit } from '../kube/edits.ts';
 import type { Inputs } from '../kube/inputs.ts';
 import { Draft } from './draft.ts';
-import { type Fix, type Limits, search } from './search.ts';
+import { type Fix, type Limits, search, type Weighed } from './search.ts';
 import { Verifier } from './verify.ts';
 
 export type { Fix };
@@ -35,7 +35,7 @@ export class FixFinder {
   }
 
   /** Best first. */
-  fixesFor(found: Found): Fix[] {
+  fixesFor(found: Weighed): Fix[] {
     this.progress?.(`searching fixes for ${nameOf(found.observation.subject)}`);
     const limits = this.verifier.isSmall && this.searches++ < THOROUGH_SEARCHES ? THOROUGH : BRIEF;
     return search(found, this.draft, this.verifier, limits);

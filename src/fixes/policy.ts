@@ -12,7 +12,9 @@ const LONGEST_NAME = 63;
 /** The first thing to do for a fix that needs our operator, unless it is there. */
 export function operatorStep({ view }: Symptom): ManualStep | undefined {
   const isInstalled = view.count('PlacementPolicy') + view.count('Headroom') > 0;
-  return isInstalled ? undefined : { text: "First install Stowage's operator: stowage manifests | kubectl apply -f -" };
+  return isInstalled
+    ? undefined
+    : { text: "First install Stowage's operator (stowage manifests | kubectl apply -f -)." };
 }
 
 /** For a cluster-scoped object that serves one workload. */
@@ -59,7 +61,7 @@ export function addAdmissionPolicy<Name extends CapabilityName>(
   const { edits, manual } = addPolicy(symptom, capability, settings);
   const { subject } = symptom.observation;
   const restart = `Restart ${nameOf(subject)} afterwards: the policy acts only on new pods.`;
-  return { edits, manual: { text: manual ? `${manual.text}. ${restart}` : restart, restarts: subject } };
+  return { edits, manual: { text: manual ? `${manual.text} ${restart}` : restart, restarts: subject } };
 }
 
 /** Whether placement cannot simply be written into the workload: an operator owns it, or Knative may refuse the field. */

@@ -2,7 +2,8 @@ import { minBy } from '../collections/lists.ts';
 import { HOSTNAME_LABEL } from '../kube/nodes.ts';
 import { labelValue } from '../kube/selectors.ts';
 import { taintsOf } from '../kube/taints.ts';
-import type { Node, PodSpec, Requirement, Taint, Toleration } from '../kube/types/index.ts';
+import type { Node, PodSpec, Requirement, Taint } from '../kube/types/index.ts';
+import type { Settings } from '../policies/schema.ts';
 import { groupNode } from '../simulator/node-groups/nodes.ts';
 import { appended, itemsAt, REQUIRED } from './pod-rules.ts';
 import type { Symptom } from './symptom.ts';
@@ -16,7 +17,11 @@ export function lastingTaints(node: Node): Taint[] {
   return taintsOf(node).filter(({ key, effect }) => effect !== 'PreferNoSchedule' && !PASSING_TAINT.test(key));
 }
 
-export function tolerationOf({ key, value, effect }: Taint): Toleration {
+/** Fit for a pod, and for a policy. */
+type StrictToleration = NonNullable<Settings<'place'>['tolerations']>[number];
+
+export function tolerationOf({ key, value, ...rest }: Taint): StrictToleration {
+  const effect = rest.effect as StrictToleration['effect'];
   return value ? { key, value, effect } : { key, operator: 'Exists', effect };
 }
 

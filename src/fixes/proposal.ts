@@ -14,8 +14,10 @@ export const PRICE = {
   loosening: 4,
   /** Costs machines, or needs our operator. */
   outlay: 5,
-  /** May defeat the workload's purpose. It is written only when nothing else works. */
+  /** Hurts others, or the workload. It is written only for an error that has no other cure. */
   drastic: 9,
+  /** Takes away what the author asked for, and may defeat the workload's purpose. It is listed, and never written. */
+  sacrifice: 12,
 } as const;
 
 /** Something that a person must do beside applying the edits. It needs no text where the title says it all. */
@@ -38,6 +40,8 @@ export interface Proposal {
   readonly tradeOff?: string;
   /** Proposals for the same setting are alternatives, and are never combined. By default, the title. */
   readonly setting?: string;
+  /** It is worth trying only if no other value for its setting is a cure. */
+  readonly isFallback?: boolean;
   /** If running pods stand in its way, it is still worth telling to someone who has none yet. */
   readonly suitsFirstDeploy?: boolean;
 }

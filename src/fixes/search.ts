@@ -2,9 +2,10 @@ import { minBy, sumOf, unique } from '../collections/lists.ts';
 import { listed } from '../collections/words.ts';
 import type { Observation } from '../drills/drill.ts';
 import type { Found } from '../drills/examine.ts';
-import { describeTrouble } from '../drills/trouble.ts';
+import type { Severity } from '../drills/rules.ts';
 import type { Edit } from '../kube/edits.ts';
-import { costOf, costOnStage } from './cost.ts';
+import { whyPending } from '../simulator/diagnosis.ts';
+import { costOf, rehearsal } from './cost.ts';
 import type { Draft } from './draft.ts';
 import { type ManualStep, PRICE, type Proposal } from './proposal.ts';
 import { REMEDIES } from './remedies/index.ts';
@@ -24,6 +25,9 @@ export interface Fix {
   readonly steps: readonly string[];
   readonly edits: readonly Edit[];
 }
+
+/** A finding with the severity that it is reported with. */
+export type Weighed = Found & { readonly severity: Severity };
 
 export interface Limits {
   /** How many candidates are tried for one finding. */
@@ -63,16 +67,24 @@ function titleOf({ proposals }: Combination): string {
 }
 
 /** The combination with each proposal more that answers what went wrong with it. */
-function extensions({ proposals, draft, price }: Combination, observation: Observation): Combination[] {
-  const symptom = new Symptom(observation, draft);
+function extensions(
+  { stage }: Found,
+  { proposals, draft, price }: Combination,
+  observation: Observation,
+): Combination[] {
+  const symptom = new Symptom(observation, draft, stage.plan.builtInNodes !== undefined);
   return REMEDIES.flatMap((remedy) => [...remedy(symptom)])
     .filter(({ edits, manual }) => edits.length > 0 || (manual && manual.text === undefined))
     .filter((next) => proposals.every((taken) => settingOf(taken) !== settingOf(next)))
     .map((next) => ({ proposals: [...proposals, next], draft: draft.with(next.edits), price: price + next.price }));
 }
 
+function dearestOf(proposals: readonly Proposal[]): number {
+  return Math.max(...proposals.map(({ price }) => price));
+}
+
 function isDrastic(proposals: readonly Proposal[]): boolean {
-  return proposals.some(({ price }) => price >= PRICE.drastic);
+  return dearestOf(proposals) >= PRICE.drastic;
 }
 
 function needsHands(proposals: readonly Proposal[]): boolean {
@@ -87,31 +99,40 @@ function tierOf({ fix, proposals }: Ranked): number {
   return fix.steps.length > 0 ? 1 : 0;
 }
 
-function ranked(found: Found, combination: Combination, passed: Passed): Ranked {
+function ranked(found: Weighed, combination: Combination, passed: Passed): Ranked {
   const { proposals, draft, price } = combination;
   const tradeOffs = proposals.flatMap(({ tradeOff }) => tradeOff ?? []);
   const cost = costOf(found.observation, passed, tradeOffs);
   const harm = unique(passed.sideEffects.map(({ rule }) => rule)).length + sumOf(passed.transition.preempted, () => 1);
   // An error is worth a drastic fix, if there is no other. A warning is not.
-  const writable = !needsHands(proposals) && (found.observation.severity === 'error' || !isDrastic(proposals));
+  const writable =
+    !needsHands(proposals) && dearestOf(proposals) < (found.severity === 'error' ? PRICE.sacrifice : PRICE.drastic);
   const fix = { title: titleOf(combination), cost, verified: true, writable, steps: passed.steps, edits: draft.edits };
   return { fix, proposals, score: price + harm };
+}
+
+/** How the running pods can be got past, if the cheapest thing more does it. */
+function detour(found: Found, combination: Combination, hang: Observation, verifier: Verifier): string[] {
+  const next = minBy(extensions(found, combination, hang), ({ price }) => price);
+  const verdict = next && verifier.verify(found, { draft: next.draft, manual: manualStepsOf(next) }, []);
+  if (!next || !verdict?.passed) return [];
+  return [`If it is running, also ${next.proposals.at(-1)?.title} for that one rollout.`, ...verdict.steps];
 }
 
 /** A candidate that the running pods stand in the way of, if it passes without them. */
 function forFirstDeploy(found: Found, combination: Combination, failed: Failed, verifier: Verifier): Ranked[] {
   const { proposals, draft, price } = combination;
-  const { trouble, trial } = failed.observation ?? {};
-  if (!verifier.isSmall || !failed.onTheWay || !trouble || !trial) return [];
+  if (!verifier.isSmall || !failed.onTheWay || !failed.observation?.trouble?.pod) return [];
+  const [{ trial }, { pod }] = [failed.observation, failed.observation.trouble];
   if (!proposals.every(({ suitsFirstDeploy }) => suitsFirstDeploy)) return [];
   const deployed = verifier.deployAfresh(found, draft, [found.stage]);
   if (!Array.isArray(deployed) || !deployed[0]) return [];
   const fix = {
     title: `${titleOf(combination)}, but only if it is not running yet`,
-    cost: `${costOnStage(deployed[0], found.observation)} Applied over running pods it hangs, because they keep the old rule: the new pod ${describeTrouble(trial.world, trouble)}.`,
+    cost: `${rehearsal(deployed[0], found.observation)} Applied over running pods it hangs, since they keep the old rule: ${whyPending(trial.world, pod)}.`,
     verified: false,
     writable: false,
-    steps: [],
+    steps: detour(found, combination, failed.observation, verifier),
     edits: draft.edits,
   };
   return [{ fix, proposals, score: price }];
@@ -121,13 +142,15 @@ function forFirstDeploy(found: Found, combination: Combination, failed: Failed, 
 function isNeedless({ proposals }: Combination, results: readonly Ranked[]): boolean {
   const cures = results.filter(({ fix }) => fix.verified);
   if (proposals.length > 1 && cures.some((cure) => tierOf(cure) === 0)) return true;
-  if (isDrastic(proposals) && cures.length > 0) return true;
+  if (isDrastic(proposals) && cures.some((cure) => tierOf(cure) < 2 || proposals.length > 1)) return true;
+  const settled = cures.flatMap((cure) => cure.proposals.map(settingOf));
+  if (proposals.some((proposal) => proposal.isFallback && settled.includes(settingOf(proposal)))) return true;
   return cures.some((cure) => cure.proposals.every((part) => proposals.some(({ title }) => title === part.title)));
 }
 
 /** Best first: tries the cheapest candidate, and if it fails, adds what might cure that failure. */
-export function search(found: Found, draft: Draft, verifier: Verifier, limits: Limits): Fix[] {
-  const waiting = new Set(extensions({ proposals: [], draft, price: 0 }, found.observation));
+export function search(found: Weighed, draft: Draft, verifier: Verifier, limits: Limits): Fix[] {
+  const waiting = new Set(extensions(found, { proposals: [], draft, price: 0 }, found.observation));
   const tried = new Set<string>();
   const results: Ranked[] = [];
   const hasEnough = (): boolean =>
@@ -145,7 +168,7 @@ export function search(found: Found, draft: Draft, verifier: Verifier, limits: L
     }
     results.push(...forFirstDeploy(found, next, verdict, verifier));
     if (verdict.observation && next.proposals.length < MOST_COMBINED)
-      for (const extension of extensions(next, verdict.observation)) waiting.add(extension);
+      for (const extension of extensions(found, next, verdict.observation)) waiting.add(extension);
   }
   return results
     .sort((a, b) => tierOf(a) - tierOf(b) || a.score - b.score)

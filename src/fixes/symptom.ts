@@ -2,23 +2,37 @@ import type { View } from '../control/view.ts';
 import type { Observation } from '../drills/drill.ts';
 import type { Rule } from '../drills/rules.ts';
 import { lineageOf, replicasOf, subjectOf } from '../drills/subjects.ts';
-import { allPodsOf, type Trouble } from '../drills/trouble.ts';
+import { allPodsOf, type Trouble, troublesOf } from '../drills/trouble.ts';
 import type { Edit } from '../kube/edits.ts';
 import { type Path, withValueAt } from '../kube/json.ts';
-import { controllerOf, identityOf } from '../kube/objects.ts';
+import { isKind } from '../kube/kinds.ts';
+import { controllerOf, identityOf, keyFor } from '../kube/objects.ts';
 import { templateOf, templatePath } from '../kube/pods.ts';
 import type { KubeObject, LabelSelector, Node, Pod, PodSpec } from '../kube/types/index.ts';
 import type { NodeVerdict, Obstacle } from '../scheduler/cluster.ts';
+import { deploymentsOf, SERVICE_LABEL } from '../simulator/knative/revisions.ts';
 import type { World } from '../simulator/world.ts';
 import { type Draft, editsBetween } from './draft.ts';
 
 const JOB_NAME_LABEL = 'batch.kubernetes.io/job-name';
-const KNATIVE_SERVICE_LABEL = 'serving.knative.dev/service';
 
 /** The identity of the object at the top of a workload's controllers: the one that a person wrote. */
 export function authorOf(view: View, identity: string): string {
   const top = lineageOf(view, identity).at(-1);
-  return top ? identityOf(top) : identity;
+  if (!top) return identity;
+  // In a real cluster a Revision, which we do not read, stands between a Knative Service and its Deployment.
+  const service = view.get(
+    'KnativeService',
+    keyFor(top.metadata.namespace, top.metadata.labels?.[SERVICE_LABEL] ?? ''),
+  );
+  return identityOf(service ?? top);
+}
+
+/** The workload that stands for a subject now: a fix to a Knative Service gives it a new Deployment. */
+export function successorOf(view: View, { subject, trial }: Observation): string {
+  const author = view.find(authorOf(trial.world.view, subject));
+  const newest = author && isKind(author, 'KnativeService') ? deploymentsOf(view, author).at(-1) : undefined;
+  return newest ? identityOf(newest) : subject;
 }
 
 /** What went wrong, as the remedies see it, and the means to edit what the user wrote. */
@@ -36,6 +50,7 @@ export class Symptom {
   constructor(
     readonly observation: Observation,
     readonly draft: Draft,
+    readonly isBuiltInCluster: boolean,
   ) {
     const { trial, subject, trouble } = observation;
     this.world = trial.world;
@@ -43,7 +58,9 @@ export class Symptom {
     const view = this.view.find(subject) ? this.view : trial.before.view;
     this.workload = view.find(subject) ?? draft.written(subject);
     this.author = authorOf(view, subject);
-    this.trouble = !trouble?.pod || subjectOf(this.view, trouble.pod) === subject ? trouble : undefined;
+    // Pods of an earlier template may be stuck too, for reasons that an edit has already dealt with.
+    const newest = trouble && troublesOf(this.world, subject).findLast(({ kind }) => kind === trouble.kind);
+    this.trouble = newest ?? (!trouble?.pod || subjectOf(this.view, trouble.pod) === subject ? trouble : undefined);
   }
 
   is(...rules: Rule[]): boolean {
@@ -83,8 +100,8 @@ export class Symptom {
 
   /** Selects the subject's pods, of this release and of later ones. */
   get selector(): LabelSelector | undefined {
-    const service = this.pod?.metadata.labels?.[KNATIVE_SERVICE_LABEL];
-    if (service) return { matchLabels: { [KNATIVE_SERVICE_LABEL]: service } };
+    const service = this.pod?.metadata.labels?.[SERVICE_LABEL];
+    if (service) return { matchLabels: { [SERVICE_LABEL]: service } };
     const holder: (KubeObject & { spec?: { selector?: LabelSelector } }) | undefined = this.written ?? this.workload;
     const jobName = holder?.kind === 'Job' ? { [JOB_NAME_LABEL]: holder.metadata.name } : undefined;
     const matchLabels = (holder && templateOf(holder)?.metadata?.labels) ?? jobName;

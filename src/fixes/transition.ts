@@ -1,16 +1,18 @@
-import { memoize, unique } from '../collections/lists.ts';
+import { compareText, memoize, unique } from '../collections/lists.ts';
 import { listed } from '../collections/words.ts';
 import { podsOfWorkload } from '../control/workloads.ts';
 import { type Action, Stage, type Trial } from '../drills/stage.ts';
 import { nameOf, subjectOf, targetOf } from '../drills/subjects.ts';
+import { troublesOf } from '../drills/trouble.ts';
 import { changesBetween } from '../kube/edits.ts';
 import { isEqual, type JsonObject, valueAt, withValueAt } from '../kube/json.ts';
 import { isKind, STOWAGE_API_VERSION } from '../kube/kinds.ts';
-import { keyOf } from '../kube/objects.ts';
-import { isActive, isReady, templateOf } from '../kube/pods.ts';
+import { identityOf, keyFor, referenceTo } from '../kube/objects.ts';
+import { claimNamesOf, isActive, isReady, templateOf } from '../kube/pods.ts';
 import { formatDuration } from '../kube/time.ts';
-import type { KubeObject, Pod } from '../kube/types/index.ts';
+import type { DaemonSet, KubeObject, Pod, StatefulSet } from '../kube/types/index.ts';
 import { revisionsOf } from '../simulator/controllers/revisions.ts';
+import { flagOf, knativeConfig, unflaggedFields } from '../simulator/knative/config.ts';
 import type { Observer, World } from '../simulator/world.ts';
 import type { Revision } from './draft.ts';
 import type { ManualStep } from './proposal.ts';
@@ -69,6 +71,33 @@ function deletion(object: KubeObject): Action {
   return { delete: target, namespace };
 }
 
+/** A StatefulSet leaves its claims behind, and its successor would wait for the same ones. */
+function unboundClaimsOf({ view }: World, identity: string): KubeObject[] {
+  return (identity.startsWith('StatefulSet:') ? podsOfWorkload(view, identity) : [])
+    .flatMap((pod) =>
+      claimNamesOf(pod)
+        .filter((name) => name.endsWith(`-${pod.metadata.name}`))
+        .map((name) => keyFor(pod.metadata.namespace, name)),
+    )
+    .flatMap((key) => view.get('PersistentVolumeClaim', key) ?? [])
+    .filter(({ spec }) => !spec.volumeName);
+}
+
+/** Without Knative's ConfigMap in the input, its feature flags can be neither read nor edited. */
+function knativeFlagsFor({ view }: World, { before, after }: Revision): string[] {
+  if (
+    !before ||
+    !isKind(before, 'KnativeService') ||
+    !isKind(after, 'KnativeService') ||
+    knativeConfig(view, 'config-features')
+  )
+    return [];
+  const flags = unflaggedFields(view, after)
+    .filter((field) => !unflaggedFields(view, before).includes(field))
+    .map(flagOf);
+  return flags.length > 0 ? [`First make sure that Knative's config-features enables ${listed(flags)}.`] : [];
+}
+
 /** What cannot be restarted makes its pods anew when they are deleted. */
 function restartOf({ view }: World, identity: string): Action[] {
   const workload = view.find(identity);
@@ -103,6 +132,11 @@ class Journey {
     this.trials.push(this.stage.arrival);
   }
 
+  delete(objects: readonly KubeObject[], step: string): void {
+    if (objects.length > 0) this.steps.push(step);
+    this.take(objects.map(deletion));
+  }
+
   /** A pod that is bound when nothing else has just happened was woken by the scheduler's own timer. */
   private watch(world: World): Observer {
     const retry = world.settings.cluster.podMaxInUnschedulablePodsDuration;
@@ -122,27 +156,46 @@ class Journey {
   }
 }
 
-/** The pods that a StatefulSet or DaemonSet will not replace by itself, the highest ordinal first. */
-function outdatedPods(world: World, identity: string): { pods: Pod[]; onDelete: boolean } {
-  const owner = world.view.find(identity);
-  if (!owner || !(isKind(owner, 'StatefulSet') || isKind(owner, 'DaemonSet'))) return { pods: [], onDelete: false };
-  const onDelete = owner.spec.updateStrategy?.type === 'OnDelete';
+/** A StatefulSet's or DaemonSet's pods of earlier templates, the highest ordinal first. */
+function outdatedPods(world: World, owner: StatefulSet | DaemonSet): Pod[] {
   const { isLatest } = revisionsOf(world, owner);
-  const isHeld = (pod: Pod): boolean => onDelete || (owner.kind === 'StatefulSet' && !isReady(pod));
-  const pods = podsOfWorkload(world.view, identity).filter((pod) => isActive(pod) && !isLatest(pod) && isHeld(pod));
-  return { pods: pods.reverse(), onDelete };
+  return world.view
+    .controlledBy('Pod', owner)
+    .filter((pod) => isActive(pod) && !isLatest(pod))
+    .sort((a, b) => b.metadata.name.length - a.metadata.name.length || compareText(b.metadata.name, a.metadata.name));
 }
 
-function replaceOutdatedPods(journey: Journey, identity: string): void {
-  const { pods, onDelete } = outdatedPods(journey.stage.world, identity);
-  if (pods.length === 0) return;
-  const names = listed(pods.map(keyOf));
-  journey.steps.push(
-    onDelete
-      ? `Then delete the pods of ${nameOf(identity)} one at a time: with OnDelete, nothing else replaces them.`
-      : `If it is running, then delete ${names}: a StatefulSet does not update past a pod that is not Ready.`,
+/** An old pod whose own anti-affinity keeps out a new one, which the set waits for before it replaces any other. */
+function repellingPod(world: World, set: StatefulSet): Pod | undefined {
+  const [trouble] = troublesOf(world, identityOf(set));
+  const verdicts = trouble?.kind === 'no-room' ? world.cluster.explain(trouble.pod).nodes : [];
+  const inTheWay = verdicts.flatMap(({ obstacles }) =>
+    obstacles.every(({ reason }) => reason.includes('existing pods anti-affinity'))
+      ? obstacles.flatMap(({ pods = [] }) => pods)
+      : [],
   );
-  for (const batch of onDelete ? pods.map((pod) => [pod]) : [pods]) journey.take(batch.map(deletion));
+  return outdatedPods(world, set).find((pod) => inTheWay.includes(pod));
+}
+
+/** Deletes the pods that a StatefulSet or DaemonSet will not replace by itself. */
+function replaceOutdatedPods(journey: Journey, identity: string): void {
+  const owner = journey.stage.world.view.find(identity);
+  if (!owner || !(isKind(owner, 'StatefulSet') || isKind(owner, 'DaemonSet'))) return;
+  const outdated = outdatedPods(journey.stage.world, owner);
+  if (owner.spec.updateStrategy?.type === 'OnDelete') {
+    const step = `Then delete the pods of ${nameOf(identity)} one at a time: with OnDelete, nothing else replaces them.`;
+    for (const pod of outdated) journey.delete([pod], step);
+  } else if (isKind(owner, 'StatefulSet')) {
+    const stuck = outdated.filter((pod) => !isReady(pod));
+    const names = listed(stuck.map(referenceTo));
+    journey.delete(
+      stuck,
+      `If it is running, then delete ${names}: a StatefulSet does not update past a pod that is not Ready.`,
+    );
+    const repelling = repellingPod(journey.stage.world, owner);
+    if (repelling)
+      journey.delete([repelling], `Then delete ${referenceTo(repelling)}: its old rule keeps the new pod out.`);
+  }
 }
 
 /** Applies the revisions over the workloads as they run in `start`, doing by hand what Kubernetes will not do. */
@@ -155,9 +208,12 @@ export function transition(start: Stage, revisions: readonly Revision[], manual:
   for (const revision of revisions.filter(({ identity }) => start.world.view.find(identity))) {
     const field = immutableField(revision);
     if (!field) continue;
-    journey.steps.push(`If ${nameOf(revision.identity)} exists, delete it first: its ${field} cannot be changed.`);
-    journey.take([deletion(revision.after)]);
+    const claims = unboundClaimsOf(start.world, revision.identity);
+    const also = claims.length > 0 ? `, with ${listed(claims.map(referenceTo))}` : '';
+    const step = `If ${nameOf(revision.identity)} exists, delete it first${also}: its ${field} cannot be changed.`;
+    journey.delete([revision.after, ...claims], step);
   }
+  journey.steps.push(...revisions.flatMap((revision) => knativeFlagsFor(start.world, revision)));
   journey.steps.push(...manual.flatMap(({ text }) => text ?? []));
   journey.take([...revisions.map(actionFor), ...manual.flatMap(({ actions = [] }) => actions)]);
   const restarted = manual.flatMap(({ restarts }) => restarts ?? []);

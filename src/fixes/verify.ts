@@ -1,15 +1,16 @@
 import { unique } from '../collections/lists.ts';
+import type { View } from '../control/view.ts';
 import { deployDrill } from '../drills/deploy.ts';
 import type { Drill, Observation } from '../drills/drill.ts';
 import { examine, type Found, keyOfObservation, SMALL_CLUSTER } from '../drills/examine.ts';
 import { DRILLS } from '../drills/index.ts';
 import { bearsOn } from '../drills/reach.ts';
-import type { Rule } from '../drills/rules.ts';
+import type { Rule, Severity } from '../drills/rules.ts';
 import { Stage } from '../drills/stage.ts';
 import { planOf } from '../simulator/loading/plan.ts';
 import type { Draft } from './draft.ts';
 import type { ManualStep } from './proposal.ts';
-import { authorOf } from './symptom.ts';
+import { authorOf, successorOf } from './symptom.ts';
 import { changesPods, type Transition, transition } from './transition.ts';
 
 /** The rules that can be errors, and so can refute a fix for something else. */
@@ -24,6 +25,9 @@ const GRAVE: ReadonlySet<Rule> = new Set([
   'node-loss-outage',
   'scale-down-outage',
 ]);
+
+/** Once a workload runs, it has the warnings that it always had coming. Only these can be a fix's own doing. */
+const SELF_MADE: ReadonlySet<Rule> = new Set(['ineffective-constraint', 'placement-leak', 'rollout-outage']);
 
 /** Edits to these cannot move a pod of the first deploy. */
 const PLACES_NOTHING = /^spec\.(strategy|updateStrategy|minAvailable|maxUnavailable|maxReplicas)\b/;
@@ -59,29 +63,36 @@ function lastingKey({ rule, subject, trial }: Observation): string {
   return keyOfObservation({ rule, subject: authorOf(view, subject) });
 }
 
+/** The edited objects, and the workloads that an edited budget or autoscaler bears on. The rest concerns the subject alone. */
+function touchedBy(draft: Draft, view: View): string[] {
+  return draft
+    .revisions()
+    .flatMap(({ identity, after }) => [
+      identity,
+      ...(/^(PodDisruptionBudget|HorizontalPodAutoscaler)$/.test(after.kind) ? bearsOn(view, after) : []),
+    ]);
+}
+
 /** Tries candidates on the runs of one investigation. */
 export class Verifier {
   readonly isSmall: boolean;
-  private readonly knownErrors: ReadonlySet<string>;
-  private readonly reported: ReadonlySet<string>;
-  private readonly unreported = new Map<string, boolean>();
+  /** How bad each fault was without any fix, as far as that has been asked. */
+  private readonly before: Map<string, Severity | undefined>;
 
   constructor(
     private readonly stages: readonly Stage[],
     findings: readonly Found[],
   ) {
-    const observations = findings.map(({ observation }) => observation);
     this.isSmall = stages.every(({ world }) => world.view.count('Pod') <= SMALL_CLUSTER);
-    this.reported = new Set(observations.map(lastingKey));
-    this.knownErrors = new Set(observations.filter(({ severity }) => severity === 'error').map(lastingKey));
+    this.before = new Map(findings.map(({ observation }) => [lastingKey(observation), observation.severity]));
   }
 
   /** Applies the candidate in every run, the one that showed the finding first, and stops at the first fault. */
-  verify(found: Found, candidate: Candidate): Passed | Failed {
+  verify(found: Found, candidate: Candidate, runs = this.stages): Passed | Failed {
     const shown = this.stages.find(({ arrival }) => arrival === found.stage.arrival) ?? found.stage;
     const transitions: Transition[] = [];
     const warnings: Observation[] = [];
-    for (const start of unique([shown, ...this.stages.toReversed()])) {
+    for (const start of unique([shown, ...runs.toReversed()])) {
       const way = transition(start, candidate.draft.revisions(), candidate.manual);
       if (!way.stage.arrival.settled) return { passed: false };
       const observation = this.firstFault(found, candidate.draft, way.stage, start === shown ? warnings : undefined);
@@ -101,7 +112,7 @@ export class Verifier {
       passed: true,
       transition: transitions[0] as Transition,
       steps,
-      sideEffects: warnings,
+      sideEffects: warnings.filter(({ rule }) => found.observation.rule !== 'unschedulable' || SELF_MADE.has(rule)),
       freshDeployCovered: this.isSmall || !matters,
     };
   }
@@ -122,31 +133,23 @@ export class Verifier {
   /** The finding itself, or an error that is new. With `warnings`, also gathers the subject's new warnings. */
   private firstFault(found: Found, draft: Draft, whole: Stage, warnings?: Observation[]): Observation | undefined {
     const { view } = whole.world;
-    const revisions = draft.revisions();
-    const author = authorOf(found.stage.world.view, found.observation.subject);
-    const edited = revisions.flatMap(({ identity, after }) => [
-      identity,
-      // What the remedies add to a cluster, or raise, concerns the subject alone.
-      ...(after.metadata.namespace && after.kind !== 'ResourceQuota' ? bearsOn(view, after) : []),
-    ]);
-    const written = view.find(author);
-    const subjects = written?.kind === 'Service' ? bearsOn(view, written) : [found.observation.subject];
-    const stage = whole.focusedOn([...subjects, ...edited]);
-    const target = lastingKey(found.observation);
-    const replaced = [author, ...revisions.filter(changesPods).map(({ identity }) => identity)];
+    const [target, subject] = [lastingKey(found.observation), successorOf(view, found.observation)];
+    const stage = whole.focusedOn([subject, ...touchedBy(draft, view)]);
+    const replaced = draft
+      .revisions()
+      .filter(changesPods)
+      .map(({ identity }) => identity);
     for (const drill of this.drillsFor(found, warnings !== undefined)) {
       for (const observation of drill.run(stage)) {
-        const key = lastingKey(observation);
-        if (key === target && observation.severity !== 'note') return observation;
-        const owner = authorOf(view, observation.subject);
+        const { severity, trouble, trial } = observation;
+        // A Knative revision that a fix has replaced is nobody's concern.
+        if (severity === 'note' || (successorOf(view, observation) !== observation.subject && trouble?.pod)) continue;
         const neverSettles =
-          observation.trial === stage.arrival &&
-          observation.trouble &&
-          revisions.some(changesPods) &&
-          replaced.includes(owner);
-        if (neverSettles || (observation.severity === 'error' && !this.wasError(observation))) return observation;
-        if (observation.severity === 'warning' && owner === author && !this.reported.has(key))
-          warnings?.push(observation);
+          trouble && trial === stage.arrival && replaced.includes(authorOf(view, observation.subject));
+        if (neverSettles || lastingKey(observation) === target) return observation;
+        if (severity === 'error' && this.severityBefore(observation) !== 'error') return observation;
+        if (warnings && observation.subject === subject && !this.severityBefore(observation))
+          warnings.push(observation);
       }
     }
     return undefined;
@@ -159,18 +162,18 @@ export class Verifier {
     return unique([deployDrill, drill, ...others]);
   }
 
-  /** An error may have been there without being reported: it is ignored, skipped or out of scope. */
-  private wasError(observation: Observation): boolean {
-    const { rule, subject } = observation;
+  /** A fault may have been there without being reported: it is ignored, skipped or out of scope. */
+  private severityBefore(observation: Observation): Severity | undefined {
     const key = lastingKey(observation);
-    if (this.reported.has(key)) return this.knownErrors.has(key);
-    const known =
-      this.unreported.get(key) ??
-      examine(
-        this.stages.map((stage) => stage.focusedOn([subject])),
-        { rules: new Set([rule]) },
-      ).some((old) => old.observation.severity === 'error' && lastingKey(old.observation) === key);
-    this.unreported.set(key, known);
-    return known;
+    if (!this.before.has(key)) {
+      // A warning only colours a fix's cost, and one run is enough for that.
+      const runs = observation.severity === 'error' ? this.stages : this.stages.slice(0, 1);
+      const focused = runs.map((stage) => stage.focusedOn([successorOf(stage.world.view, observation)]));
+      const old = examine(focused, { rules: new Set([observation.rule]) }).find(
+        (each) => lastingKey(each.observation) === key,
+      );
+      this.before.set(key, old?.observation.severity);
+    }
+    return this.before.get(key);
   }
 }

@@ -33,6 +33,11 @@ async function edited(text: string, ...edits: Edit[]) {
 }
 
 describe('in YAML', () => {
+  test('a field that gives way to another hands on its line and its comment', async () => {
+    const after = await edited(WEB, set('spec.replicas', undefined), set('spec.minReadySeconds', 5));
+    expect(after).toBe(WEB.replace('replicas: 3 #', 'minReadySeconds: 5 #'));
+  });
+
   test.each<[string, Edit, string, string]>([
     ['a value keeps its comment', set('spec.replicas', 4), '3 # one', '4 # one'],
     ['a string keeps its quotes', set(`${POD}.containers.0.image`, 'web:2'), '"web:1"', '"web:2"'],

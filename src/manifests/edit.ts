@@ -13,7 +13,7 @@ import type { Origin, SourceFile } from './origin.ts';
 import { textOf } from './spans.ts';
 import { insertionsFor } from './splice/add-object.ts';
 import { type Style, styleOf } from './splice/render.ts';
-import { withChange } from './splice/set-value.ts';
+import { withChanges } from './splice/set-value.ts';
 import { splitJson } from './split-json.ts';
 import { writeAtomically } from './write-atomically.ts';
 import { parseYaml } from './yaml-dialect.ts';
@@ -62,7 +62,7 @@ function replacementsFor(bytes: Buffer, placed: readonly Placed[], fileStyle: St
       ? fileStyle
       : { ...styleOf(original, /^\{\s*"/.test(original)), lineEnd: fileStyle.lineEnd };
     const changes = outcomes.flatMap(({ host, edited, origin }) => changesBetween(host, edited, origin.path));
-    const text = changes.reduce((current, change) => withChange(current, change, style), original);
+    const text = withChanges(original, changes, style);
     const insertions = outcomes.flatMap(({ host, origin, added }) => {
       if (added.length === 0) return [];
       // Beside an object that takes its namespace from -n, a new one does the same.

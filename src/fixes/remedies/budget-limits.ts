@@ -1,6 +1,6 @@
 import { budgetStatus } from '../../control/budgets.ts';
 import { identityOf } from '../../kube/objects.ts';
-import type { IntOrString, PodDisruptionBudget } from '../../kube/types/index.ts';
+import type { PodDisruptionBudget } from '../../kube/types/index.ts';
 import { PRICE, type Proposal } from '../proposal.ts';
 import type { Symptom } from '../symptom.ts';
 
@@ -28,13 +28,19 @@ function* relax(symptom: Symptom, budget: PodDisruptionBudget): Iterable<Proposa
     yield { title, price: PRICE.tuning, ...limited(symptom, budget, { minAvailable }) };
     return;
   }
-  const maxUnavailable: IntOrString = Math.max(1, expectedPods - desiredHealthy + 1);
+  const maxUnavailable = Math.max(1, expectedPods - desiredHealthy + 1);
   const pods = maxUnavailable === 1 ? 'one pod' : `${maxUnavailable} pods`;
   yield {
     title: `let the budget ${name} allow ${pods} to be away`,
     price: maxUnavailable === 1 ? PRICE.tuning : PRICE.outlay + 1,
     ...limited(symptom, budget, { maxUnavailable }),
   };
+  if (typeof budget.spec.minAvailable === 'number') {
+    // maxUnavailable counts replicas, which a pod without a controller does not have.
+    const minAvailable = Math.max(0, expectedPods - maxUnavailable);
+    const title = `lower the budget ${name} to a minAvailable of ${minAvailable}`;
+    yield { title, price: PRICE.outlay + 1, isFallback: true, ...limited(symptom, budget, { minAvailable }) };
+  }
   if (currentHealthy < expectedPods) {
     yield {
       title: `let the budget ${name} release pods that are not Ready`,

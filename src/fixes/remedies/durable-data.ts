@@ -20,7 +20,7 @@ function* claimTemplate(symptom: Symptom, set: StatefulSet): Iterable<Proposal> 
   yield {
     title: `keep ${volume.name} on a persistent volume`,
     // Only its author knows how large it must be, and whether the data can be done without once.
-    price: PRICE.drastic,
+    price: PRICE.sacrifice,
     edits: symptom.setOn(
       set,
       [['spec', 'template', 'spec'], without(symptom.spec, ['volumes', index])],

@@ -1,10 +1,13 @@
 import type { Remedy } from '../proposal.ts';
+import { admissibleResources } from './admission.ts';
 import { autoscalerMaximum } from './autoscaler-maximum.ts';
 import { budgetLimits } from './budget-limits.ts';
 import { budgetSelector } from './budget-selector.ts';
+import { classNames } from './class-names.ts';
 import { corrections } from './corrections.ts';
 import { durableData } from './durable-data.ts';
 import { keepApart } from './keep-apart.ts';
+import { knativeFlags } from './knative-flags.ts';
 import { matchLabelKeys } from './match-label-keys.ts';
 import { missingToleration } from './missing-toleration.ts';
 import { moreNodes } from './more-nodes.ts';
@@ -30,6 +33,8 @@ import { widerChoice } from './wider-choice.ts';
 /** Of two proposals at one price, the earlier is preferred. */
 export const REMEDIES: readonly Remedy[] = [
   corrections,
+  classNames,
+  knativeFlags,
   ruleSelector,
   missingToleration,
   ownPool,
@@ -47,6 +52,7 @@ export const REMEDIES: readonly Remedy[] = [
   priority,
   soften,
   spreadPolicies,
+  admissibleResources,
   moreQuota,
   offSpot,
   safeToEvict,

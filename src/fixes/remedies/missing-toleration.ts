@@ -17,7 +17,7 @@ export function* tolerating(symptom: Symptom, taints: readonly Taint[], price: n
   const common = { tradeOff, setting: `tolerate ${names}` };
   yield { title: `tolerate ${names}`, price, edits: symptom.setSpec(spec), ...common };
   if (!suitsPolicy(symptom)) return;
-  const policy = addAdmissionPolicy(symptom, 'place', { tolerations: tolerations as never });
+  const policy = addAdmissionPolicy(symptom, 'place', { tolerations });
   yield { title: `tolerate ${names}, through a PlacementPolicy`, price: price + PRICE.addition, ...policy, ...common };
 }
 

@@ -32,6 +32,7 @@ function* byName(symptom: Symptom, state: Taint): Iterable<Proposal> {
       kept.length > 0 ? { ...symptom.spec, tolerations: kept } : without(symptom.spec, ['tolerations']),
     ),
     tradeOff: isBlanket ? 'A taint that comes later keeps it out.' : undefined,
+    isFallback: true,
     setting: 'tolerations',
   };
 }
@@ -49,7 +50,13 @@ function* leaveDeadNodes(symptom: Symptom): Iterable<Proposal> {
   yield* byName(symptom, DEAD);
   if (!symptom.spec.tolerations?.some((toleration) => tolerates(toleration, DEAD))) return;
   const policy = addAdmissionPolicy(symptom, 'failover', {});
-  yield { title: 'leave a dead node, with a failover policy', price: PRICE.outlay, ...policy, setting: 'tolerations' };
+  yield {
+    title: 'leave a dead node, with a failover policy',
+    price: PRICE.outlay,
+    ...policy,
+    setting: 'tolerations',
+    isFallback: true,
+  };
 }
 
 /** For a pod that tolerates so much that it stays on a node that is cordoned, or dead. */

@@ -1,4 +1,3 @@
-import { nearMiss } from '../../collections/near-miss.ts';
 import type { PriorityClass } from '../../kube/types/index.ts';
 import { PRICE, type Proposal } from '../proposal.ts';
 import type { Symptom } from '../symptom.ts';
@@ -13,17 +12,12 @@ function priorityClass(name: string, value: number): PriorityClass {
 }
 
 function* missingClass(symptom: Symptom, name: string): Iterable<Proposal> {
-  const known = symptom.view.list('PriorityClass').map(({ metadata }) => metadata.name);
-  const meant = nearMiss(name, [...known, 'system-node-critical', 'system-cluster-critical']);
-  const setting = 'priority';
-  if (meant)
-    yield { title: `write ${meant} for ${name}`, price: PRICE.slip, edits: symptom.setOnPods(FIELD, meant), setting };
   yield {
     title: `add the PriorityClass ${name}`,
     price: PRICE.addition,
     edits: symptom.add(priorityClass(name, 0)),
     tradeOff: 'Its value is 0, like that of a pod with no class: set the one that you meant.',
-    setting,
+    setting: 'PriorityClass',
   };
 }
 

@@ -78,7 +78,7 @@ export function* fewerReplicas(symptom: Symptom): Iterable<Proposal> {
   if (!symptom.is('unschedulable') || !isService(subject) || replicas === 0 || replicas >= symptom.replicas) return;
   yield {
     title: `run only the ${counted(replicas, 'replica')} that there is room for`,
-    price: PRICE.drastic,
+    price: PRICE.sacrifice,
     edits: scaled(symptom, replicas),
     tradeOff: `That is ${symptom.replicas - replicas} fewer than it asks for.`,
     setting,

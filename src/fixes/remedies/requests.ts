@@ -45,7 +45,7 @@ export function* smallerRequests(symptom: Symptom): Iterable<Proposal> {
     const isModest = resource === 'cpu' && cut <= MODEST_CUT * totalOf(trouble.pod.spec, resource);
     yield {
       title: lowered.title,
-      price: isModest ? PRICE.outlay + 1 : PRICE.drastic,
+      price: isModest ? PRICE.drastic : PRICE.sacrifice,
       edits: symptom.setSpec(lowered.spec),
       tradeOff: `No drill can tell whether that is enough ${resource === 'cpu' ? 'CPU' : resource}.`,
       setting: `${resource} request`,
@@ -74,7 +74,7 @@ export function* stageInit(symptom: Symptom): Iterable<Proposal> {
     ...addAdmissionPolicy(symptom, 'stageInit', {
       containers,
       nodeSelector: { [label[0]]: label[1] },
-      tolerations: tolerations.length > 0 ? (tolerations as never) : undefined,
+      tolerations: tolerations.length > 0 ? tolerations : undefined,
     }),
     tradeOff: 'Only what it writes to a persistent volume reaches the main pod.',
   };

@@ -3,6 +3,7 @@ import { valueAt } from '../../kube/json.ts';
 import { isKind } from '../../kube/kinds.ts';
 import type { DaemonSet, Deployment, UpdateStrategy } from '../../kube/types/index.ts';
 import { rolloutLimits } from '../../simulator/controllers/deployment-plan.ts';
+import { servingCount } from '../../simulator/serving.ts';
 import { PRICE, type Proposal } from '../proposal.ts';
 import type { Symptom } from '../symptom.ts';
 
@@ -23,11 +24,14 @@ function rolling(symptom: Symptom, workload: Rolling, limits: Limits): Edit[] {
 
 function* unblockDeployment(symptom: Symptom, deployment: Deployment): Iterable<Proposal> {
   if (deployment.spec.strategy?.type === 'Recreate') return;
-  const maxUnavailable = rolloutLimits(deployment).unavailable + 1;
-  const first = maxUnavailable === 1 ? 'one old pod' : `${maxUnavailable} old pods`;
+  // Pods that are down already use the allowance up.
+  const down = symptom.replicas - servingCount(symptom.world, symptom.observation.subject);
+  const maxUnavailable = Math.max(rolloutLimits(deployment).unavailable, down) + 1;
+  const title =
+    maxUnavailable === 1 ? 'let one old pod stop first' : `let ${maxUnavailable} pods be unavailable in a rollout`;
   if (maxUnavailable <= symptom.replicas) {
     const edits = rolling(symptom, deployment, { maxUnavailable });
-    yield { title: `let ${first} stop first`, price: PRICE.tuning, edits, setting };
+    yield { title, price: PRICE.tuning, edits, setting };
   }
   // Two pods of a disk's one writer may still overlap on one node, unless it is Recreate.
   const holdsDisk = symptom.trouble?.kind === 'no-volume' || symptom.obstacles('VolumeRestrictions').length > 0;

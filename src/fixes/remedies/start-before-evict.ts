@@ -9,7 +9,7 @@ import { governing } from '../../policies/matching.ts';
 import type { Headroom } from '../../policies/schema.ts';
 import { policyContextOf } from '../../simulator/operator.ts';
 import { addPolicy, nameFor } from '../policy.ts';
-import { poolLabel, possibleNodes } from '../pools.ts';
+import { lastingTaints, poolLabel, possibleNodes, tolerationOf } from '../pools.ts';
 import { PRICE, type Proposal } from '../proposal.ts';
 import type { Symptom } from '../symptom.ts';
 import { mayBeSingleton } from './replicas.ts';
@@ -24,12 +24,16 @@ function* warmRoom(symptom: Symptom, pod: Pod): Iterable<Proposal> {
   const amounts = [...podRequests(pod.spec)].filter(([, amount]) => amount > 0);
   if (!label || amounts.length === 0) return;
   const requests = Object.fromEntries(amounts.map(([resource, amount]) => [resource, formatAmount(resource, amount)]));
-  const { tolerations } = symptom.spec;
+  const tolerations = steady.slice(0, 1).flatMap(lastingTaints).map(tolerationOf);
   const headroom: Headroom = {
     apiVersion: STOWAGE_API_VERSION,
     kind: 'Headroom',
     metadata: { name: nameFor(symptom.written ?? symptom.workload ?? pod, 'spare') },
-    spec: { nodeSelector: { [label[0]]: label[1] }, tolerations: tolerations as never, slots: { count: 1, requests } },
+    spec: {
+      nodeSelector: { [label[0]]: label[1] },
+      tolerations: tolerations.length > 0 ? tolerations : undefined,
+      slots: { count: 1, requests },
+    },
   };
   yield {
     title: `keep room for one pod warm on the nodes with ${label.join('=')}, with a Headroom`,

@@ -2,6 +2,7 @@ import { nearMiss } from '../../collections/near-miss.ts';
 import { withValueAt } from '../../kube/json.ts';
 import { HOSTNAME_LABEL } from '../../kube/nodes.ts';
 import { isDaemonPod } from '../../kube/pods.ts';
+import { selectsNode } from '../../kube/selectors.ts';
 import type { ContainerPort, NodeSelectorTerm, PodSpec } from '../../kube/types/index.ts';
 import { appended, itemsAt, PREFERRED, REQUIRED, STRONGEST_WEIGHT, without } from '../pod-rules.ts';
 import { PRICE, type Proposal } from '../proposal.ts';
@@ -23,7 +24,7 @@ function* preferNodes(symptom: Symptom): Iterable<Proposal> {
     });
     yield {
       title: `only prefer nodes with ${key}=${value}`,
-      price: PRICE.drastic,
+      price: PRICE.sacrifice,
       edits: symptom.setSpec(soft),
       tradeOff,
     };
@@ -35,8 +36,10 @@ function* preferNodes(symptom: Symptom): Iterable<Proposal> {
     terms.some(({ matchExpressions }) => matchExpressions?.some(({ key }) => PLATFORM.test(key)))
   )
     return;
+  const isMet = symptom.nodes.some((node) => selectsNode(spec, node));
+  const price = isMet && !symptom.observation.rule.startsWith('drain-') ? PRICE.drastic : PRICE.sacrifice;
   const soft = without(terms.reduce(preferring, spec), required);
-  yield { title: 'make the node affinity a preference', price: PRICE.drastic, edits: symptom.setSpec(soft), tradeOff };
+  yield { title: 'make the node affinity a preference', price, edits: symptom.setSpec(soft), tradeOff };
 }
 
 function* giveUpHostPorts(symptom: Symptom): Iterable<Proposal> {
@@ -46,7 +49,7 @@ function* giveUpHostPorts(symptom: Symptom): Iterable<Proposal> {
   const spec = ports.reduce((edited, { path }) => withValueAt(edited, [...path, 'hostPort'], undefined), symptom.spec);
   yield {
     title: 'give up the hostPort',
-    price: PRICE.drastic,
+    price: PRICE.sacrifice,
     edits: symptom.setSpec(spec),
     tradeOff: "Clients can no longer reach it at a node's address.",
   };
@@ -65,7 +68,7 @@ function* unpin(symptom: Symptom, nodeName: string): Iterable<Proposal> {
   }
   yield {
     title: 'let the scheduler choose the node',
-    price: PRICE.drastic,
+    price: PRICE.sacrifice,
     edits: symptom.setSpec(free),
     tradeOff,
     setting,

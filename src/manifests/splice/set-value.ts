@@ -57,7 +57,7 @@ function aliasInTheWay(tree: Document, changed: Path): { slot: Slot; anchorPath:
 }
 
 /** The text with one change made, and the same meaning everywhere else. */
-export function withChange(text: string, { path, value }: FieldChange, style: Style): string {
+function withChange(text: string, { path, value }: FieldChange, style: Style): string {
   const [tree, root, splicer] = [outline(text), parseYaml(text), new Splicer(text, style)];
   const alias = aliasInTheWay(tree, path);
   if (alias)
@@ -84,4 +84,32 @@ export function withChange(text: string, { path, value }: FieldChange, style: St
     );
   // An alias, a null, `{}` or `[]` gives way to the whole new value.
   return slot && (isNode(last) || last === null) ? splicer.replace(slot, changedFrom(slots.length)) : text;
+}
+
+/** Gives the new field the line of a scalar one that its map loses, so that the place and the comment stay. */
+function withLineTakenOver(
+  text: string,
+  { path, value }: FieldChange,
+  leaving: FieldChange | undefined,
+  style: Style,
+): string | undefined {
+  const key = path.at(-1);
+  if (!leaving || typeof key !== 'string' || typeof value === 'object') return undefined;
+  const tree = outline(text);
+  const slot = slotsAlong(tree, leaving.path)[path.length - 1];
+  if (!slot || !isScalar(nodeIn(slot)) || !isMap(slot.container) || aliasInTheWay(tree, leaving.path)) return undefined;
+  return pairNamed(slot.container, key) || pairNamed(slot.container, '<<')
+    ? undefined
+    : new Splicer(text, style).rename(slot, key);
+}
+
+export function withChanges(text: string, [change, ...rest]: readonly FieldChange[], style: Style): string {
+  if (!change) return text;
+  const parent = change.path.slice(0, -1);
+  const isLeaving = ({ path, value }: FieldChange): boolean =>
+    value === undefined && path.length === change.path.length && startsWith(path, parent);
+  const leaving = change.value === undefined ? undefined : rest.find(isLeaving);
+  const renamed = withLineTakenOver(text, change, leaving, style);
+  const later = renamed === undefined ? rest : rest.filter((other) => other !== leaving);
+  return withChanges(withChange(renamed ?? text, change, style), later, style);
 }

@@ -71,6 +71,11 @@ export class Splicer {
     return this.splice(end, end, `,${separator}${label}${this.inline(value, undefined, container, start)}`);
   }
 
+  rename({ container, index }: Slot, key: string): string {
+    const member = container.items[index];
+    return this.splice(startOf(member), this.endOf(isPair(member) ? member.key : member), scalarText(key, this.style));
+  }
+
   /** The container holds something else too. */
   remove(slot: Slot): string {
     const { container, index } = slot;
