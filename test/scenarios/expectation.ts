@@ -42,11 +42,13 @@ function agreed(values: unknown[]) {
  * No downtime in any play is exactly none. Otherwise the range that was seen is widened by the latency, and by the
  * period of each clock in play, unless the outage ran from a step to the end, where no clock has a say.
  */
-function downtimeRange(seen: number[], spec: any, { clocks = [] }: Judging) {
+function downtimeRange(entries: any[], spec: any, { clocks = [] }: Judging) {
+  const seen = entries.map((entry) => entry.downtimeSeconds);
   if (seen.every((seconds) => seconds === 0)) return [0, 0];
   const fromAStep = (seconds: number) =>
     spec.steps.some(({ at }: any) => Math.abs((duration(spec.until) - duration(at)) / SECOND - seconds) < 1);
-  const slack = seen.every(fromAStep) ? LATENCY : clocks.reduce((sum, clock) => sum + CLOCKS[clock], LATENCY);
+  const clockless = entries.every(({ ready }) => ready === 0) && seen.every(fromAStep);
+  const slack = clockless ? LATENCY : clocks.reduce((sum, clock) => sum + CLOCKS[clock], LATENCY);
   return [Math.max(0, Math.floor(Math.min(...seen) - slack)), Math.ceil(Math.max(...seen) + slack)];
 }
 
@@ -57,8 +59,8 @@ function expectedOf(entries: any[], spec: any, judging: Judging) {
     expected.nodes = undefined;
     expected.spread = agreed(entries.map(({ nodes }) => Object.values<number>(nodes).sort((a, b) => a - b)));
   }
-  const downtimes = entries.map((entry) => entry.downtimeSeconds);
-  if (!downtimes.includes(undefined)) expected.downtimeSeconds = downtimeRange(downtimes, spec, judging);
+  if (entries.every((entry) => 'downtimeSeconds' in entry))
+    expected.downtimeSeconds = downtimeRange(entries, spec, judging);
   return expected;
 }
 
