@@ -1,0 +1,19 @@
+# The usual first try: taint the pool.
+apiVersion: stowage.dev/v1alpha1
+kind: NodeGroup
+metadata:
+  name: general
+spec:
+  size: 2
+  allocatable: { cpu: 8, memory: 32Gi }
+---
+apiVersion: stowage.dev/v1alpha1
+kind: NodeGroup
+metadata:
+  name: acme
+spec:
+  size: 2
+  allocatable: { cpu: 8, memory: 32Gi }
+  labels: { pool: acme }
+  taints:
+    - { key: pool, value: acme, effect: NoSchedule }

@@ -1,0 +1,9 @@
+apiVersion: stowage.dev/v1alpha1
+kind: NodeGroup
+metadata:
+  name: node
+spec:
+  size: 2
+  autoscale: { min: 1, max: 4 }
+  allocatable: { cpu: 4, memory: 16Gi }
+  hourlyCost: 0.2
