@@ -36,7 +36,12 @@ test('a change that sets off the old risk is a new finding', () => {
 test('removing the affinity hangs too, since the old pods still repel the new one', () => {
   const existing = running([...nodes(3), crowded]);
   expect(statuses([deployment('web', 3)], existing)).toEqual(['new rollout-stuck deployment/web']);
-  expect(statuses([deployment('web', 3, {}, strategy({ maxUnavailable: 1 }))], existing)).toEqual([]);
+});
+
+test('letting one old pod go first ends that, but piles every new pod on the node that it frees', () => {
+  expect(
+    statuses([deployment('web', 3, {}, strategy({ maxUnavailable: 1 }))], running([...nodes(3), crowded])),
+  ).toEqual(['new drain-outage deployment/web', 'new node-loss-outage deployment/web']);
 });
 
 test('a pruned budget no longer blocks, and one that is only left out still does', () => {
