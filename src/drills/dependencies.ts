@@ -1,9 +1,10 @@
 import { memoize } from '../collections/lists.ts';
 import type { View } from '../control/view.ts';
 import type { NotModelled } from '../kube/inputs.ts';
-import { kindFromAlias } from '../kube/kinds.ts';
+import { isKind, kindFromAlias } from '../kube/kinds.ts';
 import { identityOf, keyFor, referenceTo } from '../kube/objects.ts';
 import type { KubeObject } from '../kube/types/index.ts';
+import { deploymentsOf } from '../simulator/knative/revisions.ts';
 import { lineageOf } from './subjects.ts';
 
 /** Lists, as `[NAMESPACE/]KIND/NAME` with commas, the workloads without which this one cannot serve. */
@@ -18,7 +19,7 @@ interface Need {
 function resolve(view: View, reference: string, ownNamespace: string | undefined): KubeObject | undefined {
   const [name = '', alias = '', namespace = ownNamespace] = reference.split('/').reverse();
   const object = view.find(`${kindFromAlias(alias)}:${keyFor(namespace, name)}`);
-  return object?.kind === 'Service' ? view.controlledBy('Deployment', object).at(-1) : object;
+  return object && isKind(object, 'KnativeService') ? deploymentsOf(view, object).at(-1) : object;
 }
 
 const needsIn = memoize((view: View): Need[] =>

@@ -5,6 +5,7 @@ import { isKind } from '../kube/kinds.ts';
 import { identityOf, namespaceOf } from '../kube/objects.ts';
 import { templateOf } from '../kube/pods.ts';
 import type { KubeObject } from '../kube/types/index.ts';
+import { deploymentsOf } from '../simulator/knative/revisions.ts';
 import { dependentsOf, needsOf } from './dependencies.ts';
 import type { Stage } from './stage.ts';
 import { subjectOf } from './subjects.ts';
@@ -17,7 +18,7 @@ function workloadsIn(view: View, namespace: string | undefined): string[] {
 
 /** The workloads on which an object bears. One that belongs to no namespace may bear on all. */
 export function bearsOn(view: View, object: KubeObject): string[] {
-  if (isKind(object, 'KnativeService')) return view.controlledBy('Deployment', object).map(identityOf);
+  if (isKind(object, 'KnativeService')) return deploymentsOf(view, object).map(identityOf);
   if (templateOf(object)) return [];
   if (isKind(object, 'PodDisruptionBudget'))
     return view.selectPods(namespaceOf(object), object.spec.selector).map((pod) => subjectOf(view, pod));

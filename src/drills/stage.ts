@@ -80,7 +80,7 @@ export class Stage {
   ) {}
 
   static deploy(plan: Plan, order: Order, progress?: (text: string) => void): Stage {
-    const spec: ScenarioSpec = { ...order, cluster: AT_REST, steps: [] };
+    const spec: ScenarioSpec = { ...order, cluster: { ...AT_REST, wakeIdleRevisions: true }, steps: [] };
     let changed: readonly KubeObject[] = [];
     const apply = (world: World): Operation[] => {
       changed = applyPlan(world, plan);

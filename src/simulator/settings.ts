@@ -56,6 +56,8 @@ export const DEFAULT_SWITCHES = {
   /** A Job's active deadline and its time to live. */
   jobTimersEnabled: true,
   skipNodesWithLocalStorage: true,
+  /** Gives a snapshot's Knative revision that is at zero a pod, as `check` does to have something to drill. */
+  wakeIdleRevisions: false,
   skipNodesWithSystemPods: true,
 };
 

@@ -104,3 +104,20 @@ test('a scope narrows the report, and not what takes up room', () => {
   const findings = findingsOf([deployment('web', 1, { cpu: '3' })], existing, { scope: { namespace: 'default' } });
   expect(findings.map(({ rule, workload }) => `${rule} ${workload}`)).toEqual(['unschedulable deployment/web']);
 });
+
+test("a cluster's Knative revision that is scaled to zero is drilled with one pod", () => {
+  const ownerReferences = [
+    { apiVersion: 'serving.knative.dev/v1', kind: 'Revision', name: 'hello-00001', controller: true },
+  ];
+  const metadata = { labels: { 'serving.knative.dev/service': 'hello' }, ownerReferences };
+  const revision = deployment('hello-00001-deployment', 0, { cpu: '9' }, { metadata });
+  const service = {
+    apiVersion: 'serving.knative.dev/v1',
+    kind: 'Service',
+    metadata: { name: 'hello' },
+    spec: { template: revision.spec.template },
+  };
+  expect(findingsOf([], [...nodes(2), service, revision])).toMatchObject([
+    { rule: 'unschedulable', workload: 'deployment/hello-00001-deployment' },
+  ]);
+});

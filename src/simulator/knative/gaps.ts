@@ -14,7 +14,7 @@ export function knativeGap(object: KubeObject, world: World): string | undefined
   if (refusal) return `it gets no new pods: ${refusal}`;
   const latest = deploymentsOf(world.view, object).at(-1);
   if (latest && controllerOf(latest)?.kind !== object.kind)
-    return latest.spec.replicas === 0 ? 'it is scaled to zero, so none of its pods is placed or drilled' : undefined;
+    return latest.spec.replicas === 0 ? 'it is scaled to zero, so none of its pods is placed' : undefined;
   const fields = unflaggedFields(world.view, object);
   return fields.length > 0
     ? `Knative refuses ${listed(fields)} unless config-features enables ${listed(fields.map(flagOf))}; that ConfigMap is not in the input, so it is assumed to`

@@ -95,7 +95,11 @@ function* autoscale(world: World, service: KnativeService, deployments: readonly
   const started = deployments.filter(({ metadata }) => !starting.has(metadata.uid ?? ''));
   const [routed, load] = [started.at(-1), world.memory(LOADS).get(identityOf(service))];
   // Nothing is known of the load on a cluster's own revisions, so they stay as they are until something happens.
-  if (!routed || (load === undefined && controllerOf(routed)?.kind !== service.kind)) return NEVER;
+  if (!routed) return NEVER;
+  if (load === undefined && controllerOf(routed)?.kind !== service.kind)
+    return routed.spec.replicas === 0 && world.settings.cluster.wakeIdleRevisions
+      ? yield* scale(world, routed, 1)
+      : NEVER;
   let next = NEVER;
   for (const deployment of started) {
     const { template } = deployment.spec;
