@@ -140,7 +140,7 @@ export function costOf(observation: Observation, passed: Passed, tradeOffs: read
     preempted.length > 0 && `It preempts ${listed(preempted.map(nameOf))}.`,
     ...unique(tradeOffs),
     warnings.length > 0 && `It brings the warning${warnings.length > 1 ? 's' : ''} ${listed(warnings)}.`,
-    !passed.freshDeployCovered && 'On a cluster this large, a first deploy with it was not tried.',
+    passed.freshDeploySkipped && 'On a cluster this large, a first deploy with it was not tried.',
   ];
   return sentences.filter(Boolean).join(' ') || 'It adds no pod, and restarts none.';
 }

@@ -3,6 +3,7 @@ import { listed } from '../collections/words.ts';
 import type { Observation } from '../drills/drill.ts';
 import type { Found } from '../drills/examine.ts';
 import type { Severity } from '../drills/rules.ts';
+import { Stage } from '../drills/stage.ts';
 import type { Edit } from '../kube/edits.ts';
 import { whyPending } from '../simulator/diagnosis.ts';
 import { costOf, rehearsal } from './cost.ts';
@@ -114,7 +115,7 @@ function ranked(found: Weighed, combination: Combination, passed: Passed): Ranke
 /** How the running pods can be got past, if the cheapest thing more does it. */
 function detour(found: Found, combination: Combination, hang: Observation, verifier: Verifier): string[] {
   const next = minBy(extensions(found, combination, hang), ({ price }) => price);
-  const verdict = next && verifier.verify(found, { draft: next.draft, manual: manualStepsOf(next) }, []);
+  const verdict = next && verifier.applyOver(found.stage, found, { draft: next.draft, manual: manualStepsOf(next) });
   if (!next || !verdict?.passed) return [];
   return [`If it is running, also ${next.proposals.at(-1)?.title} for that one rollout.`, ...verdict.steps];
 }
@@ -125,11 +126,11 @@ function forFirstDeploy(found: Found, combination: Combination, failed: Failed, 
   if (!verifier.isSmall || !failed.onTheWay || !failed.observation?.trouble?.pod) return [];
   const [{ trial }, { pod }] = [failed.observation, failed.observation.trouble];
   if (!proposals.every(({ suitsFirstDeploy }) => suitsFirstDeploy)) return [];
-  const deployed = verifier.deployAfresh(found, draft, [found.stage]);
-  if (!Array.isArray(deployed) || !deployed[0]) return [];
+  const deployed = verifier.deployAfresh(found, draft);
+  if (!(deployed instanceof Stage)) return [];
   const fix = {
     title: `${titleOf(combination)}, but only if it is not running yet`,
-    cost: `${rehearsal(deployed[0], found.observation)} Applied over running pods it hangs, since they keep the old rule: ${whyPending(trial.world, pod)}.`,
+    cost: `${rehearsal(deployed, found.observation)} Applied over running pods it hangs, since they keep the old rule: ${whyPending(trial.world, pod)}.`,
     verified: false,
     writable: false,
     steps: detour(found, combination, failed.observation, verifier),

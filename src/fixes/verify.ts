@@ -5,8 +5,10 @@ import type { Drill, Observation } from '../drills/drill.ts';
 import { examine, type Found, keyOfObservation, SMALL_CLUSTER } from '../drills/examine.ts';
 import { DRILLS } from '../drills/index.ts';
 import { bearsOn } from '../drills/reach.ts';
+import { rolloutDrill } from '../drills/rollout.ts';
 import type { Rule, Severity } from '../drills/rules.ts';
 import { Stage } from '../drills/stage.ts';
+import type { Edit } from '../kube/edits.ts';
 import { planOf } from '../simulator/loading/plan.ts';
 import type { Draft } from './draft.ts';
 import type { ManualStep } from './proposal.ts';
@@ -29,8 +31,11 @@ const GRAVE: ReadonlySet<Rule> = new Set([
 /** Once a workload runs, it has the warnings that it always had coming. Only these can be a fix's own doing. */
 const SELF_MADE: ReadonlySet<Rule> = new Set(['ineffective-constraint', 'placement-leak', 'rollout-outage']);
 
-/** Edits to these cannot move a pod of the first deploy. */
-const PLACES_NOTHING = /^spec\.(strategy|updateStrategy|minAvailable|maxUnavailable|maxReplicas)\b/;
+const GRAVE_DRILLS = DRILLS.filter(({ rules }) => rules.some((rule) => GRAVE.has(rule)));
+
+const STRATEGY = ['strategy', 'updateStrategy'];
+/** Fields of a `spec` that have no say in where the first deploy puts a pod. */
+const PLACING_NOTHING = [...STRATEGY, 'minAvailable', 'maxUnavailable', 'maxReplicas'];
 
 export interface Candidate {
   readonly draft: Draft;
@@ -45,8 +50,8 @@ export interface Passed {
   readonly steps: readonly string[];
   /** The warnings that the subject did not have before. */
   readonly sideEffects: readonly Observation[];
-  /** False where the cluster is too large to deploy the edited input once more. */
-  readonly freshDeployCovered: boolean;
+  /** The cluster is too large to deploy the edited input once more. */
+  readonly freshDeploySkipped?: boolean;
 }
 
 export interface Failed {
@@ -55,6 +60,24 @@ export interface Failed {
   readonly observation?: Observation;
   /** It went wrong while the edits were being applied over the running pods. */
   readonly onTheWay?: boolean;
+}
+
+interface Examined {
+  readonly fault?: Observation;
+  /** The subject's new warnings. */
+  readonly warnings: readonly Observation[];
+}
+
+function isEditOf(edit: Edit, fields: readonly string[]): boolean {
+  return edit.action === 'set' && edit.path[0] === 'spec' && fields.includes(String(edit.path[1]));
+}
+
+/** What is done by hand, such as adding a node, is in no manifest, so there is then nothing to deploy. */
+function changesFirstDeploy({ drill }: Found, { draft, manual }: Candidate): boolean {
+  return (
+    manual.every(({ actions }) => !actions) &&
+    draft.edits.some((edit) => drill === deployDrill || !isEditOf(edit, PLACING_NOTHING))
+  );
 }
 
 /** The same for a workload before and after a fix, even if Knative gives it a new Deployment. */
@@ -88,50 +111,53 @@ export class Verifier {
   }
 
   /** Applies the candidate in every run, the one that showed the finding first, and stops at the first fault. */
-  verify(found: Found, candidate: Candidate, runs = this.stages): Passed | Failed {
-    const shown = this.stages.find(({ arrival }) => arrival === found.stage.arrival) ?? found.stage;
-    const transitions: Transition[] = [];
-    const warnings: Observation[] = [];
-    for (const start of unique([shown, ...runs.toReversed()])) {
-      const way = transition(start, candidate.draft.revisions(), candidate.manual);
-      if (!way.stage.arrival.settled) return { passed: false };
-      const observation = this.firstFault(found, candidate.draft, way.stage, start === shown ? warnings : undefined);
-      if (observation) return { passed: false, observation, onTheWay: observation.trial === way.stage.arrival };
-      transitions.push(way);
+  verify(found: Found, candidate: Candidate): Passed | Failed {
+    const first = this.applyOver(found.stage, found, candidate, true);
+    if (!first.passed) return first;
+    let { steps } = first;
+    // The steered run is the last, and the likeliest to fail.
+    for (const start of this.stages.toReversed().filter(({ arrival }) => arrival !== found.stage.arrival)) {
+      const next = this.applyOver(start, found, candidate);
+      if (!next.passed) return next;
+      if (next.steps.length > steps.length) steps = next.steps;
     }
-    // What is done by hand, such as adding a node, is in no manifest.
-    const matters =
-      candidate.manual.every(({ actions }) => !actions) &&
-      candidate.draft.edits.some(
-        (edit) => found.drill === deployDrill || edit.action === 'add' || !PLACES_NOTHING.test(edit.path.join('.')),
-      );
-    const fresh = matters && this.isSmall ? this.deployAfresh(found, candidate.draft, [shown]) : undefined;
-    if (fresh && !Array.isArray(fresh)) return fresh;
-    const steps = transitions.map((way) => way.steps).reduce((most, next) => (next.length > most.length ? next : most));
-    return {
-      passed: true,
-      transition: transitions[0] as Transition,
-      steps,
-      sideEffects: warnings.filter(({ rule }) => found.observation.rule !== 'unschedulable' || SELF_MADE.has(rule)),
-      freshDeployCovered: this.isSmall || !matters,
-    };
+    if (!changesFirstDeploy(found, candidate)) return { ...first, steps };
+    if (!this.isSmall) return { ...first, steps, freshDeploySkipped: true };
+    const fresh = this.deployAfresh(found, candidate.draft);
+    return fresh instanceof Stage ? { ...first, steps } : fresh;
   }
 
-  /** Deploys the edited input from nothing, in the order of each of these runs, and drills it. */
-  deployAfresh(found: Found, draft: Draft, runs = this.stages): Stage[] | Failed {
-    const plan = planOf(draft.inputs());
-    const deployed: Stage[] = [];
-    for (const { arrival } of runs) {
-      const stage = Stage.deploy(plan, { seed: arrival.spec.seed, ties: arrival.spec.ties });
-      const observation = this.firstFault(found, draft, stage);
-      if (observation) return { passed: false, observation };
-      deployed.push(stage);
-    }
-    return deployed;
+  /** Applies the candidate over the workloads as they run in one run, and drills the result. */
+  applyOver(start: Stage, found: Found, { draft, manual }: Candidate, withWarnings = false): Passed | Failed {
+    const way = transition(start, draft.revisions(), manual);
+    if (!way.stage.arrival.settled) return { passed: false };
+    const drills = this.drillsFor(found, draft, way, withWarnings);
+    const { fault, warnings } = this.drill(found, draft, way.stage, drills, withWarnings);
+    if (fault) return { passed: false, observation: fault, onTheWay: fault.trial === way.stage.arrival };
+    const sideEffects = warnings.filter(
+      ({ rule }) => found.observation.rule !== 'unschedulable' || SELF_MADE.has(rule),
+    );
+    return { passed: true, transition: way, steps: way.steps, sideEffects };
   }
 
-  /** The finding itself, or an error that is new. With `warnings`, also gathers the subject's new warnings. */
-  private firstFault(found: Found, draft: Draft, whole: Stage, warnings?: Observation[]): Observation | undefined {
+  /** Deploys the edited input from nothing, in the order of the run that showed the finding, and drills it. */
+  deployAfresh(found: Found, draft: Draft): Stage | Failed {
+    const { seed, ties } = found.stage.arrival.spec;
+    const stage = Stage.deploy(planOf(draft.inputs()), { seed, ties });
+    const { fault } = this.drill(found, draft, stage, [found.drill, ...GRAVE_DRILLS], false);
+    return fault ? { passed: false, observation: fault } : stage;
+  }
+
+  private drillsFor({ drill }: Found, { edits }: Draft, { trials }: Transition, withWarnings: boolean): Drill[] {
+    // With every pod where it was, a new strategy or an empty node can spoil nothing but a rollout.
+    const onlyRolls =
+      edits.every((edit) => isEditOf(edit, STRATEGY)) && trials.every(({ log }) => log.touched().length === 0);
+    if (onlyRolls) return [drill, rolloutDrill];
+    return [drill, ...(withWarnings && this.isSmall ? DRILLS : GRAVE_DRILLS)];
+  }
+
+  /** Stops at the finding itself, or at an error that is new. */
+  private drill(found: Found, draft: Draft, whole: Stage, drills: readonly Drill[], withWarnings: boolean): Examined {
     const { view } = whole.world;
     const [target, subject] = [lastingKey(found.observation), successorOf(view, found.observation)];
     const stage = whole.focusedOn([subject, ...touchedBy(draft, view)]);
@@ -139,27 +165,21 @@ export class Verifier {
       .revisions()
       .filter(changesPods)
       .map(({ identity }) => identity);
-    for (const drill of this.drillsFor(found, warnings !== undefined)) {
+    const warnings: Observation[] = [];
+    for (const drill of unique([deployDrill, ...drills])) {
       for (const observation of drill.run(stage)) {
         const { severity, trouble, trial } = observation;
-        // A Knative revision that a fix has replaced is nobody's concern.
-        if (severity === 'note' || (successorOf(view, observation) !== observation.subject && trouble?.pod)) continue;
+        // A stuck pod of a Knative revision that the fix has replaced is nobody's concern.
+        if (severity === 'note' || (trouble?.pod && successorOf(view, observation) !== observation.subject)) continue;
         const neverSettles =
           trouble && trial === stage.arrival && replaced.includes(authorOf(view, observation.subject));
-        if (neverSettles || lastingKey(observation) === target) return observation;
-        if (severity === 'error' && this.severityBefore(observation) !== 'error') return observation;
-        if (warnings && observation.subject === subject && !this.severityBefore(observation))
+        const isNewError = (): boolean => severity === 'error' && this.severityBefore(observation) !== 'error';
+        if (neverSettles || lastingKey(observation) === target || isNewError()) return { fault: observation, warnings };
+        if (withWarnings && observation.subject === subject && !this.severityBefore(observation))
           warnings.push(observation);
       }
     }
-    return undefined;
-  }
-
-  private drillsFor({ drill }: Found, withWarnings: boolean): Drill[] {
-    const others = DRILLS.filter(
-      ({ rules }) => (withWarnings && this.isSmall) || rules.some((rule) => GRAVE.has(rule)),
-    );
-    return unique([deployDrill, drill, ...others]);
+    return { warnings };
   }
 
   /** A fault may have been there without being reported: it is ignored, skipped or out of scope. */
