@@ -31,7 +31,7 @@ test.each([
 });
 
 test('check takes rules and runs, and simulate replays its finding', () => {
-  const { findings } = check([WEB], { rules: ['rollout-stuck'], runs: 2 });
+  const { findings } = check([WEB], { rules: ['rollout-stuck'], runs: 2, fixes: 'none' });
   expect(findings).toMatchObject([{ rule: 'rollout-stuck', runs: { failed: 2, of: 2 } }]);
   expect(simulate([WEB, findings[0].scenario]).workloads[0].condition).toBe('ProgressDeadlineExceeded');
 });
@@ -47,7 +47,7 @@ test('what was left out while reading is told', () => {
 });
 
 test('a result is the caller’s to change', () => {
-  const ask = () => check([WEB], { rules: ['rollout-stuck'] });
+  const ask = () => check([WEB], { rules: ['rollout-stuck'], runs: 1 });
   const before = structuredClone(ask());
   (ask().findings[0].scenario.spec as any).cluster.scaleDownEnabled = true;
   expect(ask()).toEqual(before);

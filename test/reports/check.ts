@@ -10,7 +10,7 @@ export const HEALTHY = [deployment('api', 3), budget('api', { maxUnavailable: 1 
 /** Only warnings. */
 export const SINGLE = deployment('cache', 1);
 export const NOT_MODELLED = deployment('batch', 1, { schedulerName: 'volcano' });
-export const TWO_RULES = ['--rule', 'rollout-stuck,drain-stranded'];
+export const TWO_RULES = ['--rule', 'rollout-stuck,drain-stranded', '--runs', '1'];
 
 export const HOSTILE_NAMES = [
   '<img src=x onerror=alert(1)>',
