@@ -1,0 +1,80 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { simulate } from '../../src/answers/simulate.ts';
+import { examine, keyOfObservation } from '../../src/drills/examine.ts';
+import { Stage, scenarioOf } from '../../src/drills/stage.ts';
+import { identityOf } from '../../src/kube/objects.ts';
+import { planOf } from '../../src/simulator/loading/plan.ts';
+import { apart, budget, daemonSet, deployment, node, statefulSet, ZONE } from '../support/builders.ts';
+import { inputsOf } from '../support/inputs.ts';
+
+const upTo = (max: number, min = 1) => fc.integer({ min, max });
+const spread = (app: string) => ({
+  topologySpreadConstraints: [
+    { maxSkew: 1, topologyKey: ZONE, whenUnsatisfiable: 'DoNotSchedule', labelSelector: { matchLabels: { app } } },
+  ],
+});
+
+const app = fc.record({
+  make: fc.constantFrom(deployment, deployment, statefulSet),
+  replicas: upTo(4),
+  cpu: upTo(12),
+  rule: fc.constantFrom(
+    () => ({}),
+    (name: string) => apart(name),
+    (name: string) => apart(name, ZONE),
+    spread,
+  ),
+  limit: fc.constantFrom(undefined, { maxUnavailable: 1 }, { minAvailable: 2 }),
+});
+
+const cluster = fc
+  .tuple(
+    fc.array(fc.record({ cpu: upTo(4, 2), zone: fc.constantFrom('a', 'b', 'c') }), { minLength: 2, maxLength: 5 }),
+    fc.array(app, { minLength: 2, maxLength: 4 }),
+  )
+  .map(([machines, apps]) => [
+    ...machines.map((machine, i) => node(`n${i}`, machine)),
+    daemonSet('agent'),
+    ...apps.flatMap(({ make, replicas, cpu, rule, limit }, i) => [
+      make(`app${i}`, replicas, { cpu: `${cpu}00m`, ...rule(`app${i}`) }),
+      ...(limit ? [budget(`app${i}`, limit)] : []),
+    ]),
+  ]);
+
+const placements = (objects: readonly any[]) =>
+  objects.flatMap(({ kind, metadata, spec }) => (kind === 'Pod' ? `${metadata.name} ${spec.nodeName}` : [])).sort();
+
+test('drills that are focused on one workload find for it what the full run finds', () => {
+  let compared = 0;
+  const property = fc.property(cluster, upTo(99), (objects, seed) => {
+    const stage = Stage.deploy(planOf(inputsOf(objects)), { seed });
+    // An upgrade stops at its first blocker, so which one it meets depends on the nodes that it covers.
+    const keys = (run: Stage, subject: string) =>
+      examine([run])
+        .flatMap(({ observation }) =>
+          observation.subject === subject && observation.rule !== 'upgrade-stuck' ? keyOfObservation(observation) : [],
+        )
+        .sort();
+    const subject = identityOf(objects.find(({ metadata }) => metadata.name === 'app0'));
+    const full = keys(stage, subject);
+    expect(keys(stage.focusedOn([subject]), subject)).toEqual(full);
+    compared += full.length;
+  });
+  fc.assert(property, { seed: 7, numRuns: 40 });
+  expect(compared).toBeGreaterThan(40);
+});
+
+test("a finding's Scenario, played from scratch, ends with every pod where the drill's fork had it", () => {
+  let replayed = 0;
+  const property = fc.property(cluster, upTo(99), fc.boolean(), (objects, seed, together) => {
+    const stage = Stage.deploy(planOf(inputsOf(objects)), { seed, ties: { together } });
+    for (const trial of new Set(examine([stage]).map(({ observation }) => observation.trial))) {
+      const result = simulate(inputsOf([...objects, scenarioOf(trial, 'replay')]));
+      expect(placements(result.objects)).toEqual(placements(trial.world.view.all()));
+      replayed++;
+    }
+  });
+  fc.assert(property, { seed: 8, numRuns: 25 });
+  expect(replayed).toBeGreaterThan(25);
+});
