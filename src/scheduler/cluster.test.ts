@@ -48,6 +48,14 @@ describe('explaining', () => {
     expect(why(objects, pod('p'))).toBe('n1 and n2 have the taint gpu=yes:NoSchedule; a is cordoned');
   });
 
+  test('leaves out the taints of nodes that the pod does not select', () => {
+    const pools = nodes(2, { taints: [{ key: 'gpu', effect: 'NoSchedule' }] });
+    const spot = node('spot', { labels: { capacity: 'spot' } }, { spec: { unschedulable: true } });
+    expect(why([...pools, spot], pod('p', { nodeSelector: { capacity: 'spot' } }))).toBe(
+      'n1 and n2 lack the label capacity=spot; spot is cordoned',
+    );
+  });
+
   test('lists every failing filter, with how much is missing', () => {
     const objects = [node('n1', { labels: { disk: 'hdd' } }), pod('big', { cpu: '3500m', nodeName: 'n1' })];
     expect(obstaclesOf(objects, pod('p', { cpu: '750m', nodeSelector: { disk: 'ssd' } }))).toMatchObject([
