@@ -1,11 +1,14 @@
-import type { Pod } from '../../src/kube/types/index.ts';
-import type { Api } from '../../test/control-plane/api.ts';
+import { randomUUID } from 'node:crypto';
+import { readFileSync } from 'node:fs';
+import { controllerReference, keyOf, withMetadata } from '../../src/kube/objects.ts';
+import type { KubeObject, Pod } from '../../src/kube/types/index.ts';
+import type { ControlPlane } from '../../test/control-plane/control-plane.ts';
 import { deployment, node, ours, pod } from '../../test/support/builders.ts';
 
 const PODS_PER_NODE = 50;
 const PODS_PER_APP = 10;
 const NAMESPACES = 20;
-const AT_ONCE = 8;
+const MODEL = 'model';
 const STARTED = '2025-01-01T00:00:00Z';
 
 function container(name: string): object {
@@ -46,41 +49,53 @@ const RUNNING = {
 };
 
 /** Two containers, with the settings and probes of an ordinary service. */
-export function typicalPod(name: string, namespace: string, app: string, nodeName?: string): Pod {
-  return pod(name, { ...SPEC, nodeName }, { metadata: { namespace, labels: { app, 'pod-template-hash': 'abc' } } });
+export function typicalPod(namespace: string, app: string): Pod {
+  return pod(app, SPEC, { metadata: { namespace, labels: { 'pod-template-hash': 'abc' } } });
 }
 
-async function times(count: number, task: (i: number) => Promise<unknown>): Promise<void> {
-  let next = 0;
-  const worker = async (): Promise<void> => {
-    while (next < count) await task(next++);
-  };
-  await Promise.all(Array.from({ length: AT_ONCE }, worker));
+/** Straight into etcd, from which the API server reads JSON as well. Its own write path would take many minutes. */
+async function store(plane: ControlPlane, objects: readonly KubeObject[]): Promise<void> {
+  const [, etcd] = /advertise client URLs = (\S+)/.exec(readFileSync(plane.logFile('etcd'), 'utf8')) ?? [];
+  const success = objects.map((object) => {
+    const key = `/registry/${object.kind.toLowerCase()}s/${keyOf(object)}`;
+    return { requestPut: { key: btoa(key), value: btoa(JSON.stringify(object)) } };
+  });
+  const reply = await fetch(`${etcd}/v3/kv/txn`, { method: 'POST', body: JSON.stringify({ success }) });
+  if (!reply.ok) throw new Error(await reply.text());
+}
+
+/** A copy of an object that the API server made, with its defaults and managedFields. */
+function copyOf<T extends KubeObject>(model: T, name: string, namespace: string, owner?: KubeObject): T {
+  const copy: T = JSON.parse(JSON.stringify(model).replaceAll(`"${MODEL}"`, `"${owner?.metadata.name ?? name}"`));
+  const ownerReferences = owner && [controllerReference(owner)];
+  return withMetadata(copy, { name, namespace, uid: randomUUID(), resourceVersion: undefined, ownerReferences });
 }
 
 /** Running pods with their nodes, Deployments and ReplicaSets, and a policy for each namespace. */
-export async function populate(api: Api, pods: number): Promise<void> {
+export async function populate(plane: ControlPlane, pods: number): Promise<void> {
+  const { api } = plane;
   const nodes = Math.ceil(pods / PODS_PER_NODE);
-  await times(nodes, (i) => api.create(node(`n${i}`, { cpu: '32', zone: `z${i % 3}`, labels: { pool: 'shop' } })));
-  await times(NAMESPACES, async (i) => {
+  for (let i = 0; i < nodes; i++) {
+    await api.create(node(`n${i}`, { cpu: '32', zone: `z${i % 3}`, labels: { pool: 'shop' } }));
+  }
+  for (let i = 0; i < NAMESPACES; i++) {
     const name = `team-${i}`;
     await api.create({ apiVersion: 'v1', kind: 'Namespace', metadata: { name, labels: { team: name } } });
     const place = { nodeSelector: { pool: 'shop' }, tolerations: [{ key: 'shop', operator: 'Exists' }] };
     const namespaceSelector = { matchLabels: { team: name } };
     await api.create(ours('PlacementPolicy', name, { namespaceSelector, place, startBeforeEvict: {} }));
-  });
-  await times(pods / PODS_PER_APP, async (i) => {
+  }
+  const workload = await api.create(deployment(MODEL, PODS_PER_APP, SPEC));
+  const running: Pod = await api.patch(await api.create(typicalPod('default', MODEL)), { status: RUNNING }, 'status');
+  await api.delete(running, 0);
+  for (let i = 0; i < pods / PODS_PER_APP; i++) {
     const [app, namespace] = [`app-${i}`, `team-${i % NAMESPACES}`];
-    const ownedBy = ({ apiVersion, kind, metadata }: Pod): object => ({
-      ownerReferences: [{ apiVersion, kind, name: metadata.name, uid: metadata.uid, controller: true }],
+    const owner = copyOf(workload, app, namespace);
+    const replicaSet = copyOf({ ...workload, kind: 'ReplicaSet' }, app, namespace, owner);
+    const replicas = Array.from({ length: PODS_PER_APP }, (_, j) => {
+      const replica = copyOf(running, `${app}-${j}`, namespace, replicaSet);
+      return { ...replica, spec: { ...replica.spec, nodeName: `n${(i * PODS_PER_APP + j) % nodes}` } };
     });
-    const workload = deployment(app, PODS_PER_APP, SPEC, { metadata: { namespace } });
-    const metadata = { ...workload.metadata, ...ownedBy(await api.create(workload)) };
-    const owner = ownedBy(await api.create({ ...workload, kind: 'ReplicaSet', metadata }));
-    for (let j = 0; j < PODS_PER_APP; j++) {
-      const made = typicalPod(`${app}-${j}`, namespace, app, `n${(i * PODS_PER_APP + j) % nodes}`);
-      await api.create({ ...made, metadata: { ...made.metadata, ...owner } });
-      await api.patch(made, { status: RUNNING }, 'status');
-    }
-  });
+    await store(plane, [owner, replicaSet, ...replicas]);
+  }
 }

@@ -14,12 +14,12 @@ import { ADMISSION, clientConfig, Replica } from '../../test/operator/replica.ts
 import { ROOT, stowage } from '../../test/support/run.ts';
 import { populate, typicalPod } from './population.ts';
 
-const WARM_UP = 500;
+const WARM_UP = 300;
 /** The operator's webhook skips this namespace, so the idle one can have it to itself. */
 const IDLE_NAMESPACE = 'kube-system';
 
 const { values } = parseArgs({
-  options: { pods: { type: 'string', default: '10000' }, reviews: { type: 'string', default: '3000' } },
+  options: { pods: { type: 'string', default: '10000' }, reviews: { type: 'string', default: '2000' } },
 });
 
 type Call = () => Promise<unknown>;
@@ -27,6 +27,7 @@ type ClientConfig = { url: string; caBundle: string };
 
 /** The calls take turns, so that whatever else the machine does falls on both alike. */
 async function compare(what: string, operator: Call, idle: Call): Promise<string[][]> {
+  console.error(`timing ${what}`);
   const samples = [operator, idle].map((call) => ({ call, times: [] as number[] }));
   for (let i = -WARM_UP; i < Number(values.reviews); i++) {
     for (const { call, times } of i % 2 ? samples : samples.toReversed()) {
@@ -45,7 +46,7 @@ async function compare(what: string, operator: Call, idle: Call): Promise<string
 
 function directCall({ url, caBundle }: ClientConfig): Call {
   const agent = new Agent({ keepAlive: true, ca: Buffer.from(caBundle, 'base64') });
-  const object = typicalPod('probe', 'team-0', 'app-0');
+  const object = typicalPod('team-0', 'probe');
   const body = JSON.stringify({ request: { uid: 'probe', namespace: 'team-0', object } });
   return () =>
     new Promise((resolve, reject) => {
@@ -82,7 +83,7 @@ function megabytes({ process: { pid } }: Replica, field: 'VmRSS' | 'VmHWM'): str
 
 async function measure(plane: ControlPlane, operator: Replica): Promise<string[][]> {
   const create = (namespace: string): Promise<{ spec: { nodeSelector?: object } }> =>
-    plane.api.create(typicalPod('probe', namespace, 'app-0'), '?dryRun=All');
+    plane.api.create(typicalPod(namespace, 'probe'), '?dryRun=All');
   await eventually('the policies to apply', async () => (await create('team-0')).spec.nodeSelector);
   const idle = await startIdleWebhook(plane);
   const placed = async (): Promise<void> => {
@@ -107,7 +108,8 @@ const plane = await ControlPlane.start();
 try {
   await plane.kubectl(['apply', '-f', '-'], (await stowage(['manifests', '--image=unused'])).stdout);
   await eventually('the CRDs', () => plane.api.list('PlacementPolicy'));
-  await populate(plane.api, Number(values.pods));
+  console.error('filling the cluster');
+  await populate(plane, Number(values.pods));
   const start = performance.now();
   const operator = await Replica.start(plane, plane.kubeconfig);
   const ready = ['start to ready', `${((performance.now() - start) / 1000).toFixed(1)} s`];

@@ -3,7 +3,7 @@ import { remove, type Writes } from '../control/writes.ts';
 import { SECOND } from '../kube/time.ts';
 import type { KubeObject } from '../kube/types/index.ts';
 import type { PolicyContext } from '../policies/index.ts';
-import { undoAll } from '../policies/undo.ts';
+import { type Leftover, undoAll } from '../policies/undo.ts';
 import type { Cache } from './cache.ts';
 import { secretIn } from './credentials.ts';
 import { leaseIn } from './election.ts';
@@ -13,11 +13,7 @@ import { drive, type Perform } from './writer.ts';
 
 const MOST_ROUNDS = 8;
 const BETWEEN_ROUNDS = SECOND / 2;
-
-export interface Leftover {
-  readonly object: KubeObject;
-  readonly reason: string;
-}
+const KEEPS_RETURNING = 'it keeps coming back: if the operator runs in another namespace, name that with --namespace';
 
 function* removeOurs(objects: readonly (KubeObject | undefined)[]): Writes<Leftover[]> {
   const left: Leftover[] = [];
@@ -42,12 +38,13 @@ export function* undoOnce(context: PolicyContext): Writes<Leftover[]> {
 /** Undoes all that the operator did, until a round finds nothing to write. Returns what would not go. */
 export async function undo(cache: Cache, perform: Perform): Promise<Leftover[]> {
   for (let round = 1; ; round++) {
-    let hasWritten = false;
-    const left = await drive(undoOnce(cache.context()), (write) => {
-      hasWritten ||= write.verb !== 'event';
-      return perform(write);
+    const rewritten: Leftover[] = [];
+    const left = await drive(undoOnce(cache.context()), async (write) => {
+      const reply = await perform(write);
+      if (reply.ok && write.verb !== 'event') rewritten.push({ object: write.object, reason: KEEPS_RETURNING });
+      return reply;
     });
-    if ((left.length === 0 && !hasWritten) || round === MOST_ROUNDS) return left;
+    if (left.length + rewritten.length === 0 || round === MOST_ROUNDS) return [...left, ...rewritten];
     await sleep(BETWEEN_ROUNDS);
   }
 }

@@ -5,11 +5,12 @@ import { identityOf, keyFor, referenceTo } from '../kube/objects.ts';
 import { SECOND } from '../kube/time.ts';
 import type { KubeObject } from '../kube/types/index.ts';
 import type { Connection } from '../live/connection.ts';
+import type { Leftover } from '../policies/undo.ts';
 import { Cache } from './cache.ts';
 import { describeDifference } from './difference.ts';
 import { handOver, leaseIn, UNINSTALLER } from './election.ts';
 import { NAME } from './names.ts';
-import { type Leftover, undo, undoOnce } from './undo.ts';
+import { undo, undoOnce } from './undo.ts';
 import { drive, type Perform, Writer } from './writer.ts';
 
 const MOST_ATTEMPTS = 10;

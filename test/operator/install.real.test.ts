@@ -74,6 +74,8 @@ describeReal('installing', () => {
     expect((await fetch(`http://127.0.0.1:${metricsPort}/healthz`)).status).toBe(200);
     const rival = await stowage(['operator', '--kubeconfig', plane.kubeconfig, '--webhook-url', operator.url]);
     expect(rival).toMatchObject({ code: 3, stderr: expect.stringContaining('address already in use') });
+    const misdirected = await stowage(['uninstall', '--kubeconfig', plane.kubeconfig, '-n', 'elsewhere']);
+    expect(misdirected).toMatchObject({ code: 1, stdout: expect.stringContaining('it keeps coming back') });
     expect(await operator.stop()).toBe(0);
     expect(operator.logs().map(({ msg }) => msg)).toEqual(expect.arrayContaining(['started', 'leading', 'stopping']));
   });

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { isJsonObject, type JsonObject } from '../../kube/json.ts';
 import { groupOf, KINDS, STOWAGE_API_VERSION } from '../../kube/kinds.ts';
 import { headroomSchema, placementPolicySchema } from '../../policies/schema.ts';
