@@ -1,4 +1,4 @@
-# One node of each kind.
+# A pool of each kind.
 apiVersion: stowage.dev/v1alpha1
 kind: NodeGroup
 metadata:
@@ -23,6 +23,7 @@ kind: NodeGroup
 metadata:
   name: t4
 spec:
+  size: 2 # a new revision starts before the old one stops, and needs a GPU of its own
   allocatable: { cpu: 8, memory: 32Gi, nvidia.com/gpu: 1 }
   labels: { accelerator: t4 }
   taints:

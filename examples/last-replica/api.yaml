@@ -29,22 +29,3 @@ spec:
       resource:
         name: cpu
         target: { type: Utilization, averageUtilization: 70 }
----
-# Keeps the other node busy enough to stay.
-apiVersion: apps/v1
-kind: Deployment
-metadata:
-  name: db
-spec:
-  replicas: 1
-  selector:
-    matchLabels: { app: db }
-  template:
-    metadata:
-      labels: { app: db }
-    spec:
-      containers:
-        - name: db
-          image: example.com/db:1.4
-          resources:
-            requests: { cpu: 2500m, memory: 8Gi }

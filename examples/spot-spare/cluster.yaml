@@ -5,7 +5,7 @@ metadata:
   name: spot
 spec:
   size: 3
-  autoscale: { min: 3, max: 6 }
+  autoscale: { min: 3, max: 10 }
   spot: true
   allocatable: { cpu: 4, memory: 16Gi }
   labels: { capacity: spot }

@@ -10,11 +10,11 @@ spec:
     - at: 30m
       every: 1h
       count: 4
-      apply: &render
+      apply:
         apiVersion: batch/v1
         kind: Job
         metadata: { name: render }
-        spec:
+        spec: &render
           template:
             spec:
               restartPolicy: Never
@@ -25,5 +25,6 @@ spec:
                   image: example.com/render:1.4
                   resources:
                     limits: { nvidia.com/gpu: 1 }
-    - { at: 2h33m, apply: *render }
+    - at: 2h33m
+      apply: { apiVersion: batch/v1, kind: Job, metadata: { name: rush }, spec: *render }
   until: 4h30m

@@ -1,4 +1,4 @@
-# The largest node loses power.
+# The largest node loses power, and is back 14 minutes later.
 apiVersion: stowage.dev/v1alpha1
 kind: Scenario
 metadata:
@@ -6,4 +6,7 @@ metadata:
 spec:
   steps:
     - { at: 1m, fail: large }
-  until: 10m
+    - { at: 15m, recover: large }
+  until: 1h
+  expect:
+    - { workload: deployment/api, maxPerNode: 1 }

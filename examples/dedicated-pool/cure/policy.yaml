@@ -8,4 +8,4 @@ spec:
     matchLabels: { kubernetes.io/metadata.name: acme }
   dedicatedNodes:
     nodeSelector: { pool: acme }
-    evictOthers: true
+    evictOthers: true # residents that are there already move out, within their budgets

@@ -15,6 +15,8 @@ spec:
         - maxSkew: 1
           topologyKey: kubernetes.io/hostname
           whenUnsatisfiable: DoNotSchedule
+          nodeTaintsPolicy: Honor # a node that is being drained does not count
+          matchLabelKeys: [pod-template-hash] # nor do the pods that a rollout is replacing
           labelSelector:
             matchLabels: { app: api }
       containers:

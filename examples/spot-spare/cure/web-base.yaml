@@ -1,21 +1,10 @@
-# Keeps the ingress pods off spot nodes.
-apiVersion: stowage.dev/v1alpha1
-kind: PlacementPolicy
-metadata:
-  name: ingress
-spec:
-  podSelector:
-    matchLabels: { app: ingress }
-  place:
-    nodeSelector: { capacity: on-demand }
-    tolerations:
-      - { key: on-demand, operator: Exists }
----
-# One more replica of web beside them. Give web's Service a selector that matches both Deployments.
+# One more replica of web, on an on-demand node. Give web's Service a selector that matches both Deployments.
 apiVersion: apps/v1
 kind: Deployment
 metadata:
   name: web-base
+  annotations:
+    stowage.dev/needs: deployment/ingress # it is no use while that is down
 spec:
   replicas: 1
   selector:
