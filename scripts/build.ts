@@ -1,4 +1,3 @@
-import { existsSync } from 'node:fs';
 import { chmod, rm } from 'node:fs/promises';
 import { build, type Metafile } from 'esbuild';
 import { writeNotices } from './build-notices.ts';
@@ -38,10 +37,6 @@ async function buildLibrary(): Promise<Metafile> {
   return metafile;
 }
 
-// In a checkout, `npx stowage` runs `prepare` too, and would take dist/ from under any other run.
-const { npm_command: command, npm_lifecycle_event: event } = process.env;
-if (!(command === 'exec' && event === 'prepare' && existsSync(PROGRAM))) {
-  await rm('dist', { recursive: true, force: true });
-  const [program, library] = await Promise.all([buildProgram(), buildLibrary(), buildTypes('dist/types')]);
-  await writeNotices('dist/THIRD-PARTY-NOTICES.txt', [...program, library]);
-}
+await rm('dist', { recursive: true, force: true });
+const [program, library] = await Promise.all([buildProgram(), buildLibrary(), buildTypes('dist/types')]);
+await writeNotices('dist/THIRD-PARTY-NOTICES.txt', [...program, library]);

@@ -136,6 +136,14 @@ describeReal('from git', () => {
 
   worksOnceInstalled(() => project);
 
+  test('a global install, as pre-commit makes, needs --install-links', { timeout: INSTALL_TIMEOUT }, async () => {
+    const install = (prefix: string) => ['install', '--global', '--prefix', prefix, `git+${repository}`];
+    const [refused, prefix] = [scratchFolder(), scratchFolder()];
+    await expect(must('npm', install(refused), { cwd: refused })).rejects.toThrow('add --install-links');
+    await must('npm', [...install(prefix), '--install-links'], { cwd: prefix });
+    expect(await must(join(prefix, 'bin/stowage'), ['--version'], { cwd: prefix })).toBe(`${version}\n`);
+  });
+
   test('in a fresh clone, npx stowage runs what npm ci built', { timeout: INSTALL_TIMEOUT }, async () => {
     const cwd = scratchFolder();
     await must('git', ['clone', '-q', repository, '.'], { cwd });

@@ -26,10 +26,11 @@ function Fixes({ fixes: [best, ...others], diff }: PageFinding): VNode {
   );
 }
 
-function Replayed({ replay, scenario }: PageFinding): VNode {
+function Replayed({ replay, events, scenario }: PageFinding): VNode {
   return (
     <>
-      {replay ? <Timeline {...replay} /> : <p class="faint">This page has no room for its timeline.</p>}
+      {replay && <Timeline {...replay} />}
+      {!replay && events.length > 0 && <p class="faint">This page has no room for its timeline.</p>}
       {replay?.partial && <p class="faint">Only the pods and nodes on which the most happens are drawn.</p>}
       <details>
         <summary>Replay it: save this Scenario, and give it to stowage simulate with the same input</summary>
@@ -60,7 +61,7 @@ export function FindingDetail({ finding }: { finding: PageFinding }): VNode {
         </div>
         {fixes.length > 0 && <Fixes {...finding} />}
       </div>
-      {events.length > 0 && <Replayed {...finding} />}
+      <Replayed {...finding} />
     </section>
   );
 }
