@@ -146,6 +146,15 @@ describe('queueing hints', () => {
     },
   );
 
+  test('any change of taints requeues a pod that is short of room, and only a useful one a pod that a taint repels', () => {
+    const taints = [{ key: 'gpu', effect: 'NoSchedule' }];
+    const cluster = Cluster.of([node('n1', { taints })]);
+    const change = cluster.put(node('n1', { taints: [...taints, { key: 'old', effect: 'PreferNoSchedule' }] }));
+    expect(cluster.mayHelp(pod('p'), ['NodeResourcesFit'], change)).toBe(true);
+    expect(cluster.mayHelp(pod('p'), ['TaintToleration'], change)).toBe(false);
+    expect(cluster.mayHelp(pod('p'), ['TaintToleration'], cluster.put(node('n1')))).toBe(true);
+  });
+
   test('a pod that finishes frees its room, and one that turns Ready does not', () => {
     const old = pod('old', { cpu: '4', nodeName: 'n1' });
     const cluster = Cluster.of([node('n1'), old]);

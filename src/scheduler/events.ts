@@ -34,7 +34,10 @@ export function nodeRelabelled({ node }: ClusterEvent): boolean {
   return Boolean(node?.before && node.after && !isEqual(node.before.metadata.labels, node.after.metadata.labels));
 }
 
-/** Lifting a cordon counts as a change of taints; setting one does not. */
+/**
+ * Lifting a cordon counts as a change of taints; setting one does not. New nodes start out tainted, so kube-scheduler
+ * requeues on every such change for each plugin that waits for new nodes and has no hint of its own about taints.
+ */
 export function nodeRetainted({ node }: ClusterEvent): boolean {
   if (!node?.before || !node.after) return false;
   const { before, after } = node;

@@ -10,6 +10,7 @@ import { type PodInfo, podInfo } from '../cache/pod-info.ts';
 import { addTo } from '../cache/snapshot.ts';
 import { type AffinityTerm, type Labelled, selectsPod } from '../cache/terms.ts';
 import { NO_DOMAIN } from '../cache/topology.ts';
+import { nodeRetainted } from '../events.ts';
 import {
   type ClusterEvent,
   type Cycle,
@@ -215,7 +216,7 @@ function nodeMayHelp(pod: PodInfo, { before, after }: NonNullable<ClusterEvent['
 
 /** Only the pod's own terms are consulted: one that another pod's anti-affinity keeps out is not woken when that pod goes. */
 function mayHelp(pod: Pod, event: ClusterEvent, view: View): boolean {
-  if (event.node) return nodeMayHelp(podInfo(pod), event.node);
+  if (event.node) return nodeRetainted(event) || nodeMayHelp(podInfo(pod), event.node);
   const { before, after } = event.pod ?? {};
   if (!event.pod || (before && after && before.metadata.labels === after.metadata.labels)) return false;
   const info = podInfo(pod);

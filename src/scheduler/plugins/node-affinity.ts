@@ -9,7 +9,7 @@ import {
   selectsNode,
 } from '../../kube/selectors.ts';
 import type { Node, NodeSelector, NodeSelectorTerm, PodSpec, Requirement } from '../../kube/types/index.ts';
-import { nodeCameToPass } from '../events.ts';
+import { nodeCameToPass, nodeRetainted } from '../events.ts';
 import {
   type Filter,
   type Finding,
@@ -128,5 +128,5 @@ export const nodeAffinity: Plugin = {
       sumOf(terms, (term) => (matchesNodeTerm(term.preference, node) ? term.weight : 0));
     return relativeScorer(cycle, `preference ${keyOfPart(own)}${keyOfPart(added)}`, preference, false);
   },
-  mayHelp: ({ spec }, event) => nodeCameToPass(event, (node) => selectsNode(spec, node)),
+  mayHelp: ({ spec }, event) => nodeRetainted(event) || nodeCameToPass(event, (node) => selectsNode(spec, node)),
 };

@@ -1,4 +1,4 @@
-import { nodeAdded } from '../events.ts';
+import { nodeAdded, nodeRetainted } from '../events.ts';
 import { type Filter, type Plugin, unresolvable } from '../framework.ts';
 
 const REASON = "node(s) didn't match the requested node name";
@@ -14,5 +14,5 @@ export const nodeName: Plugin = {
       explain: () => [{ reason: REASON, cause: `is not ${wanted}, the pod's nodeName`, detail: '' }],
     };
   },
-  mayHelp: (_, event) => nodeAdded(event),
+  mayHelp: (_, event) => nodeAdded(event) || nodeRetainted(event),
 };

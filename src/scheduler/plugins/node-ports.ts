@@ -1,7 +1,7 @@
 import { priorityOf } from '../../control/admission/priority.ts';
 import type { ContainerPort } from '../../kube/types/index.ts';
 import { type PodInfo, podInfo } from '../cache/pod-info.ts';
-import { departedPod, nodeAdded } from '../events.ts';
+import { departedPod, nodeAdded, nodeRetainted } from '../events.ts';
 import { type Cycle, type Filter, type Plugin, podsIn, podsOf, resolvable, type Trial } from '../framework.ts';
 import { keyOfPart, podNames } from './shared.ts';
 
@@ -51,7 +51,7 @@ export const nodePorts: Plugin = {
   },
   mayHelp(pod, event): boolean {
     const departed = departedPod(event);
-    if (!departed) return nodeAdded(event);
+    if (!departed) return nodeAdded(event) || nodeRetainted(event);
     const freed = podInfo(departed).demand.hostPorts;
     return podInfo(pod).demand.hostPorts.some((wanted) => freed.some((port) => clash(port, wanted)));
   },

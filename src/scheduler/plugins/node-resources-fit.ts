@@ -4,7 +4,7 @@ import type { Node, Pod } from '../../kube/types/index.ts';
 import type { NodeList } from '../cache/node-list.ts';
 import { podInfo } from '../cache/pod-info.ts';
 import { allocatableOf, type Ledger } from '../cache/snapshot.ts';
-import { departedPod } from '../events.ts';
+import { departedPod, nodeRetainted } from '../events.ts';
 import {
   AS_IT_IS,
   type ClusterEvent,
@@ -143,7 +143,7 @@ export const nodeResourcesFit: Plugin = {
   },
   preScore: allocationScorer,
   mayHelp(pod, event): boolean {
-    if (event.node) return nodeGrew(pod, event.node);
+    if (event.node) return nodeRetainted(event) || nodeGrew(pod, event.node);
     const resized = event.pod ?? event.self;
     return departedPod(event) !== undefined || (resized !== undefined && shrank(resized));
   },

@@ -1,5 +1,5 @@
 import { isTolerated, UNSCHEDULABLE_TAINT } from '../../kube/taints.ts';
-import { nodeAdded, nodeRetainted, tolerationsChanged } from '../events.ts';
+import { nodeCameToPass, tolerationsChanged } from '../events.ts';
 import { type Filter, type Plugin, unresolvable } from '../framework.ts';
 
 const REASON = 'node(s) were unschedulable';
@@ -17,7 +17,6 @@ export const nodeUnschedulable: Plugin = {
     };
   },
   mayHelp: (_, event) =>
-    nodeAdded(event) ||
-    nodeRetainted(event) ||
+    nodeCameToPass(event, (node) => !node.spec?.unschedulable) ||
     (tolerationsChanged(event) && isTolerated(CORDON, event.self?.after.spec.tolerations)),
 };

@@ -1,7 +1,7 @@
 import { countOf } from '../../collections/lists.ts';
 import { formatTaint, isTolerated, repellingTaint, taintsOf } from '../../kube/taints.ts';
 import type { Node } from '../../kube/types/index.ts';
-import { nodeAdded, nodeRetainted, tolerationsChanged } from '../events.ts';
+import { nodeCameToPass, tolerationsChanged } from '../events.ts';
 import { type Filter, type Plugin, type Scorer, unresolvable } from '../framework.ts';
 import { flatScorer, keyOfPart, MAX_SCORE, relativeScorer } from './shared.ts';
 
@@ -29,5 +29,6 @@ export const taintToleration: Plugin = {
       countOf(taintsOf(node), (taint) => taint.effect === 'PreferNoSchedule' && !isTolerated(taint, tolerations));
     return relativeScorer(cycle, `soft taints ${keyOfPart(tolerations)}`, untolerated, true);
   },
-  mayHelp: (_, event) => nodeAdded(event) || nodeRetainted(event) || tolerationsChanged(event),
+  mayHelp: ({ spec }, event) =>
+    nodeCameToPass(event, (node) => !repellingTaint(node, spec.tolerations)) || tolerationsChanged(event),
 };

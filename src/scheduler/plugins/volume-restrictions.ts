@@ -1,7 +1,7 @@
 import { keyFor, keyOf, namespaceOf } from '../../kube/objects.ts';
 import type { PodSpec, Volume } from '../../kube/types/index.ts';
 import type { PodInfo } from '../cache/pod-info.ts';
-import { departedPod, holdsPlace, nodeAdded, ownClaimWritten } from '../events.ts';
+import { departedPod, holdsPlace, nodeAdded, nodeRetainted, ownClaimWritten } from '../events.ts';
 import {
   type Filter,
   type Finding,
@@ -112,7 +112,8 @@ export const volumeRestrictions: Plugin = {
   },
   mayHelp(pod, event): boolean {
     const departed = departedPod(event);
-    if (!departed) return nodeAdded(event) || (ownClaimWritten(pod, event) && !event.change.before);
+    if (!departed)
+      return nodeAdded(event) || nodeRetainted(event) || (ownClaimWritten(pod, event) && !event.change.before);
     if (namespaceOf(departed) !== namespaceOf(pod)) return false;
     const freed = namedClaims(departed.spec);
     return usesDisk(departed.spec, disksOf(pod.spec)) || namedClaims(pod.spec).some((name) => freed.includes(name));

@@ -1,7 +1,7 @@
 import { isEqual } from '../../kube/json.ts';
 import { REGION_LABEL, ZONE_LABEL } from '../../kube/nodes.ts';
 import type { Labels } from '../../kube/types/index.ts';
-import { nodeAdded, nodeRelabelled, ownClaimWritten, wasAdded, wasWritten } from '../events.ts';
+import { nodeAdded, nodeRelabelled, nodeRetainted, ownClaimWritten, wasAdded, wasWritten } from '../events.ts';
 import { type Filter, type Plugin, unresolvable, type Veto } from '../framework.ts';
 import { findClaim } from './claims.ts';
 
@@ -76,6 +76,12 @@ export const volumeZone: Plugin = {
     if (wasWritten(event, 'PersistentVolume')) {
       return !before || !isEqual(pinsOf('', before.metadata.labels), pinsOf('', after?.metadata.labels));
     }
-    return nodeAdded(event) || nodeRelabelled(event) || wasAdded(event, 'StorageClass') || ownClaimWritten(pod, event);
+    return (
+      nodeAdded(event) ||
+      nodeRetainted(event) ||
+      nodeRelabelled(event) ||
+      wasAdded(event, 'StorageClass') ||
+      ownClaimWritten(pod, event)
+    );
   },
 };
