@@ -12,7 +12,8 @@ export function findController(view: View, object: KubeObject): KubeObject | und
 /** The identity of the Deployment, StatefulSet, DaemonSet, Job or other controller behind a pod; its own if it has none. */
 export function workloadIdentity(view: View, pod: Pod): string {
   const controller = controllerOf(pod);
-  if (!controller || controller.kind === 'Node') return identityOf(pod);
+  // A static pod is held by its Node, and a stage by the pod that waits for it. Neither is a replica of its holder.
+  if (!controller || controller.kind === 'Node' || controller.kind === 'Pod') return identityOf(pod);
   const identity = ownerIdentity(pod, controller);
   const replicaSet = controller.kind === 'ReplicaSet' ? view.find(identity) : undefined;
   const above = replicaSet && controllerOf(replicaSet);

@@ -34,7 +34,7 @@ export function severityByReplicas({ before }: Trial, subject: string): Severity
 /** `Its only pod runs on node-1`, or `All 3 of its pods run on node-1`. */
 export function whereItRuns({ before }: Trial, subject: string): string {
   const pods = podsOfWorkload(before.view, subject).filter((pod) => isServing(before, pod));
-  const nodes = listed(unique(pods.map(({ spec }) => spec.nodeName ?? '')));
+  const nodes = listed(unique(pods.map(({ spec }) => spec.nodeName ?? '')).sort());
   if (pods.length === 1) return `Its only ${replicasOf(before, subject) > 1 ? 'serving ' : ''}pod runs on ${nodes}`;
   return `${pods.length === 2 ? 'Both' : `All ${pods.length}`} of its pods run on ${nodes}`;
 }

@@ -17,6 +17,8 @@ const LAST_LINES = 3;
 const MOST_CHANGES_REPLAYED = 200_000;
 /** What the lines around them imply. */
 const IMPLIED = new Set(['Created', 'Gone', 'Cordoned', 'Drained', 'NodeTainted', 'Upgrading', 'NodeJoined']);
+/** How the drill runs a Job again, which is no part of the Job's story. */
+const RERUN = new Set(['Deleted', 'Applied']);
 const STOPS_POD = new Set(['Evicted', 'Preempted', 'TaintManagerEviction', 'PodCollected']);
 
 /** Drills run unrecorded, for speed. The few that find something are played again to be told. */
@@ -34,20 +36,24 @@ function lineOf({ object, message, cause }: TimelineEntry): string {
 }
 
 /** The few lines of the trial that tell this finding's story. */
-export function timelineOf({ trial, subject, related = [], rule, trouble }: Observation): Moment[] {
+export function timelineOf({ trial, subject, related = [], rule, trouble, downtime }: Observation): Moment[] {
   if (rule === 'ineffective-constraint') return [];
   const { before, world } = trial;
   const owners = new Set([subject, ...related]);
-  const entries = entriesOf(trial);
   const isOwn = ({ owner }: TimelineEntry): boolean =>
     owner !== undefined &&
     (owners.has(owner) ||
       (owner.startsWith('Job:') && lineageOf(world.view, owner).some(({ kind }) => kind === 'CronJob')));
+  const all = entriesOf(trial);
+  // An outage that ends is told up to its last Ready pod, and not on to the clearing up.
+  const back = Number.isFinite(downtime) ? all.findLastIndex((entry) => entry.reason === 'Ready' && isOwn(entry)) : -1;
+  const entries = back < 0 ? all : all.slice(0, back + 1);
   const own = entries.filter(isOwn);
   const nodes = new Set(own.map(({ node }) => node));
   const explained = new Set(own.flatMap(({ reason, object }) => (STOPS_POD.has(reason) ? object : [])));
   const isTold = (entry: TimelineEntry, index: number): boolean => {
     if (IMPLIED.has(entry.reason) || (entry.reason === 'Killing' && explained.has(entry.object))) return false;
+    if (rule === 'job-retries-same-node' && RERUN.has(entry.reason)) return false;
     if (rule === 'unschedulable' && trouble && !entry.warning && entry.object !== `pod/${trouble.pod?.metadata.name}`)
       return false;
     if (entry.reason === 'Scheduled' && rule.endsWith('outage') && !entry.message.includes('after waiting'))

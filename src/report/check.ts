@@ -38,6 +38,7 @@ export function runsOf({ runs: { failed, of } }: Finding): string {
 }
 
 function timelineLines(finding: Finding, { width, paint }: Terminal): string[] {
+  if (finding.timeline.length === 0 && finding.runs.failed === finding.runs.of) return [];
   const times = finding.timeline.map(({ at }) => formatDuration(at * SECOND));
   const column = Math.max(5, ...times.map(({ length }) => length)) + INDENT.length;
   const lines = finding.timeline.flatMap(({ message }, i) => {

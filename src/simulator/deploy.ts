@@ -2,6 +2,7 @@ import type { Inputs, NotModelled } from '../kube/inputs.ts';
 import { keyOf } from '../kube/objects.ts';
 import { HOUR, MINUTE } from '../kube/time.ts';
 import type { KubeObject } from '../kube/types/index.ts';
+import { STAGE_LABEL } from '../policies/marks.ts';
 import { scaleDownController } from './autoscaling/scale-down.ts';
 import { cronJobController } from './batch/cron-job.ts';
 import { jobController } from './batch/job.ts';
@@ -70,7 +71,11 @@ export function restlessGap(why: string): NotModelled {
 /** Deploys the input and lets it come to rest. Pods that would finish keep running, so that they show where they landed. */
 export function deploy(inputs: Inputs, { seed = DEFAULT_SEED }: { seed?: number } = {}): Deployed {
   const plan = planOf(inputs);
-  const pods = [{ ...DEFAULT_BEHAVIOUR, runFor: Number.POSITIVE_INFINITY }];
+  const pods = [
+    // A stage must end, or the pod that waits for it would seem to have no node.
+    { ...DEFAULT_BEHAVIOUR, selector: { matchExpressions: [{ key: STAGE_LABEL, operator: 'Exists' as const }] } },
+    { ...DEFAULT_BEHAVIOUR, runFor: Number.POSITIVE_INFINITY },
+  ];
   const world = worldAtStart(plan, { ...DEFAULT_SETTINGS, seed, pods, cluster: { ...DEFAULT_CLUSTER, ...AT_REST } });
   const changed = applyPlan(world, plan);
   const restless = world.settle(settleLimit(world)) ? [] : [restlessGap(world.loop ?? 'pods keep being replaced')];

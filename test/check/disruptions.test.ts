@@ -8,6 +8,7 @@ import {
   HOST,
   node,
   nodes,
+  ours,
   patched,
   pod,
   statefulSet,
@@ -24,6 +25,15 @@ test('whatever blocks a drain is blamed, and not its neighbours', () => {
     budget('free', { maxUnavailable: 1 }),
   ]);
   expect(errorsOf(findings)).toEqual(['error drain-blocked deployment/held']);
+});
+
+test("an outage's timeline ends when the workload is back, though its dead node is cleared up later", () => {
+  const findings = findingsOf([ours('NodeGroup', 'pool', { size: 2, replace: true }), deployment('web')]);
+  const outage = findings.find(({ rule }) => rule === 'node-loss-outage');
+  expect(outage?.timeline.at(-1)).toEqual({
+    at: outage?.downtimeSeconds,
+    message: expect.stringContaining('is Ready'),
+  });
 });
 
 test('two budgets over one pod block its eviction, however lenient each is', () => {

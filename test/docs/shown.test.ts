@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { commandsOf, missingFrom, readsOnlyFiles } from './shown.ts';
 
-const block = (lang: string, ...lines: string[]) => ['```' + lang, ...lines, '```', ''].join('\n');
+const block = (lang: string, ...lines: string[]) => [`\`\`\`${lang}`, ...lines, '```', ''].join('\n');
 
 describe('the commands of a page', () => {
   it('are those of sh blocks, with the output that follows the last', () => {

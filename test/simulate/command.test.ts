@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { load } from 'js-yaml';
 import { describe, expect, test } from 'vitest';
 import { fixtureOf } from '../scenarios/inputs/index.ts';
-import { apart, asList, budget, deployment, nodes, ours, scenario } from '../support/builders.ts';
+import { apart, asList, budget, deployment, job, nodes, ours, scenario } from '../support/builders.ts';
 import { scratchFolder, stowage } from '../support/run.ts';
 
 function simulate(objects: object[], ...args: string[]) {
@@ -32,6 +32,52 @@ describe('stowage simulate', () => {
     expect(stdout).toMatch(
       /10s {2}Pending, with no node.*\n +8m {2}waiting for a new node to boot\n +10s {2}starting up/,
     );
+  });
+
+  test('tells the wait behind a scheduling gate from a lack of nodes', async () => {
+    const { stdout } = await simulate([
+      deployment('web', 1, { schedulingGates: [{ name: 'a' }] }),
+      scenario({ until: '1m' }),
+    ]);
+    expect(stdout).toMatch(/0 of 1 serving:\n +1m {2}held by a scheduling gate\n/);
+  });
+
+  test('does not take a placeholder that gives way for an outage, nor its preemptor for Pending', async () => {
+    const spare = ours('Headroom', 'spare', { slots: { count: 1, requests: { cpu: '3' } } });
+    const steps = [{ at: '1m', apply: job('render', {}, { cpu: '3' }) }];
+    const { stdout } = await simulate([...nodes(1), spare, scenario({ steps, until: '90s' })]);
+    expect(stdout).toMatch(/stowage-headroom-spare in stowage-system +0 +1 +- +- +30s +holds spare room/);
+    expect(stdout).toMatch(/render-\w+ is created on n1/);
+    expect(stdout).not.toMatch(/Where the time went|render-\w+ is Pending/);
+  });
+
+  test('does not warn that a finished pod goes with its node', async () => {
+    const steps = [{ at: '5m', remove: 'n1' }];
+    const { stdout } = await simulate([...nodes(1), job('render'), scenario({ steps, until: '10m' })]);
+    expect(stdout).toMatch(/render-\w+ is gone/);
+    expect(stdout).not.toContain('deleted by force');
+  });
+
+  test('shows how hard the pods work under each load, and how they are spread', async () => {
+    const steps = [
+      { at: '1m', load: { target: 'deployment/web', cpu: '300m' } },
+      { at: '3m', scale: { target: 'deployment/web', replicas: 4 } },
+    ];
+    const objects = [
+      ...nodes(2, { zone: 'a' }),
+      deployment('web'),
+      deployment('idle'),
+      scenario({ steps, until: '5m' }),
+    ];
+    const { stdout } = await simulate(objects);
+    expect(stdout.match(/.* under load\n( .*\n)+/g)?.map((table) => table.replace(/ {2,}/g, '|'))).toEqual([
+      [
+        'deployment/web under load',
+        '|From|For|Load|Serving|CPU of requests|Cluster|Spread',
+        '|1m|2m10s|300m CPU|1|300%|2 nodes|1 node in 1 zone, at most 1 on one',
+        '|3m10s|1m50s|300m CPU|4|75%|2 nodes|2 nodes in 1 zone, at most 2 on one\n',
+      ].join('\n'),
+    ]);
   });
 
   test('exits with 1 when an expectation fails, and with 0 when all hold', async () => {

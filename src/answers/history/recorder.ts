@@ -4,9 +4,12 @@ import type { Inputs } from '../../kube/inputs.ts';
 import { isKind } from '../../kube/kinds.ts';
 import { isNodeReady, zoneOf } from '../../kube/nodes.ts';
 import { identityOf, isDeleting, type Key, keyFor, keyOf } from '../../kube/objects.ts';
-import { isFinished, isReady } from '../../kube/pods.ts';
+import { isFinished, isReady, templateOf } from '../../kube/pods.ts';
+import { podRequests } from '../../kube/requests.ts';
 import { SECOND } from '../../kube/time.ts';
 import type { KubeObject, Node, Pod } from '../../kube/types/index.ts';
+import { HEADROOM_LABEL } from '../../policies/marks.ts';
+import { LOADS } from '../../simulator/autoscaling/load.ts';
 import { isMachineAlive } from '../../simulator/serving.ts';
 import type { Observer, World } from '../../simulator/world.ts';
 import { type SimulateOptions, type Simulation, simulate } from '../simulate.ts';
@@ -60,6 +63,7 @@ class HistoryRecorder implements Observer {
   }
 
   event(object: KubeObject, reason: string): void {
+    if (reason === 'LoadChanged') this.noteLoad(object);
     // A machine loses power without any change to its Node.
     const node = object.kind === 'Node' && this.world.view.get('Node', object.metadata.name);
     if (node) this.noteNode(node, false);
@@ -86,7 +90,17 @@ class HistoryRecorder implements Observer {
   private noteWanted(object: KubeObject, gone: boolean): void {
     const wanted = wantedBy(object);
     const workload = wanted === undefined ? undefined : this.workloads[this.workloadIndex(identityOf(object))];
-    if (workload) extend(workload.wanted, this.now(), gone ? 0 : wanted);
+    if (!workload) return;
+    if (object.metadata.labels?.[HEADROOM_LABEL]) workload.placeholder = true;
+    else extend(workload.wanted, this.now(), gone ? 0 : wanted);
+  }
+
+  private noteLoad(object: KubeObject): void {
+    const [total, template] = [this.world.memory(LOADS).get(identityOf(object)), templateOf(object)];
+    if (total === undefined || !template) return;
+    const workload = this.workloads[this.workloadIndex(identityOf(object))] as WorkloadHistory;
+    workload.load ??= { total: [], request: podRequests(template.spec).get('cpu') ?? 0 };
+    extend(workload.load.total, this.now(), total);
   }
 
   private nodeState(node: Node): NodeState {
@@ -109,6 +123,7 @@ class HistoryRecorder implements Observer {
     const alive = isMachineAlive(this.world, nodeName);
     if (isDeleting(pod)) return nodeName && !alive ? 'stranded' : 'stopping';
     if (isFinished(pod)) return pod.status?.phase === 'Failed' ? 'failed' : 'succeeded';
+    if (pod.spec.schedulingGates?.length) return 'gated';
     if (!nodeName) return this.expectingNode.has(history) ? 'booting' : 'pending';
     if (!this.world.view.get('Node', nodeName)) return 'orphaned';
     if (!alive) return this.nodes.get(nodeName)?.states.at(-1)?.value === 'unreachable' ? 'tolerating' : 'unnoticed';

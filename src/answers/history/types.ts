@@ -9,6 +9,8 @@ export const DELAYS = [
   /** Pending, with a node on its way for it. */
   'booting',
   'pending',
+  /** Held back from the scheduler by a scheduling gate. */
+  'gated',
   'attaching',
   'starting',
   /** Terminating on a dead machine. */
@@ -48,6 +50,10 @@ export interface WorkloadHistory {
   readonly serving: Phase<number>[];
   /** Empty for a workload that asks for no steady number of pods, such as a Job. */
   readonly wanted: Phase<number>[];
+  /** A Headroom's, whose pods serve nobody and are there to be preempted. */
+  placeholder?: boolean;
+  /** What `load` steps had its pods use together, and what each requests, in millicores. */
+  load?: { readonly total: Phase<number>[]; readonly request: number };
 }
 
 export interface Refusal {

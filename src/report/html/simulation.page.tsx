@@ -17,28 +17,31 @@ function Paragraphs({ lines, style }: { lines: readonly string[]; style?: string
   );
 }
 
-function Workloads({ table: [headings = [], ...rows] }: SimulationPageData): VNode {
+function Table({ title, table: [headings = [], ...rows] }: Pick<SimulationPageData, 'title' | 'table'>): VNode {
   return (
-    <div class="scrolls">
-      <table aria-label="Workloads">
-        <thead>
-          <tr>
-            {headings.map((heading) => (
-              <th key={heading}>{heading}</th>
-            ))}
-          </tr>
-        </thead>
-        <tbody>
-          {rows.map((row) => (
-            <tr key={row[0]}>
-              {row.map((cell, column) => (
-                <td key={headings[column]}>{cell}</td>
+    <>
+      <h2>{title}</h2>
+      <div class="scrolls">
+        <table aria-label={title}>
+          <thead>
+            <tr>
+              {headings.map((heading) => (
+                <th key={heading}>{heading}</th>
               ))}
             </tr>
-          ))}
-        </tbody>
-      </table>
-    </div>
+          </thead>
+          <tbody>
+            {rows.map((row) => (
+              <tr key={row[0]}>
+                {row.map((cell, column) => (
+                  <td key={headings[column]}>{cell}</td>
+                ))}
+              </tr>
+            ))}
+          </tbody>
+        </table>
+      </div>
+    </>
   );
 }
 
@@ -99,8 +102,10 @@ function SimulationPage(data: SimulationPageData): VNode {
         <p class="faint">{counted(podsLeftOut, 'quiet pod')} are counted in the plots, but have no bar.</p>
       )}
       {accounts.length > 0 && <Accounts {...data} />}
-      <h2>Workloads</h2>
-      <Workloads {...data} />
+      {data.loads.map((load) => (
+        <Table key={load.title} {...load} />
+      ))}
+      <Table title="Workloads" table={data.table} />
       <h2>Events</h2>
       <Events {...data} />
       {notModelled.length > 0 && <h2>Not modelled</h2>}

@@ -16,6 +16,7 @@ const CAUSES: Readonly<Record<Cause, string>> = {
   tolerating: 'on an unreachable node, waiting out its toleration or the eviction brake',
   orphaned: 'on a node that was gone, until the garbage collector deleted it',
   pending: 'Pending, with no node to take it',
+  gated: 'held by a scheduling gate',
   booting: 'waiting for a new node to boot',
   attaching: 'waiting for its disk to leave another node',
   starting: 'starting up',

@@ -92,6 +92,8 @@ function withoutImplied(instant: readonly TimelineEvent[]): TimelineEvent[] {
   const created = podsWith((reason) => reason === 'Created');
   const implied: Readonly<Record<string, Set<string>>> = {
     Created: podsWith((reason) => reason === 'Scheduled' || reason === 'FailedScheduling'),
+    // It preempted, and had its place at once.
+    FailedScheduling: podsWith((reason) => reason === 'Scheduled'),
     Killing: podsWith((reason) => STOPPING.includes(reason)),
   };
   return instant

@@ -7,6 +7,7 @@ import type { WorkloadSummary } from '../../simulator/recording/summary.ts';
 import type { ExpectationResult } from '../../simulator/scenario/expectations.ts';
 import type { Step } from '../../simulator/scenario/schema.ts';
 import { seconds } from '../seconds.ts';
+import { type LoadTable, loadTablesOf } from './load.ts';
 import { titleOf } from './names.ts';
 import { describeStep } from './steps.ts';
 
@@ -30,6 +31,7 @@ export interface Summary {
   readonly setting: readonly string[];
   /** The first row is the headings. */
   readonly table: readonly (readonly string[])[];
+  readonly loads: readonly LoadTable[];
   readonly notes: readonly string[];
   /** Blocked steps, and a cluster that never came to rest. */
   readonly warnings: readonly string[];
@@ -48,15 +50,21 @@ function underSeeds(seeds: readonly number[], runs: Runs): string {
   return ` in ${seeds.length} of ${runs.seeds.length} runs${seeds.length < runs.seeds.length ? ` (${which})` : ''}`;
 }
 
-function rowOf(summary: WorkloadSummary, ranges: WorkloadRanges | undefined): string[] {
+/** Jobs and pods that succeed are meant to stop. */
+function isMeantToStop({ workload, succeeded }: WorkloadSummary): boolean {
+  return workload.startsWith('job/') || succeeded > 0;
+}
+
+function rowOf(summary: WorkloadSummary, ranges: WorkloadRanges | undefined, placeholder: boolean): string[] {
   const cell = (
     field: Exclude<keyof WorkloadRanges, 'namespace' | 'workload'>,
     format?: (value: number) => string,
   ): string => ranged(ranges?.[field] ?? [summary[field], summary[field]], format);
-  const { workload, terminating, succeeded, failed, condition } = summary;
-  // A Job is meant to stop.
-  const availability = workload.startsWith('job/') ? ['-', '-'] : [cell('minReady'), cell('downtimeSeconds', seconds)];
+  const { terminating, succeeded, failed, condition } = summary;
+  const availability =
+    placeholder || isMeantToStop(summary) ? ['-', '-'] : [cell('minReady'), cell('downtimeSeconds', seconds)];
   const notes = [
+    placeholder && 'holds spare room',
     condition,
     succeeded && `${succeeded} succeeded`,
     failed && `${failed} failed`,
@@ -97,11 +105,15 @@ function isSmoothJob({ condition, failed, longestWaitSeconds }: WorkloadSummary)
   return condition === 'Complete' && failed === 0 && longestWaitSeconds === 0;
 }
 
-function tableOf(workloads: readonly WorkloadSummary[], runs: Runs | undefined, most: number): string[][] {
+function tableOf(workloads: readonly WorkloadSummary[], { runs, history }: Reported, most: number): string[][] {
+  const placeholders = new Set(history.workloads.filter(({ placeholder }) => placeholder).map(titleOf));
   const ranges = new Map(runs?.workloads.map((range) => [titleOf(range), range]));
   const shown =
     workloads.length > most ? workloads.toSorted((a, b) => trouble(b) - trouble(a)).slice(0, most) : workloads;
-  return [HEADINGS, ...shown.map((summary) => rowOf(summary, ranges.get(titleOf(summary))))];
+  return [
+    HEADINGS,
+    ...shown.map((summary) => rowOf(summary, ranges.get(titleOf(summary)), placeholders.has(titleOf(summary)))),
+  ];
 }
 
 function settingOf({ simulation, history, runs }: Reported): string[] {
@@ -156,7 +168,8 @@ export function summaryOf(reported: Reported, mostWorkloads: number): Summary {
   return {
     title: `Scenario ${scenario}`,
     setting: settingOf(reported),
-    table: tableOf(workloads, reported.runs, mostWorkloads),
+    table: tableOf(workloads, reported, mostWorkloads),
+    loads: loadTablesOf(reported.history, mostWorkloads),
     notes: [
       hidden > 0 && cut,
       smooth.size > 0 && `${counted(smooth.size, 'other Job')} completed with no failure and no wait.`,

@@ -61,6 +61,7 @@ export function simulationLines(reported: Reported, all: boolean, terminal: Term
       terminal,
     ),
     ...section('Where the time went', accountLines(reported, terminal), terminal),
+    ...summary.loads.flatMap(({ title, table }) => section(printable(title), columns(table, '  '), terminal)),
     ...section(headings, rows, terminal),
     '',
     ...summary.notes.flatMap((line) => wrap(line, width)),

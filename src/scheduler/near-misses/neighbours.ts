@@ -13,14 +13,15 @@ import { likelyMeant } from './nodes.ts';
 const FIRST_POD = 'A first pod needs no company if it matches its own affinity.';
 
 /** The label is on a workload's own metadata, from where no pod inherits it. */
-function labelOnWorkload(workload: KubeObject, term: PodAffinityTerm): NearMiss {
+function labelOnWorkload(workload: KubeObject, all: readonly KubeObject[], term: PodAffinityTerm): NearMiss {
   const wanted = formatSelector(term.labelSelector);
   const keys = requirementsOf(term.labelSelector).map(({ key }) => key);
   const labels = Object.fromEntries(
     Object.entries(workload.metadata.labels ?? {}).filter(([key]) => keys.includes(key)),
   );
+  const where = all.length > 1 ? 'themselves, not on their pod templates' : 'itself, not on its pod template';
   return {
-    hint: `No pod has the label ${wanted}. It is on ${referenceTo(workload)} itself, not on its pod template (spec.template.metadata.labels). ${FIRST_POD}`,
+    hint: `No pod has the label ${wanted}. It is on ${listed(all.map(referenceTo))} ${where} (spec.template.metadata.labels). ${FIRST_POD}`,
     correction: {
       title: `add ${wanted} to the pod template of ${referenceTo(workload)}`,
       relabel: { workload: identityOf(workload), labels },
@@ -69,7 +70,7 @@ function affinityMisses(view: View, pod: Pod, term: PodAffinityTerm): NearMiss[]
         isSelected(workload) &&
         !selects(term.labelSelector, templateOf(workload)?.metadata?.labels),
     );
-  if (mislabelled.length > 0) return mislabelled.map((workload) => labelOnWorkload(workload, term));
+  if (mislabelled.length > 0) return mislabelled.map((workload) => labelOnWorkload(workload, mislabelled, term));
   const elsewhere = unique(pods.filter(isSelected).map(namespaceOf));
   if (elsewhere.length > 0) return [inOtherNamespaces(term, elsewhere)];
   return [

@@ -15,12 +15,12 @@ export function setLoad(world: World, workload: KubeObject, millicores: number):
     : undefined;
   const loaded = service ?? workload;
   const autoscaler = autoscalerOf(world.view, identityOf(loaded));
+  world.memory(LOADS).set(identityOf(loaded), millicores);
   world.emit(
     workload,
     'LoadChanged',
     `the load on ${referenceTo(loaded)} is now ${formatAmount('cpu', millicores)} CPU`,
   );
-  world.memory(LOADS).set(identityOf(loaded), millicores);
   if (autoscaler) world.wake(hpaController, keyOf(autoscaler));
   if (isKind(loaded, 'KnativeService')) world.wake(knativeController, keyOf(loaded));
 }

@@ -19,7 +19,7 @@ const QUARANTINE = 40 * SECOND;
 const COLLECT_AT = new Slot<number>();
 
 function* collect(world: World, pod: Pod, why: string): Writes<void> {
-  yield warning(pod, 'PodCollected', `${pod.metadata.name} is deleted by force: ${why}`);
+  if (!isFinished(pod)) yield warning(pod, 'PodCollected', `${pod.metadata.name} is deleted by force: ${why}`);
   const failed =
     isHeldByFinalizer(pod) && !isFinished(pod)
       ? yield* updateStatus({ ...pod, status: { ...pod.status, phase: 'Failed' } })

@@ -22,7 +22,7 @@ export interface Lane {
 }
 
 const OVER: readonly PodState[] = ['succeeded', 'failed', 'gone'];
-const UNBOUND: readonly PodState[] = ['pending', 'booting'];
+const UNBOUND: readonly PodState[] = ['gated', 'pending', 'booting'];
 /** Steps between ticks that read well as durations. */
 const TICK_STEPS = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21_600, 43_200, 86_400];
 const MOST_TICKS = 10;

@@ -10,6 +10,7 @@ interface Look {
 
 export const POD_LOOKS: Readonly<Record<PodState, Look>> = {
   pending: { tone: 'wait', words: 'Pending' },
+  gated: { tone: 'wait', words: 'held by a scheduling gate' },
   booting: { tone: 'wait', words: 'Pending while a node boots' },
   attaching: { tone: 'wait', words: 'waiting for its disk' },
   starting: { tone: 'busy', words: 'starting' },

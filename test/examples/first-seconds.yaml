@@ -1,0 +1,4 @@
+apiVersion: stowage.dev/v1alpha1
+kind: Scenario
+metadata: { name: first-seconds }
+spec: { until: 20s }
