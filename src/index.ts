@@ -8,23 +8,13 @@ import type {
   CheckOptions,
   CheckResult,
   ExplainResult,
-  Finding,
   Options,
   PlaceResult,
   SimulateOptions,
   SimulateResult,
 } from './library/types.ts';
 
-export type {
-  CheckOptions,
-  CheckResult,
-  ExplainResult,
-  Finding,
-  Options,
-  PlaceResult,
-  SimulateOptions,
-  SimulateResult,
-};
+export * from './library/types.ts';
 export { InputError };
 
 /** What `-o json` prints, and the caller's own to change: the engine's objects are shared between calls. */
