@@ -14,6 +14,7 @@ import { podRequests } from '../kube/requests.ts';
 import { formatDuration, MINUTE, SECOND } from '../kube/time.ts';
 import type { Node, Pod } from '../kube/types/index.ts';
 
+import { servingCount } from '../simulator/serving.ts';
 import type { World } from '../simulator/world.ts';
 import { successorOf } from './symptom.ts';
 import type { Passed } from './verify.ts';
@@ -69,8 +70,12 @@ function nodeLoss(whole: Stage, rule: Rule, subject: string): string | undefined
   if (node === undefined) return undefined;
   const serving = (action: Action): string => servingIn([stage.play([action], { limit: WATCHED_FOR })], subject);
   if (rule.startsWith('node-loss-')) return `Losing ${node} leaves ${serving({ fail: node })}.`;
-  if (/^(drain-|upgrade-|scale-down-)/.test(rule))
-    return `A drain of ${node} finishes, with ${serving({ drain: node })}.`;
+  if (rule.startsWith('scale-down-')) {
+    const trial = stage.play([{ scaleDown: node }]);
+    if (trial.world.view.get('Node', node)) return `The autoscaler leaves ${node} in place.`;
+    return `The autoscaler can remove ${node}, with ${servingIn([trial], subject)}.`;
+  }
+  if (/^(drain|upgrade)-/.test(rule)) return `A drain of ${node} finishes, with ${serving({ drain: node })}.`;
   const isOnSpot = rule === 'spot-outage' && isSpot(stage.world.view.get('Node', node) as Node);
   return isOnSpot ? `A reclaim of ${node} leaves ${serving({ reclaim: node })}.` : undefined;
 }
@@ -100,9 +105,10 @@ export function rehearsal(stage: Stage, observation: Observation): string | unde
 }
 
 function replacement(trials: readonly Trial[], subject: string): string | undefined {
-  const stopsPods = trials.some(({ log }) =>
-    log.pointsOf(subject).some(({ count }, i, all) => count < (all[i - 1]?.count ?? 0)),
-  );
+  const stopsPods =
+    trials[0] &&
+    servingCount(trials[0].before, subject) > 0 &&
+    trials.some(({ log }) => log.pointsOf(subject).some(({ count }, i, all) => count < (all[i - 1]?.count ?? 0)));
   return stopsPods && !subject.startsWith('Job:')
     ? `Applying it replaces the pods, with ${servingIn(trials, subject)}.`
     : undefined;

@@ -44,3 +44,9 @@ export function without(spec: PodSpec, path: Path): PodSpec {
 export function domainsOf(topologyKey: string): string {
   return topologyKey === HOSTNAME_LABEL ? 'nodes' : topologyKey === ZONE_LABEL ? 'zones' : topologyKey;
 }
+
+/** The API server refuses two spread constraints of one key and strictness, which edits that are each valid can add up to. */
+export function hasTwinSpreads(spec: PodSpec): boolean {
+  const keys = spreadConstraints(spec).map(({ rule }) => `${rule.topologyKey} ${rule.whenUnsatisfiable}`);
+  return new Set(keys).size < keys.length;
+}

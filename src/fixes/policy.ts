@@ -60,7 +60,7 @@ export function addAdmissionPolicy<Name extends CapabilityName>(
 ): Pick<Proposal, 'edits' | 'manual'> {
   const { edits, manual } = addPolicy(symptom, capability, settings);
   const { subject } = symptom.observation;
-  const restart = `Restart ${nameOf(subject)} afterwards: the policy acts only on new pods.`;
+  const restart = `Then replace the pods of ${nameOf(subject)}: the policy acts only on new ones.`;
   return { edits, manual: { text: manual ? `${manual.text} ${restart}` : restart, restarts: subject } };
 }
 

@@ -5,9 +5,11 @@ import type { Found } from '../drills/examine.ts';
 import type { Severity } from '../drills/rules.ts';
 import { Stage } from '../drills/stage.ts';
 import type { Edit } from '../kube/edits.ts';
+import { templateOf } from '../kube/pods.ts';
 import { whyPending } from '../simulator/diagnosis.ts';
 import { costOf, rehearsal } from './cost.ts';
 import type { Draft } from './draft.ts';
+import { hasTwinSpreads } from './pod-rules.ts';
 import { type ManualStep, PRICE, type Proposal } from './proposal.ts';
 import { REMEDIES } from './remedies/index.ts';
 import { Symptom } from './symptom.ts';
@@ -77,7 +79,10 @@ function extensions(
   return REMEDIES.flatMap((remedy) => [...remedy(symptom)])
     .filter(({ edits, manual }) => edits.length > 0 || (manual && manual.text === undefined))
     .filter((next) => proposals.every((taken) => settingOf(taken) !== settingOf(next)))
-    .map((next) => ({ proposals: [...proposals, next], draft: draft.with(next.edits), price: price + next.price }));
+    .map((next) => ({ proposals: [...proposals, next], draft: draft.with(next.edits), price: price + next.price }))
+    .filter((next) =>
+      next.draft.revisions().every(({ after }) => !hasTwinSpreads(templateOf(after)?.spec ?? { containers: [] })),
+    );
 }
 
 function dearestOf(proposals: readonly Proposal[]): number {
@@ -104,7 +109,8 @@ function ranked(found: Weighed, combination: Combination, passed: Passed): Ranke
   const { proposals, draft, price } = combination;
   const tradeOffs = proposals.flatMap(({ tradeOff }) => tradeOff ?? []);
   const cost = costOf(found.observation, passed, tradeOffs);
-  const harm = unique(passed.sideEffects.map(({ rule }) => rule)).length + sumOf(passed.transition.preempted, () => 1);
+  const warnings = unique(passed.sideEffects.map(({ rule }) => rule));
+  const harm = sumOf(warnings, (rule) => (rule.endsWith('-outage') ? 1 : 0.5)) + passed.transition.preempted.length;
   // An error is worth a drastic fix, if there is no other. A warning is not.
   const writable =
     !needsHands(proposals) && dearestOf(proposals) < (found.severity === 'error' ? PRICE.sacrifice : PRICE.drastic);
@@ -130,7 +136,7 @@ function forFirstDeploy(found: Found, combination: Combination, failed: Failed, 
   if (!(deployed instanceof Stage)) return [];
   const fix = {
     title: `${titleOf(combination)}, but only if it is not running yet`,
-    cost: `${rehearsal(deployed, found.observation)} Applied over running pods it hangs, since they keep the old rule: ${whyPending(trial.world, pod)}.`,
+    cost: `${rehearsal(deployed, found.observation)} Applied over running pods it hangs. They keep the old rule: ${whyPending(trial.world, pod)}.`,
     verified: false,
     writable: false,
     steps: detour(found, combination, failed.observation, verifier),

@@ -28,8 +28,8 @@ const GRAVE: ReadonlySet<Rule> = new Set([
   'scale-down-outage',
 ]);
 
-/** Once a workload runs, it has the warnings that it always had coming. Only these can be a fix's own doing. */
-const SELF_MADE: ReadonlySet<Rule> = new Set(['ineffective-constraint', 'placement-leak', 'rollout-outage']);
+/** Once a workload runs, it has the warnings that it always had coming. These, though, are a fix's own doing. */
+const SELF_MADE: ReadonlySet<Rule> = new Set(['ineffective-constraint', 'placement-leak']);
 
 const GRAVE_DRILLS = DRILLS.filter(({ rules }) => rules.some((rule) => GRAVE.has(rule)));
 
@@ -134,9 +134,9 @@ export class Verifier {
     const drills = this.drillsFor(found, draft, way, withWarnings);
     const { fault, warnings } = this.drill(found, draft, way.stage, drills, withWarnings);
     if (fault) return { passed: false, observation: fault, onTheWay: fault.trial === way.stage.arrival };
-    const sideEffects = warnings.filter(
-      ({ rule }) => found.observation.rule !== 'unschedulable' || SELF_MADE.has(rule),
-    );
+    const isSelfMade = (rule: Rule): boolean =>
+      SELF_MADE.has(rule) || (rule === 'rollout-outage' && draft.edits.some((edit) => isEditOf(edit, STRATEGY)));
+    const sideEffects = warnings.filter(({ rule }) => found.observation.rule !== 'unschedulable' || isSelfMade(rule));
     return { passed: true, transition: way, steps: way.steps, sideEffects };
   }
 

@@ -4,6 +4,11 @@ import { appended, domainsOf, hardSpreads, PREFERRED, requiredTerms, STRONGEST_W
 import { PRICE, type Proposal } from '../proposal.ts';
 import type { Symptom } from '../symptom.ts';
 
+/** A pod that waits out a drain is the usual price of a hard rule, and seldom a reason to give the rule up. */
+function priceOf(symptom: Symptom): number {
+  return symptom.is('drain-stranded') ? PRICE.drastic : PRICE.loosening;
+}
+
 function* softerAffinity(symptom: Symptom, side: 'podAffinity' | 'podAntiAffinity'): Iterable<Proposal> {
   const [apart, terms] = [side === 'podAntiAffinity', requiredTerms(symptom.spec, side)];
   const refused = symptom
@@ -16,7 +21,7 @@ function* softerAffinity(symptom: Symptom, side: 'podAffinity' | 'podAntiAffinit
     yield {
       title: `make the ${apart ? 'anti-affinity' : 'pod affinity'}${which} a preference`,
       // Pods that must be together often cannot work apart.
-      price: apart ? PRICE.loosening : PRICE.drastic,
+      price: apart ? priceOf(symptom) : PRICE.drastic,
       edits: symptom.setSpec(without(appended(symptom.spec, ['affinity', side, PREFERRED], preference), path)),
       tradeOff: `Nothing then guarantees that the pods stay ${apart ? 'apart' : 'together'}.`,
     };
@@ -33,7 +38,7 @@ export function* soften(symptom: Symptom): Iterable<Proposal> {
     const soft = { ...rule, whenUnsatisfiable: 'ScheduleAnyway', minDomains: undefined };
     yield {
       title: `make the spread over ${domainsOf(rule.topologyKey)} a preference`,
-      price: PRICE.loosening,
+      price: priceOf(symptom),
       edits: symptom.setSpec(withValueAt(symptom.spec, path, soft)),
       tradeOff: 'Nothing then guarantees an even spread.',
     };

@@ -3,40 +3,56 @@ import { valueAt } from '../../kube/json.ts';
 import { HOSTNAME_LABEL, ZONE_LABEL } from '../../kube/nodes.ts';
 import { labelValue } from '../../kube/selectors.ts';
 import { likelyMeant } from '../../scheduler/near-misses/nodes.ts';
-import { domainsOf, hardSpreads, type Located, requiredTerms } from '../pod-rules.ts';
+import { domainsOf, hardSpreads, type Located, requiredTerms, spreadConstraints, without } from '../pod-rules.ts';
 import { possibleNodes } from '../pools.ts';
 import { PRICE, type Proposal } from '../proposal.ts';
 import type { Symptom } from '../symptom.ts';
 
 type Keyed = Located<{ topologyKey: string }>;
 
+function domainCount(symptom: Symptom, key: string): number {
+  return unique(possibleNodes(symptom).flatMap(({ metadata }) => labelValue(metadata.labels, key) ?? [])).length;
+}
+
 function rulesAtFault(symptom: Symptom): Keyed[] {
   const { spec, fieldInSpec: path } = symptom;
   const rule = path && (valueAt(spec, path) as Keyed['rule'] | undefined);
   if (symptom.is('ineffective-constraint')) return path && rule?.topologyKey ? [{ rule, path }] : [];
+  if (symptom.observation.rule.endsWith('-outage') && symptom.replicas > 1)
+    return [...spreadConstraints(spec), ...requiredTerms(spec, 'podAntiAffinity')].filter(
+      (each) => domainCount(symptom, each.rule.topologyKey) < 2,
+    );
   const refusing = [...symptom.obstacles('PodTopologySpread'), ...symptom.obstacles('InterPodAffinity')];
   return [...hardSpreads(spec), ...requiredTerms(spec, 'podAntiAffinity')].filter((each) =>
-    refusing.some(({ topologyKey }) => topologyKey === each.rule.topologyKey),
+    refusing.some((obstacle) => obstacle.topologyKey === each.rule.topologyKey),
   );
 }
 
-/** Moves a rule to another key: from one that no node has or all share, or from zones to the more numerous nodes. */
-export function* topologyKey(symptom: Symptom): Iterable<Proposal> {
-  for (const { rule, path } of rulesAtFault(symptom)) {
-    const sets = possibleNodes(symptom).map(({ metadata }) => metadata.labels);
-    const domainCount = (key: string): number => unique(sets.flatMap((labels) => labelValue(labels, key) ?? [])).length;
-    const old = rule.topologyKey;
-    const isIdle = domainCount(old) < 2;
-    const meant = domainCount(old) === 0 ? likelyMeant({ key: old, operator: 'Exists' }, sets)?.key : undefined;
-    const keys = unique([meant ?? [], isIdle && /zone/i.test(old) ? ZONE_LABEL : [], HOSTNAME_LABEL].flat());
-    for (const [rank, key] of keys.filter((other) => domainCount(other) > 1).entries()) {
-      yield {
-        title: `move the rule from ${domainsOf(old)} to ${domainsOf(key)}`,
-        price: (isIdle ? PRICE.tuning : PRICE.loosening - 0.5) + rank / 2,
-        edits: symptom.setOnPods(['spec', ...path, 'topologyKey'], key),
-        tradeOff: isIdle ? undefined : `Pods may then gather in one of the ${domainsOf(old)}.`,
-        setting: `key of ${path.join('.')}`,
-      };
-    }
+function* rekey(symptom: Symptom, { rule: { topologyKey: old }, path }: Keyed): Iterable<Proposal> {
+  const sets = possibleNodes(symptom).map(({ metadata }) => metadata.labels);
+  const isIdle = domainCount(symptom, old) < 2;
+  const meant = domainCount(symptom, old) === 0 ? likelyMeant({ key: old, operator: 'Exists' }, sets)?.key : undefined;
+  const aboutZones = /zone/i.test(old) || symptom.is('zone-loss-outage');
+  const keys = unique([meant ?? [], isIdle && aboutZones ? ZONE_LABEL : [], HOSTNAME_LABEL].flat());
+  const setting = `key of ${path.join('.')}`;
+  for (const [rank, key] of keys.filter((other) => domainCount(symptom, other) > 1).entries()) {
+    yield {
+      title: `change the topologyKey from ${old} to ${key}`,
+      price: (isIdle ? PRICE.slip + 0.5 : PRICE.loosening - 0.5) + rank / 2,
+      edits: symptom.setOnPods(['spec', ...path, 'topologyKey'], key),
+      tradeOff: isIdle ? undefined : `Pods may then gather in one of the ${domainsOf(old)}.`,
+      setting,
+    };
   }
+  const isSpreadAnyway = spreadConstraints(symptom.spec).some(({ rule }) => rule.topologyKey === HOSTNAME_LABEL);
+  if (isIdle && isSpreadAnyway && path[0] === 'topologySpreadConstraints' && symptom.is('ineffective-constraint')) {
+    const edits = symptom.setSpec(without(symptom.spec, path));
+    const tradeOff = `Should the cluster get more ${domainsOf(old)}, nothing spreads the pods over them.`;
+    yield { title: `take out the spread over ${old}`, price: PRICE.drastic, edits, tradeOff, setting };
+  }
+}
+
+/** Moves a rule to another key: from one that no node has or all share, or from zones to the more numerous nodes. */
+export function topologyKey(symptom: Symptom): Iterable<Proposal> {
+  return rulesAtFault(symptom).flatMap((rule) => [...rekey(symptom, rule)]);
 }
