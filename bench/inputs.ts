@@ -102,14 +102,19 @@ export function* fullSizePods(count: number): Iterable<KubeObject> {
   for (let i = 0; i < nodes; i++) yield node(`n${i}`, { cpu: '32' });
   for (let i = 0; i < count; i++) {
     const app = `app${Math.floor(i / 10)}`;
-    const made = typicalPod(`${app}-${i}`, `team-${Math.floor(i / 10) % NAMESPACES}`, app, `n${i % nodes}`);
+    const made = typicalPod(`team-${Math.floor(i / 10) % NAMESPACES}`, app);
     const metadata = {
+      name: `${app}-${i}`,
       uid: `pod-${i}`,
       ownerReferences: [{ apiVersion: 'apps/v1', kind: 'ReplicaSet', name: `${app}-abc`, uid: app, controller: true }],
       managedFields: [
         { manager: 'kube-controller-manager', operation: 'Update', fieldsV1: ownedFields(made.spec.containers[0]) },
       ],
     };
-    yield patched(made, { metadata, status: { phase: 'Running', conditions: [{ type: 'Ready', status: 'True' }] } });
+    yield patched(made, {
+      metadata,
+      spec: { nodeName: `n${i % nodes}` },
+      status: { phase: 'Running', conditions: [{ type: 'Ready', status: 'True' }] },
+    });
   }
 }

@@ -17,11 +17,15 @@ class Layer<V> {
 
   forEach(visit: (value: V, key: string) => void): void {
     const { below, written, removed } = this;
-    below?.forEach((value, key) => {
+    if (!below) {
+      written.forEach(visit);
+      return;
+    }
+    below.forEach((value, key) => {
       if (!removed?.has(key)) visit(written.get(key) ?? value, key);
     });
     written.forEach((value, key) => {
-      if (below?.get(key) === undefined || removed?.has(key)) visit(value, key);
+      if (below.get(key) === undefined || removed?.has(key)) visit(value, key);
     });
   }
 }
@@ -44,11 +48,11 @@ export class Table<V extends NonNullable<unknown>> {
   }
 
   get(key: string): V | undefined {
-    return this.top.get(key);
+    return this.count === 0 ? undefined : this.top.get(key);
   }
 
   has(key: string): boolean {
-    return this.top.get(key) !== undefined;
+    return this.get(key) !== undefined;
   }
 
   set(key: string, value: V): void {
@@ -85,6 +89,7 @@ export class Table<V extends NonNullable<unknown>> {
   }
 
   keys(): string[] {
+    if (!this.top.below) return [...this.top.written.keys()];
     const keys: string[] = [];
     this.forEach((_, key) => {
       keys.push(key);
@@ -93,6 +98,7 @@ export class Table<V extends NonNullable<unknown>> {
   }
 
   fork(): Table<V> {
+    if (this.count === 0) return new Table();
     // A layer that holds most of the rows has paid for a copy, which spares every later lookup the layers below.
     const { depth, written } = this.top;
     if (depth >= DEEPEST || (depth > 0 && written.size * 2 > this.count)) this.flatten();

@@ -1,14 +1,8 @@
 import TinyQueue from 'tinyqueue';
-import { Table } from '../collections/table.ts';
 import type { Outcome } from '../control/reconciler.ts';
 import type { Key } from '../kube/objects.ts';
 import { nextTick, SECOND } from '../kube/time.ts';
-
-/** One controller, by its place in the list, and one of its keys. */
-export interface Task {
-  readonly controller: number;
-  readonly key: Key;
-}
+import { KeyQueue, type Task, TaskTable } from './tasks.ts';
 
 interface Timer extends Task {
   readonly at: number;
@@ -31,40 +25,8 @@ function backoff(failures: number): number {
   return Math.min(LONGEST_BACKOFF, FIRST_BACKOFF * 2 ** failures);
 }
 
-function idOf({ controller, key }: Task): string {
-  return `${controller} ${key}`;
-}
-
 function byTime(a: Timer, b: Timer): number {
   return a.at - b.at || a.sequence - b.sequence;
-}
-
-/** First in, first out, without repeats. */
-class KeyQueue {
-  private keys: Key[] = [];
-  private head = 0;
-  private readonly queued = new Set<Key>();
-
-  add(key: Key): void {
-    if (this.queued.has(key)) return;
-    this.queued.add(key);
-    this.keys.push(key);
-  }
-
-  take(): Key | undefined {
-    const key = this.keys[this.head];
-    if (key === undefined) return undefined;
-    this.queued.delete(key);
-    if (++this.head === this.keys.length) {
-      this.keys = [];
-      this.head = 0;
-    }
-    return key;
-  }
-
-  remaining(): Key[] {
-    return this.keys.slice(this.head);
-  }
 }
 
 /** What the controllers have to do now and later, as plain data, so that it forks. */
@@ -74,9 +36,9 @@ export class Agenda {
   private firstBusy = 0;
   private timers = new TinyQueue<Timer>([], byTime);
   /** Each task's one live timer. The heap drops the others as they surface. */
-  private live = new Table<Timer>();
-  private parked = new Table<Parked>();
-  private failures = new Table<number>();
+  private live = new TaskTable<Timer>();
+  private parked: TaskTable<Parked> | undefined;
+  private failures = new TaskTable<number>();
   private sequence = 0;
 
   fork(): Agenda {
@@ -85,7 +47,7 @@ export class Agenda {
       for (const key of queue?.remaining() ?? []) fork.wake(controller, key);
     fork.timers = new TinyQueue(this.live.values(), byTime);
     fork.live = this.live.fork();
-    fork.parked = this.parked.fork();
+    fork.parked = this.parked?.fork();
     fork.failures = this.failures.fork();
     fork.sequence = this.sequence;
     return fork;
@@ -108,14 +70,12 @@ export class Agenda {
 
   /** Replaces the task's timer by what its last run asked for. */
   plan(task: Task, outcome: Outcome, now: number, changedSomething: boolean): void {
-    if (outcome.next === 'never' && this.live.size + this.parked.size + this.failures.size === 0) return;
-    const id = idOf(task);
-    this.live.delete(id);
-    this.parked.delete(id);
-    if (outcome.next !== 'retry') this.failures.delete(id);
+    this.live.delete(task);
+    this.parked?.delete(task);
+    if (outcome.next !== 'retry') this.failures.delete(task);
     if (outcome.next === 'never') return;
     if (outcome.next === 'at') {
-      this.setTimer(id, task, Math.max(now, outcome.at));
+      this.setTimer(task, Math.max(now, outcome.at));
       return;
     }
     const { every, orAt = Number.POSITIVE_INFINITY } = outcome.next === 'poll' ? outcome : { every: undefined };
@@ -124,22 +84,23 @@ export class Agenda {
       this.resume(parked, now);
       return;
     }
-    this.parked.set(id, parked);
-    if (Number.isFinite(orAt)) this.setTimer(id, task, Math.max(now, orAt));
+    this.parked ??= new TaskTable();
+    this.parked.set(task, parked);
+    if (Number.isFinite(orAt)) this.setTimer(task, Math.max(now, orAt));
   }
 
   /** Something changed: every parked task gets the timer that it would have had, had it never stopped. */
   unpark(now: number): void {
-    if (this.parked.size === 0) return;
+    if (!this.parked) return;
     const parked = this.parked.values();
-    this.parked = new Table();
+    this.parked = undefined;
     for (const task of parked) this.resume(task, now);
   }
 
   /** When the next timer fires; undefined when only parked tasks are left. */
   nextTime(): number | undefined {
     for (let timer = this.timers.peek(); timer; timer = this.timers.peek()) {
-      if (this.live.get(idOf(timer)) === timer) return timer.at;
+      if (this.live.get(timer) === timer) return timer.at;
       this.timers.pop();
     }
     return undefined;
@@ -148,28 +109,27 @@ export class Agenda {
   wakeDue(now: number): void {
     while ((this.nextTime() ?? Number.POSITIVE_INFINITY) <= now) {
       const timer = this.timers.pop() as Timer;
-      this.live.delete(idOf(timer));
+      this.live.delete(timer);
       this.wake(timer.controller, timer.key);
     }
   }
 
   private resume(task: Parked, now: number): void {
-    const id = idOf(task);
     if (task.every !== undefined) {
-      this.setTimer(id, task, Math.max(now, Math.min(task.orAt, task.since + nextTick(now - task.since, task.every))));
+      this.setTimer(task, Math.max(now, Math.min(task.orAt, task.since + nextTick(now - task.since, task.every))));
       return;
     }
-    let failures = this.failures.get(id) ?? 0;
+    let failures = this.failures.get(task) ?? 0;
     let at = task.since;
     do at += backoff(failures++);
     while (at <= now);
-    this.failures.set(id, failures);
-    this.setTimer(id, task, at);
+    this.failures.set(task, failures);
+    this.setTimer(task, at);
   }
 
-  private setTimer(id: string, { controller, key }: Task, at: number): void {
+  private setTimer({ controller, key }: Task, at: number): void {
     const timer = { controller, key, at, sequence: this.sequence++ };
-    this.live.set(id, timer);
+    this.live.set(timer, timer);
     this.timers.push(timer);
   }
 }

@@ -7,7 +7,7 @@ import { type Reply, refusal, type Write, type Writes } from '../control/writes.
 import type { Key } from '../kube/objects.ts';
 import type { KubeObject, Pod } from '../kube/types/index.ts';
 import type { Cluster } from '../scheduler/cluster.ts';
-import { Agenda, type Task } from './agenda.ts';
+import { Agenda } from './agenda.ts';
 import { serve } from './api-server.ts';
 import { trackReplicas } from './controllers/replica-tally.ts';
 import { LoopWatch } from './loop-watch.ts';
@@ -15,6 +15,7 @@ import { Memory, type Slot } from './memory.ts';
 import { SchedulingQueue } from './scheduling-queue.ts';
 import { trackServing } from './serving.ts';
 import type { Settings } from './settings.ts';
+import type { Task } from './tasks.ts';
 
 /** A built-in controller. Unlike the operator's, it may use the world's settings and keep state in `world.memory`. */
 export type Controller = Reconciler<World>;
