@@ -118,7 +118,10 @@ export function fix(inputs: Inputs, options: FixOptions = {}): FixResult {
       wantsFix(finding, options.warnings ? 'warnings' : 'errors'),
     );
     const remaining = new Set(open.map(keyOf));
-    for (const choice of latest) choice.siblings = choice.siblings.filter((sibling) => !remaining.has(keyOf(sibling)));
+    for (const choice of latest)
+      choice.siblings = choice.siblings.filter(
+        (sibling) => !remaining.has(keyOf(sibling)) && choice.finder.ends(sibling, choice.fix.edits),
+      );
     const { choices, unfixed } =
       round > MOST_ROUNDS
         ? { choices: [], unfixed: open.map((finding) => ({ ...problemOf(finding), fixes: [] })) }

@@ -76,7 +76,7 @@ export class Draft {
     return byIdentity(this.base.applied).get(identity) ?? byIdentity(this.base.existing).get(identity);
   }
 
-  private isOnlyInCluster(identity: string): boolean {
+  isOnlyInCluster(identity: string): boolean {
     return this.revised.get(identity)?.onlyInCluster ?? !byIdentity(this.base.applied).has(identity);
   }
 }

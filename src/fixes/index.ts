@@ -41,6 +41,11 @@ export class FixFinder {
     return search(found, this.draft, this.verifier, limits);
   }
 
+  /** Whether these edits end the finding, in the run that showed it. */
+  ends(found: Found, edits: readonly Edit[]): boolean {
+    return this.verifier.applyOver(found.stage, found, { draft: this.draft.with(edits), manual: [] }).passed;
+  }
+
   /** What must be done or waited for when these edits are applied at once; nothing if they are no verified fix. */
   stepsOf(found: Found, edits: readonly Edit[]): readonly string[] | undefined {
     const verdict = this.verifier.verify(found, { draft: this.draft.with(edits), manual: [] });

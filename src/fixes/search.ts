@@ -12,7 +12,7 @@ import type { Draft } from './draft.ts';
 import { hasTwinSpreads } from './pod-rules.ts';
 import { type ManualStep, PRICE, type Proposal } from './proposal.ts';
 import { REMEDIES } from './remedies/index.ts';
-import { Symptom } from './symptom.ts';
+import { authorOf, Symptom } from './symptom.ts';
 import type { Failed, Passed, Verifier } from './verify.ts';
 
 export interface Fix {
@@ -52,6 +52,8 @@ interface Ranked {
   readonly fix: Fix;
   readonly proposals: readonly Proposal[];
   readonly score: number;
+  /** It is for a workload in the manifests, but also changes an object that only the cluster has. */
+  readonly leavesManifests?: boolean;
 }
 
 function settingOf({ setting, title }: Proposal): string {
@@ -69,6 +71,11 @@ function titleOf({ proposals }: Combination): string {
   return listed(proposals.map(({ title }) => title));
 }
 
+/** A step with a text of its own only goes with edits; one without is the whole proposal. */
+function changesAnything({ edits, manual }: Proposal): boolean {
+  return edits.length > 0 || (manual !== undefined && manual.text === undefined);
+}
+
 /** The combination with each proposal more that answers what went wrong with it. */
 function extensions(
   { stage }: Found,
@@ -77,7 +84,7 @@ function extensions(
 ): Combination[] {
   const symptom = new Symptom(observation, draft, stage.plan.builtInNodes !== undefined);
   return REMEDIES.flatMap((remedy) => [...remedy(symptom)])
-    .filter(({ edits, manual }) => edits.length > 0 || (manual && manual.text === undefined))
+    .filter(changesAnything)
     .filter((next) => proposals.every((taken) => settingOf(taken) !== settingOf(next)))
     .map((next) => ({ proposals: [...proposals, next], draft: draft.with(next.edits), price: price + next.price }))
     .filter((next) =>
@@ -98,11 +105,11 @@ function needsHands(proposals: readonly Proposal[]): boolean {
 }
 
 /** Lower is better: one step, then more steps, then what edits cannot do, then drastic, then unverified. */
-function tierOf({ fix, proposals }: Ranked): number {
+function tierOf({ fix, proposals, leavesManifests }: Ranked): number {
   if (!fix.verified) return 4;
   if (isDrastic(proposals)) return 3;
   if (needsHands(proposals)) return 2;
-  return fix.steps.length > 0 ? 1 : 0;
+  return fix.steps.length > 0 || leavesManifests ? 1 : 0;
 }
 
 function ranked(found: Weighed, combination: Combination, passed: Passed): Ranked {
@@ -115,7 +122,10 @@ function ranked(found: Weighed, combination: Combination, passed: Passed): Ranke
   const writable =
     !needsHands(proposals) && dearestOf(proposals) < (found.severity === 'error' ? PRICE.sacrifice : PRICE.drastic);
   const fix = { title: titleOf(combination), cost, verified: true, writable, steps: passed.steps, edits: draft.edits };
-  return { fix, proposals, score: price + harm };
+  const author = authorOf(found.stage.world.view, found.observation.subject);
+  const leavesManifests =
+    !draft.isOnlyInCluster(author) && draft.revisions().some(({ onlyInCluster }) => onlyInCluster);
+  return { fix, proposals, score: price + harm, leavesManifests };
 }
 
 /** How the running pods can be got past, if the cheapest thing more does it. */
@@ -150,6 +160,7 @@ function isNeedless({ proposals }: Combination, results: readonly Ranked[]): boo
   const cures = results.filter(({ fix }) => fix.verified);
   if (proposals.length > 1 && cures.some((cure) => tierOf(cure) === 0)) return true;
   if (isDrastic(proposals) && cures.some((cure) => tierOf(cure) < 2 || proposals.length > 1)) return true;
+  if (proposals.length > 1 && needsHands(proposals) && cures.length > 0) return true;
   const settled = cures.flatMap((cure) => cure.proposals.map(settingOf));
   if (proposals.some((proposal) => proposal.isFallback && settled.includes(settingOf(proposal)))) return true;
   return cures.some((cure) => cure.proposals.every((part) => proposals.some(({ title }) => title === part.title)));

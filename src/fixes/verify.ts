@@ -1,4 +1,4 @@
-import { unique } from '../collections/lists.ts';
+import { memoize, unique } from '../collections/lists.ts';
 import type { View } from '../control/view.ts';
 import { deployDrill } from '../drills/deploy.ts';
 import type { Drill, Observation } from '../drills/drill.ts';
@@ -32,6 +32,9 @@ const GRAVE: ReadonlySet<Rule> = new Set([
 const SELF_MADE: ReadonlySet<Rule> = new Set(['ineffective-constraint', 'placement-leak']);
 
 const GRAVE_DRILLS = DRILLS.filter(({ rules }) => rules.some((rule) => GRAVE.has(rule)));
+
+/** Each transition holds on to a few forks of the cluster. */
+const MOST_REMEMBERED = 500;
 
 const STRATEGY = ['strategy', 'updateStrategy'];
 /** Fields of a `spec` that have no say in where the first deploy puts a pod. */
@@ -96,11 +99,21 @@ function touchedBy(draft: Draft, view: View): string[] {
     ]);
 }
 
+const observationsOn = memoize((_: Stage): Map<string, Observation[]> => new Map());
+
+function observed(stage: Stage, focus: readonly string[], drill: Drill): Observation[] {
+  const key = JSON.stringify([drill.name, unique(focus).sort()]);
+  const observations = observationsOn(stage).get(key) ?? [...drill.run(stage.focusedOn(focus))];
+  observationsOn(stage).set(key, observations);
+  return observations;
+}
+
 /** Tries candidates on the runs of one investigation. */
 export class Verifier {
   readonly isSmall: boolean;
   /** How bad each fault was without any fix, as far as that has been asked. */
   private readonly before: Map<string, Severity | undefined>;
+  private readonly transitions = new Map<string, Transition>();
 
   constructor(
     private readonly stages: readonly Stage[],
@@ -129,8 +142,8 @@ export class Verifier {
 
   /** Applies the candidate over the workloads as they run in one run, and drills the result. */
   applyOver(start: Stage, found: Found, { draft, manual }: Candidate, withWarnings = false): Passed | Failed {
-    const way = transition(start, draft.revisions(), manual);
-    if (!way.stage.arrival.settled) return { passed: false };
+    const way = this.transitionFor(start, { draft, manual });
+    if (start.arrival.settled && !way.stage.arrival.settled) return { passed: false };
     const drills = this.drillsFor(found, draft, way, withWarnings);
     const { fault, warnings } = this.drill(found, draft, way.stage, drills, withWarnings);
     if (fault) return { passed: false, observation: fault, onTheWay: fault.trial === way.stage.arrival };
@@ -148,6 +161,16 @@ export class Verifier {
     return fault ? { passed: false, observation: fault } : stage;
   }
 
+  /** Findings of one workload mostly have the same candidates, and then share their transitions and trials. */
+  private transitionFor(start: Stage, { draft, manual }: Candidate): Transition {
+    const run = this.stages.findIndex(({ arrival }) => arrival === start.arrival);
+    const key = JSON.stringify([run, draft.edits, manual]);
+    const way = this.transitions.get(key) ?? transition(start, draft.revisions(), manual);
+    if (this.transitions.size >= MOST_REMEMBERED) this.transitions.clear();
+    this.transitions.set(key, way);
+    return way;
+  }
+
   private drillsFor({ drill }: Found, { edits }: Draft, { trials }: Transition, withWarnings: boolean): Drill[] {
     // With every pod where it was, a new strategy or an empty node can spoil nothing but a rollout.
     const onlyRolls =
@@ -157,17 +180,17 @@ export class Verifier {
   }
 
   /** Stops at the finding itself, or at an error that is new. */
-  private drill(found: Found, draft: Draft, whole: Stage, drills: readonly Drill[], withWarnings: boolean): Examined {
-    const { view } = whole.world;
+  private drill(found: Found, draft: Draft, stage: Stage, drills: readonly Drill[], withWarnings: boolean): Examined {
+    const { view } = stage.world;
     const [target, subject] = [lastingKey(found.observation), successorOf(view, found.observation)];
-    const stage = whole.focusedOn([subject, ...touchedBy(draft, view)]);
+    const focus = [subject, ...touchedBy(draft, view)];
     const replaced = draft
       .revisions()
       .filter(changesPods)
       .map(({ identity }) => identity);
     const warnings: Observation[] = [];
     for (const drill of unique([deployDrill, ...drills])) {
-      for (const observation of drill.run(stage)) {
+      for (const observation of observed(stage, focus, drill)) {
         const { severity, trouble, trial } = observation;
         // A stuck pod of a Knative revision that the fix has replaced is nobody's concern.
         if (severity === 'note' || (trouble?.pod && successorOf(view, observation) !== observation.subject)) continue;

@@ -10,6 +10,8 @@ import { editFiles } from '../manifests/edit.ts';
 
 /** Enough to show where a field goes. */
 const CONTEXT_LINES = 2;
+/** A longer one is minified JSON, in which nobody could spot the change. */
+const LONGEST_LINE = 240;
 
 export function objectText(object: KubeObject | undefined): string {
   return object ? dump(object, { noRefs: true, skipInvalid: true, lineWidth: -1, noArrayIndent: true }) : '';
@@ -30,13 +32,17 @@ function changedLines(before: string, after: string, heading: (line: number) => 
   ]);
 }
 
+function asYaml(edits: readonly Edit[], inputs: Inputs): string[] {
+  return new Draft(inputs, edits)
+    .revisions()
+    .flatMap(({ before, after }) => changedLines(objectText(before), objectText(after), () => referenceTo(after)));
+}
+
 /** What the edits change, each line after a space, `+` or `-`: the user's own lines, or YAML for an object without a file. */
 export function fixDiff(edits: readonly Edit[], inputs: Inputs, files: Collection): string[] {
   const { changed, elsewhere } = editFiles(files, edits);
-  return [
-    ...changed.flatMap(({ file, before, after }) => changedLines(before, after, (line) => `${file}:${line}`)),
-    ...new Draft(inputs, elsewhere)
-      .revisions()
-      .flatMap(({ before, after }) => changedLines(objectText(before), objectText(after), () => referenceTo(after))),
-  ];
+  const own = changed.flatMap(({ file, before, after }) => changedLines(before, after, (line) => `${file}:${line}`));
+  return own.some(({ length }) => length > LONGEST_LINE)
+    ? asYaml(edits, inputs)
+    : [...own, ...asYaml(elsewhere, inputs)];
 }

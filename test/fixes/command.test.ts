@@ -139,3 +139,9 @@ test("check shows the best fix in the user's own lines", async () => {
   const { stdout } = await stowage(['check', '-f', 'web.yaml'], { cwd });
   expect(stdout).toMatch(/\+ +maxUnavailable: 1\n +# Three, for the quorum/);
 });
+
+test('and as YAML where those are one long line', async () => {
+  const cwd = folderWith({ 'web.json': asList([...nodes(3), WEB]) });
+  const { stdout } = await stowage(['check', '-f', 'web.json'], { cwd });
+  expect(stdout).toMatch(/# deployment\/web\n[^{]*\+ +maxUnavailable: 1\n/);
+});

@@ -1,15 +1,16 @@
 import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { loadAll } from 'js-yaml';
 import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
 import { isDeleting } from '../../src/kube/objects.ts';
 import { ControlPlane } from '../control-plane/control-plane.ts';
 import { describeReal } from '../control-plane/describe-real.ts';
+import { binary } from '../control-plane/install.ts';
 import { eventually } from '../control-plane/processes.ts';
 import { type StandIns, startStandIns } from '../control-plane/stand-ins.ts';
 import { asList, nodes } from '../support/builders.ts';
-import { hasPublishedManifests, PUBLISHED_MANIFESTS, stowage } from '../support/run.ts';
+import { hasPublishedManifests, PUBLISHED_MANIFESTS, run, scratchFolder, stowage } from '../support/run.ts';
 import { INCIDENTS, scratchCopy } from './support.ts';
 
 const WORKLOADS = ['Deployment', 'DaemonSet', 'StatefulSet'];
@@ -150,6 +151,20 @@ describeReal('the fixes that `fix --write` makes, applied over the running origi
   ])('%s: the stuck rollout finishes, and so does the next', async (name, target, replicas, reason) => {
     const { cure } = await incident(name, replicas);
     await rolloutIsCured(target, cure, reason);
+  });
+
+  test('on a live cluster, the printed command is the cure', async () => {
+    await incident('anti-affinity-leaves-no-room-to-surge', 3);
+    const runCommand = async () => {
+      const { stdout } = await stowage(['fix', '--kubeconfig', plane.kubeconfig, '-n', namespace]);
+      const command = stdout.split('\n').find((line) => line.startsWith('kubectl ')) ?? '';
+      const env = { PATH: `${dirname(binary('kubectl'))}:${process.env.PATH}`, KUBECACHEDIR: scratchFolder() };
+      expect(await run('sh', ['-c', command], { env })).toMatchObject({
+        code: 0,
+        stdout: expect.stringContaining('patched'),
+      });
+    };
+    await rolloutIsCured('deployment/conn-pool', runCommand, /anti-affinity rules/);
   });
 
   test('only-replica-may-be-unavailable: a pod serves throughout a rollout', async () => {

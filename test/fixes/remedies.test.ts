@@ -460,3 +460,21 @@ test('fixes that need each other are all made, and then nothing is left', () => 
   expect(unfixed).toEqual([]);
   expect(fix(new Draft(inputs, edits).inputs(), { runs: 2 })).toMatchObject({ fixed: [], unfixed: [] });
 });
+
+test('a fix within the manifests comes before one to an object that only the cluster has', () => {
+  const cluster = [...nodes(3), budget('web', { minAvailable: '75%' })];
+  const [finding] = check(inputsOf([deployment('web', 2)], cluster), { rules: ['drain-blocked'], runs: 2 }).findings;
+  expect(finding?.fixes.map(({ title }) => title)).toEqual([
+    'run 4 replicas',
+    expect.stringContaining('let the budget'),
+  ]);
+});
+
+test('curing warnings too leaves no two spread constraints that the API server would refuse', () => {
+  const twice = {
+    topologySpreadConstraints: [ZONE, HOST].flatMap((key) => spread('web', key).topologySpreadConstraints),
+  };
+  const inputs = inputsOf([...nodes(3, { zone: 'a' }), deployment('web', 3, twice)]);
+  const { edits, unfixed } = fix(inputs, { runs: 2, warnings: true, rules: ['ineffective-constraint'] });
+  expect([edits, unfixed[0]?.fixes[0]?.title]).toEqual([[], `take out the spread over ${ZONE}`]);
+});

@@ -41,6 +41,7 @@ export function* soften(symptom: Symptom): Iterable<Proposal> {
       price: priceOf(symptom),
       edits: symptom.setSpec(withValueAt(symptom.spec, path, soft)),
       tradeOff: 'Nothing then guarantees an even spread.',
+      setting: `spread ${rule.topologyKey}`,
     };
   }
 }
