@@ -14,7 +14,7 @@ import type { KubeObject, Pod } from '../kube/types/index.ts';
 import type { NodeVerdict, Obstacle, Verdict } from '../scheduler/cluster.ts';
 import { mutateNewPod } from '../simulator/admission.ts';
 import { type GroupOutlook, nodeOutlook } from '../simulator/autoscaling/outlook.ts';
-import { deploy } from '../simulator/deploy.ts';
+import { type DeployOptions, deploy } from '../simulator/deploy.ts';
 import { breakTie } from '../simulator/scheduling.ts';
 import type { World } from '../simulator/world.ts';
 import { type Basis, basisOf } from './basis.ts';
@@ -101,7 +101,7 @@ function firstShortage({ view }: World, pod: Pod, { nodes }: Verdict): string {
 }
 
 /** Places replicas one by one as the scheduler would, since under spread and affinity the order decides how many fit. */
-function fill(world: World, owner: KubeObject, progress?: (placed: number) => void): Filled {
+function fill(world: World, owner: KubeObject, progress: DeployOptions['progress']): Filled {
   const { cluster } = world;
   const placed: Pod[] = [];
   while (placed.length < MOST_COUNTED) {
@@ -120,7 +120,7 @@ function fill(world: World, owner: KubeObject, progress?: (placed: number) => vo
       return { placed, limit, next: pod, causes: causesOf(verdict) };
     }
     placed.push(cluster.bind(pod, breakTie(world, pod, decision.best)).at(-1)?.after as Pod);
-    progress?.(placed.length);
+    progress?.(`${placed.length} more replicas fit so far`);
   }
   return { placed, limit: NO_LIMIT, causes: [] };
 }
@@ -148,10 +148,7 @@ function firstRefused(before: Store, pods: readonly Pod[]): { position: number; 
 }
 
 /** Deploys the input, and counts how many more replicas of a workload fit. */
-export function capacity(
-  inputs: Inputs,
-  options: Target & { readonly seed?: number; progress?(placed: number): void },
-): CapacityResult {
+export function capacity(inputs: Inputs, options: Target & DeployOptions): CapacityResult {
   const target = parseTarget(options);
   const deployed = deploy(inputs, options);
   const { view } = deployed.world;

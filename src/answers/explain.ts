@@ -3,7 +3,7 @@ import type { Inputs } from '../kube/inputs.ts';
 import { isKind } from '../kube/kinds.ts';
 import { keyOf, namespaceOf } from '../kube/objects.ts';
 import type { NodeVerdict } from '../scheduler/cluster.ts';
-import { deploy, standing } from '../simulator/deploy.ts';
+import { type DeployOptions, deploy, standing } from '../simulator/deploy.ts';
 import { breakTie } from '../simulator/scheduling.ts';
 import { type Basis, basisOf } from './basis.ts';
 import { type Diagnosis, diagnose } from './explain/diagnosis.ts';
@@ -55,8 +55,8 @@ function explainNode({ name, feasible, total, scores, obstacles }: NodeVerdict):
 }
 
 /** One pod's verdict on every node. For a workload, the pod is its first Pending one, or else one more replica. */
-export function explain(inputs: Inputs, options: Target & { readonly seed?: number }): ExplainResult {
-  const subject = findSubject(inputs, parseTarget(options), options.seed);
+export function explain(inputs: Inputs, options: Target & DeployOptions): ExplainResult {
+  const subject = findSubject(inputs, parseTarget(options), options);
   const { world, pod, role, workload = null, boundTo, refusal } = subject;
   const head = { version: 1, namespace: namespaceOf(pod), pod: pod.metadata.name, workload, role } as const;
   const basis = basisOf(inputs, subject);
@@ -91,12 +91,12 @@ export function explain(inputs: Inputs, options: Target & { readonly seed?: numb
 /** Every Pending pod, by cause. A cluster that has some is taken as it stands, unless something is applied to it. */
 export function explainPending(
   inputs: Inputs,
-  options: { readonly seed?: number; readonly scope?: Scope } = {},
+  options: DeployOptions & { readonly scope?: Scope } = {},
 ): ExplainPendingResult {
-  const { seed, scope = {} } = options;
+  const { scope = {} } = options;
   const isAsItStands =
     inputs.applied.length === 0 && inputs.existing.some((object) => isKind(object, 'Pod') && isPending(object));
-  const deployed = (isAsItStands ? standing : deploy)(inputs, { seed });
+  const deployed = (isAsItStands ? standing : deploy)(inputs, options);
   const { world } = deployed;
   const pods = world.view.list('Pod').filter(({ metadata }) => isInScope(scope, metadata.namespace, metadata.labels));
   const pending = byCause(world, pendingShapes(world, pods)).map((waiting, rank) => {

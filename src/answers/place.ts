@@ -8,7 +8,7 @@ import { amountOf } from '../kube/quantity.ts';
 import { formatTaint, taintsOf } from '../kube/taints.ts';
 import type { Node } from '../kube/types/index.ts';
 import type { Cluster } from '../scheduler/cluster.ts';
-import { deploy } from '../simulator/deploy.ts';
+import { type DeployOptions, deploy } from '../simulator/deploy.ts';
 import { type Basis, basisOf } from './basis.ts';
 import { byCause, type PendingGroup, pendingGroup, pendingShapes } from './pending.ts';
 import { type RefusedPod, refusedPods } from './refusals.ts';
@@ -64,9 +64,9 @@ function loadOf(cluster: Cluster, node: Node): NodeLoad {
 /** Deploys the input, and tells where every pod lands and what stays Pending. */
 export function place(
   inputs: Inputs,
-  { seed, scope = {} }: { readonly seed?: number; readonly scope?: Scope } = {},
+  { scope = {}, ...options }: DeployOptions & { readonly scope?: Scope } = {},
 ): PlaceResult {
-  const deployed = deploy(inputs, { seed });
+  const deployed = deploy(inputs, options);
   const { world } = deployed;
   const { view } = world;
   const reported = view

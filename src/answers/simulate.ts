@@ -11,6 +11,7 @@ import { restlessGap, worldAtStart } from '../simulator/deploy.ts';
 import { gapsOf } from '../simulator/loading/gaps.ts';
 import { applyPlan } from '../simulator/loading/load.ts';
 import { planOf } from '../simulator/loading/plan.ts';
+import { type Progress, reportProgress } from '../simulator/progress.ts';
 import { Recorder, type TimelineEntry } from '../simulator/recording/recorder.ts';
 import { ServingLog } from '../simulator/recording/serving-log.ts';
 import { type NodeUsage, nodeUsage, summariseWorkloads, type WorkloadSummary } from '../simulator/recording/summary.ts';
@@ -28,6 +29,7 @@ export interface SimulateOptions {
   readonly scenario?: string;
   /** Narrows `workloads` and `timeline`. Expectations still see everything. */
   readonly scope?: Scope;
+  readonly progress?: Progress;
   /** Called at time 0, before the workloads are applied. */
   readonly observe?: (world: World) => void;
 }
@@ -112,6 +114,7 @@ export function simulate(inputs: Inputs, options: SimulateOptions = {}): Simulat
   const world = worldAtStart(plan, settingsOf(scenario.spec, options.seed));
   const recorder = new Recorder(world);
   options.observe?.(world);
+  reportProgress(world, options.progress, 'playing');
   const sinceStart = new ServingLog(world);
   applyPlan(world, plan);
   let sinceFirstStep: ServingLog | undefined;

@@ -63,6 +63,12 @@ export function toYaml(result: unknown): string {
   return dump(result, { noRefs: true, skipInvalid: true, lineWidth: -1 });
 }
 
+export function printData(format: 'json' | 'yaml', result: unknown): void {
+  const text = format === 'json' ? toJson(result) : toYaml(result);
+  clearProgress();
+  process.stdout.write(text);
+}
+
 /** Writes a result to stdout as data, or as the lines that `text` makes of it. */
 export function printResult(
   format: 'text' | 'json' | 'yaml',
@@ -71,7 +77,7 @@ export function printResult(
 ): void {
   clearProgress();
   if (format === 'text') process.stdout.write(`${text(stdoutTerminal()).join('\n')}\n`);
-  else process.stdout.write(format === 'json' ? toJson(result) : toYaml(result));
+  else printData(format, result);
 }
 
 export function warn(message: string): void {

@@ -1,5 +1,6 @@
+import { joiner } from '../collections/joiner.ts';
 import { kindInfo, kindOf } from '../kube/kinds.ts';
-import { keyFor } from '../kube/objects.ts';
+import { type Key, keyFor } from '../kube/objects.ts';
 import { claimNamesOf, daemonNodeOf } from '../kube/pods.ts';
 import type {
   HorizontalPodAutoscaler,
@@ -31,22 +32,29 @@ function index<T extends KubeObject>(
   return { name, basis, values } as Index;
 }
 
+const [keyEntry, valueEntry] = [joiner('/'), joiner('=')];
+const ownerOfKind = joiner(':');
+
 export function labelEntry(namespace: string | undefined, key: string, value: string): string {
-  return `${namespace}/${key}=${value}`;
+  return valueEntry(keyEntry(namespace ?? '', key), value);
 }
 
 /** Where selectors are filed that need no one label, and so must be tried on every pod of the namespace. */
 export function wildcardEntry(namespace: string | undefined): string {
-  return `${namespace}/*`;
+  return keyEntry(namespace ?? '', '*');
 }
 
-/** The identity of an owner. Owners of a foreign kind are taken to share their dependent's namespace. */
+/** Owners of a foreign kind are taken to share their dependent's namespace. */
+export function ownerKey(dependent: KubeObject, kind: string, name: string): Key {
+  return keyFor(kindInfo(kind)?.namespaced === false ? undefined : dependent.metadata.namespace, name);
+}
+
 export function ownerIdentity(
   dependent: KubeObject,
   owner: Pick<OwnerReference, 'apiVersion' | 'kind' | 'name'>,
 ): string {
   const kind = kindOf(owner);
-  return `${kind}:${keyFor(kindInfo(kind)?.namespaced === false ? undefined : dependent.metadata.namespace, owner.name)}`;
+  return ownerOfKind(kind, ownerKey(dependent, kind, owner.name));
 }
 
 export function selectorOf(object: Service | PodDisruptionBudget): LabelSelector | undefined {

@@ -2,10 +2,18 @@ import { minBy } from '../collections/lists.ts';
 import { MultiTable } from '../collections/multi-table.ts';
 import { Table } from '../collections/table.ts';
 import { type Kind, type Kinds, kindOf } from '../kube/kinds.ts';
-import { controllerOf, identityOf, type Key, keyOf } from '../kube/objects.ts';
+import { controllerOf, type Key, keyOf } from '../kube/objects.ts';
 import { selects } from '../kube/selectors.ts';
 import type { KubeObject, LabelSelector, Pod } from '../kube/types/index.ts';
-import { type Index, type IndexName, indexesOf, labelEntry, selectorOf, wildcardEntry } from './indexes.ts';
+import {
+  type Index,
+  type IndexName,
+  indexesOf,
+  labelEntry,
+  ownerIdentity,
+  selectorOf,
+  wildcardEntry,
+} from './indexes.ts';
 import type { Change, View } from './view.ts';
 
 interface Shelf {
@@ -89,7 +97,11 @@ export class Store implements View {
 
   controlledBy<K extends Kind>(kind: K, owner: KubeObject): Kinds[K][] {
     const { name, uid } = owner.metadata;
-    return this.lookup(kind, 'owner', identityOf(owner)).filter((object) => {
+    return this.lookup(
+      kind,
+      'owner',
+      ownerIdentity(owner, { apiVersion: owner.apiVersion, kind: owner.kind, name }),
+    ).filter((object) => {
       const controller = controllerOf(object);
       // Hand-written objects have no uid; the name then has to do.
       return controller?.name === name && (!uid || !controller.uid || controller.uid === uid);

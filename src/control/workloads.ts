@@ -1,12 +1,15 @@
+import { type Kind, kindOf } from '../kube/kinds.ts';
 import { controllerOf, identityOf } from '../kube/objects.ts';
 import type { HorizontalPodAutoscaler, KubeObject, Pod } from '../kube/types/index.ts';
-import { ownerIdentity } from './indexes.ts';
+import { ownerIdentity, ownerKey } from './indexes.ts';
 import type { View } from './view.ts';
 
 /** The object's controller, if the view holds it. */
 export function findController(view: View, object: KubeObject): KubeObject | undefined {
   const controller = controllerOf(object);
-  return controller && view.find(ownerIdentity(object, controller));
+  if (!controller) return undefined;
+  const kind = kindOf(controller);
+  return view.get(kind as Kind, ownerKey(object, kind, controller.name));
 }
 
 /** The identity of the Deployment, StatefulSet, DaemonSet, Job or other controller behind a pod; its own if it has none. */
@@ -14,10 +17,8 @@ export function workloadIdentity(view: View, pod: Pod): string {
   const controller = controllerOf(pod);
   // A static pod is held by its Node, and a stage by the pod that waits for it. Neither is a replica of its holder.
   if (!controller || controller.kind === 'Node' || controller.kind === 'Pod') return identityOf(pod);
-  const identity = ownerIdentity(pod, controller);
-  const replicaSet = controller.kind === 'ReplicaSet' ? view.find(identity) : undefined;
-  const above = replicaSet && controllerOf(replicaSet);
-  return above ? ownerIdentity(pod, above) : identity;
+  const replicaSet = controller.kind === 'ReplicaSet' ? findController(view, pod) : undefined;
+  return ownerIdentity(pod, (replicaSet && controllerOf(replicaSet)) ?? controller);
 }
 
 export interface WorkloadName {

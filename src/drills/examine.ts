@@ -1,4 +1,6 @@
 import type { Plan } from '../simulator/loading/plan.ts';
+import { reportProgress } from '../simulator/progress.ts';
+import type { World } from '../simulator/world.ts';
 import type { Drill, Observation } from './drill.ts';
 import { DRILLS } from './index.ts';
 import { isWorse, type Rule } from './rules.ts';
@@ -46,9 +48,12 @@ export function examine(stages: readonly Stage[], { rules, progress }: ExamineOp
     const seen = new Set<string>();
     for (const drill of DRILLS.filter((each) => each.rules.some((rule) => rules?.has(rule) ?? true))) {
       let trials = 0;
-      const watched = progress
-        ? stage.reporting(() => progress(`run ${run + 1} of ${stages.length}: ${drill.name} drill ${++trials}`))
-        : stage;
+      const report = (world: World): void => {
+        const doing = `run ${run + 1} of ${stages.length}, ${drill.name} drill ${++trials}`;
+        progress?.(doing);
+        reportProgress(world, progress, doing);
+      };
+      const watched = progress ? stage.reporting(report) : stage;
       for (const observation of drill.run(watched)) {
         if (rules && !rules.has(observation.rule)) continue;
         const key = keyOfObservation(observation);

@@ -6,6 +6,7 @@ import type { KubeObject, Node } from '../kube/types/index.ts';
 import { AT_REST, settleLimit, worldAtStart } from '../simulator/deploy.ts';
 import { applyPlan } from '../simulator/loading/load.ts';
 import type { Plan } from '../simulator/loading/plan.ts';
+import { type Progress, reportProgress } from '../simulator/progress.ts';
 import { ServingLog } from '../simulator/recording/serving-log.ts';
 import type { Scenario, ScenarioSpec, Step } from '../simulator/scenario/schema.ts';
 import { settingsOf } from '../simulator/scenario/settings.ts';
@@ -38,8 +39,6 @@ export interface Trial {
   /** Plays the same again on another fork. */
   replay(observe: (world: World) => void): Trial;
 }
-
-const PROGRESS_EVERY = 4096;
 
 /** How one run breaks ties. */
 export type Order = Pick<ScenarioSpec, 'seed' | 'ties'>;
@@ -76,22 +75,18 @@ export class Stage {
     readonly world: World,
     /** The identities of the workloads that the drills are to touch; without it, all. */
     readonly focus?: ReadonlySet<string>,
-    private readonly onTrial?: () => void,
+    private readonly onTrial?: (world: World) => void,
   ) {}
 
-  static deploy(plan: Plan, order: Order, progress?: (text: string) => void): Stage {
+  static deploy(plan: Plan, order: Order, progress?: Progress): Stage {
     const spec: ScenarioSpec = { ...order, cluster: { ...AT_REST, wakeIdleRevisions: true }, steps: [] };
     let changed: readonly KubeObject[] = [];
     const apply = (world: World): Operation[] => {
       changed = applyPlan(world, plan);
       return [];
     };
-    const observe = (world: World): void => {
-      if (progress)
-        world.observers.push({
-          changed: () => world.revision % PROGRESS_EVERY === 0 && progress(`deploying ${world.view.count('Pod')} pods`),
-        });
-    };
+    const observe = (world: World): void => reportProgress(world, progress, 'deploying');
+    progress?.('loading the cluster');
     const arrival = runTrial(worldAtStart(plan, settingsOf(spec)), spec, apply, { observe });
     return Stage.following(plan, arrival, changed);
   }
@@ -115,8 +110,8 @@ export class Stage {
     return new Stage(this.plan, this.arrival, this.changed, this.world, new Set(workloads));
   }
 
-  /** The same stage, calling `onTrial` for each trial. */
-  reporting(onTrial: () => void): Stage {
+  /** The same stage, calling `onTrial` with each trial's fork. */
+  reporting(onTrial: (world: World) => void): Stage {
     return new Stage(this.plan, this.arrival, this.changed, this.world, this.focus, onTrial);
   }
 
@@ -127,7 +122,6 @@ export class Stage {
 
   /** Takes the actions at one instant on a fork, and lets it come to rest. */
   play(actions: readonly Action[], options: PlayOptions = {}): Trial {
-    this.onTrial?.();
     const at = formatDuration(this.world.now - this.world.start);
     const steps = actions.map((action) => ({ at, ...action }));
     const earlier = this.arrival.spec;
@@ -142,7 +136,11 @@ export class Stage {
         if (i > 0) world.runUntil(world.now);
         return takeStep(world, step);
       });
-    return runTrial(this.world, spec, act, options);
+    const observe = (world: World): void => {
+      this.onTrial?.(world);
+      options.observe?.(world);
+    };
+    return runTrial(this.world, spec, act, { ...options, observe });
   }
 
   concerns(identity: string): boolean {

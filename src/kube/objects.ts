@@ -1,3 +1,4 @@
+import { joiner } from '../collections/joiner.ts';
 import { withFields } from './json.ts';
 import { kindOf } from './kinds.ts';
 import type { Condition, KubeObject, OwnerReference } from './types/index.ts';
@@ -5,17 +6,10 @@ import type { Condition, KubeObject, OwnerReference } from './types/index.ts';
 /** `namespace/name`, or `name` alone for a cluster-scoped object. */
 export type Key = string;
 
-// One object's key is asked for many times in a row, and a new string would be flattened and hashed each time.
-const latest = { namespace: '', name: '', key: '' };
+const namespaced = joiner('/');
 
 export function keyFor(namespace: string | undefined, name: string): Key {
-  if (!namespace) return name;
-  if (name !== latest.name || namespace !== latest.namespace) {
-    latest.namespace = namespace;
-    latest.name = name;
-    latest.key = `${namespace}/${name}`;
-  }
-  return latest.key;
+  return namespace ? namespaced(namespace, name) : name;
 }
 
 export function keyOf({ metadata }: KubeObject): Key {

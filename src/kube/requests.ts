@@ -62,9 +62,9 @@ export function totalRequests(spec: PodSpec, listOf: (container: Container) => R
 }
 
 /** What the pod takes of a node: containers, init containers and sidecars, or the pod-level figure; plus overhead. */
-export function podRequests(spec: PodSpec): Amounts {
-  return totalRequests(spec, containerRequests);
-}
+export const podRequests: (spec: PodSpec) => Amounts = memoizeByResources((spec) =>
+  totalRequests(spec, containerRequests),
+);
 
 function reportsResources(status: ContainerStatus): boolean {
   return status.resources !== undefined;

@@ -1,3 +1,4 @@
+import { memoize } from '../collections/lists.ts';
 import { isEqual, isJsonObject, type JsonObject } from './json.ts';
 import { isQuantity, milliValue, wholeValue } from './quantity.ts';
 import { fill, inTurn, mapFields, mapItems, type Rule, within } from './rewrite.ts';
@@ -120,8 +121,8 @@ const podSpec = inTurn(
 );
 
 /** A pod template as the API server would return it. */
-export const templateDefaults: Rule = (template) => {
+export const templateDefaults: Rule = memoize((template) => {
   const result = within({ spec: podSpec })(asStored(template));
   // A few defaults are empty values, which `asStored` takes out and `podSpec` puts back.
   return isEqual(result, template) ? template : result;
-};
+});

@@ -31,7 +31,7 @@ export interface Refusal {
   readonly status: Status;
 }
 
-function narrow(filter: Filter, nodes: NodeList): void {
+export function narrow(filter: Filter, nodes: NodeList): void {
   if (filter.narrow) filter.narrow(nodes);
   else nodes.keep((slot) => !filter.refuses(slot, AS_IT_IS));
 }
@@ -50,10 +50,6 @@ function firstRefusal(filters: readonly NamedFilter[], slot: number, trial: Tria
     if (status) return { plugin, status };
   }
   return undefined;
-}
-
-function zero({ slots, length }: NodeList, values: Int32Array): void {
-  for (let i = 0; i < length; i++) values[slots[i] as number] = 0;
 }
 
 /** Runs one profile's filters and scorers for one pod. */
@@ -100,7 +96,7 @@ export class Attempt {
     const { totals } = snapshot;
     if (this.shortlist || this.vetoes.length > 0) {
       const nodes = this.feasible();
-      zero(nodes, totals);
+      nodes.zero(totals);
       return this.winners(nodes, () => true);
     }
     const cached = this.cachedTotals();
@@ -113,15 +109,8 @@ export class Attempt {
     return this.winners(this.passing(nodes, isUncachedFilter), isUncachedScorer);
   }
 
-  /** By slot, why each node refuses the pod. */
-  refusals(): (Refusal | undefined)[] {
-    const admitting = this.shortlist ? undefined : this.admittingNodes(this.nodeKey());
-    const others = this.filters.filter(({ filter }) => filter.nodeKey === undefined);
-    return this.cycle.snapshot.infos.map((info, slot) => {
-      if (!info) return undefined;
-      if (admitting?.[slot] === 0 && !this.nominated?.has(slot)) return firstRefusal(others, slot, AS_IT_IS);
-      return this.exclusion(slot) ?? this.refusal(slot);
-    });
+  get hasNominees(): boolean {
+    return this.nominated !== undefined;
   }
 
   /** The states in which a node must pass: with the pods nominated to it, and without, since they may never come. */
@@ -204,7 +193,7 @@ export class Attempt {
     return snapshot.loadColumns.read(nodeKey + loadKey, (stale, totals) => {
       stale.keepMarked(this.admittingNodes(nodeKey));
       for (const { filter } of this.filters) if (filter.loadKey !== undefined) narrow(filter, stale);
-      zero(stale, totals);
+      stale.zero(totals);
       for (const { scorer, weight } of this.scorers)
         if (scorer.loadKey !== undefined) scorer.add(stale, totals, weight);
     }).values;
@@ -213,7 +202,7 @@ export class Attempt {
   private admittingNodes(key: string): Int32Array {
     return this.cycle.snapshot.nodeColumns.read(key, (stale, marks) => {
       for (const { filter } of this.filters) if (filter.nodeKey !== undefined) narrow(filter, stale);
-      zero(stale, marks);
+      stale.zero(marks);
     }).values;
   }
 }

@@ -2,6 +2,7 @@ import type { Pod } from '../kube/types/index.ts';
 import type { Attempt } from './attempt.ts';
 import { summarise } from './message.ts';
 import { type Preemption, preempt } from './preemption.ts';
+import { refusalsOf } from './refusals.ts';
 
 export type Decision =
   /** `best` holds the nodes that tie for the top score, in an order that depends only on this cluster's history. */
@@ -29,19 +30,15 @@ function nominatedNode(attempt: Attempt, { status }: Pod): string | undefined {
 }
 
 function failure(attempt: Attempt): Decision {
-  const { snapshot, table } = attempt.cycle;
+  const { table } = attempt.cycle;
   const { preempts, hasDynamicResources } = attempt.profile;
   const [veto] = attempt.vetoes;
-  const vetoed = veto && { plugin: veto.plugin, status: { reasons: [veto.reason], resolvable: false } };
-  const refusals = vetoed ? snapshot.infos.map((info) => info && vetoed) : attempt.refusals();
-  const statuses = refusals.map((refusal) => refusal?.status);
-  const refusedBy = attempt.profile.filters
-    .map(({ name }) => name)
-    .filter((name) => refusals.some((refusal) => refusal?.plugin === name));
-  const summary = veto ? `0/${table.size} nodes are available: ${veto.reason}.` : summarise(table.size, statuses);
+  const refusals = refusalsOf(attempt);
+  const refusedBy = attempt.profile.filters.map(({ name }) => name).filter((name) => refusals.plugins.has(name));
+  const summary = veto ? `0/${table.size} nodes are available: ${veto.reason}.` : summarise(table.size, refusals.tally);
   // DynamicResources looks for state that it had no turn to write, and its error ends the cycle.
   if (veto && hasDynamicResources) return { fits: false, message: `${summary} not found`, refusedBy };
-  const outcome = preempts ? preempt(attempt, statuses) : undefined;
+  const outcome = preempts ? preempt(attempt, refusals) : undefined;
   if (typeof outcome === 'object') return { fits: false, message: summary, refusedBy, preemption: outcome };
   const notes = [hasDynamicResources && 'no new claims to deallocate', outcome && `preemption: ${outcome}`];
   return { fits: false, message: `${summary} ${notes.filter(Boolean).join(', ')}`.trimEnd(), refusedBy };

@@ -74,6 +74,8 @@ export interface Filter {
   readonly loadKey?: string;
   /** The only nodes worth trying. */
   readonly nodeNames?: ReadonlySet<string> | undefined;
+  /** Set if it refuses with no other status. */
+  readonly onlyStatus?: Status;
   refuses(slot: number, trial: Trial): Status | undefined;
   /** Drops the nodes that `refuses` would refuse as they are, only faster. */
   narrow?(nodes: NodeList): void;
@@ -133,10 +135,11 @@ export function podsIn({ snapshot }: Cycle, slot: number, trial: Trial): readonl
 }
 
 /** By how much the trial changes a sum over the node's pods. */
-export function shift({ added, removed }: Trial, amount: (pod: PodInfo) => number | boolean): number {
+export function shift(trial: Trial, amount: (pod: PodInfo) => number | boolean): number {
+  if (trial === AS_IT_IS) return 0;
   let sum = 0;
-  for (const pod of added) sum += Number(amount(pod));
-  for (const pod of removed) sum -= Number(amount(pod));
+  for (const pod of trial.added) sum += Number(amount(pod));
+  for (const pod of trial.removed) sum -= Number(amount(pod));
   return sum;
 }
 

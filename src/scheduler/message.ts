@@ -1,13 +1,24 @@
 import type { Status } from './framework.ts';
 
-/** `0/3 nodes are available: 1 Too many pods, 2 Insufficient cpu.` */
-export function summarise(nodes: number, statuses: readonly (Status | undefined)[]): string {
-  const counts = new Map<string, number>();
+/** How many nodes gave each status. */
+export type Tally = Map<Status, number>;
+
+export function tallyOf(statuses: readonly (Status | undefined)[]): Tally {
+  const tally: Tally = new Map();
   for (let start = 0, end = 0; start < statuses.length; start = end) {
+    const status = statuses[start];
     // Neighbours mostly share one status.
-    while (end < statuses.length && statuses[end] === statuses[start]) end++;
-    for (const reason of statuses[start]?.reasons ?? []) counts.set(reason, (counts.get(reason) ?? 0) + end - start);
+    while (end < statuses.length && statuses[end] === status) end++;
+    if (status) tally.set(status, (tally.get(status) ?? 0) + end - start);
   }
+  return tally;
+}
+
+/** `0/3 nodes are available: 1 Too many pods, 2 Insufficient cpu.` */
+export function summarise(nodes: number, tally: Iterable<readonly [Status, number]>): string {
+  const counts = new Map<string, number>();
+  for (const [{ reasons }, count] of tally)
+    for (const reason of reasons) counts.set(reason, (counts.get(reason) ?? 0) + count);
   const parts = [...counts].map(([reason, count]) => `${count} ${reason}`).sort();
   return `0/${nodes} nodes are available: ${parts.join(', ')}.`;
 }

@@ -8,7 +8,8 @@ import type { Pod, PodDisruptionBudget } from '../kube/types/index.ts';
 import type { Attempt } from './attempt.ts';
 import type { PodInfo } from './cache/pod-info.ts';
 import { type Cycle, podsOf, type Status, unresolvable } from './framework.ts';
-import { summarise } from './message.ts';
+import { summarise, type Tally, tallyOf } from './message.ts';
+import type { Refusals } from './refusals.ts';
 
 export interface Preemption {
   readonly node: string;
@@ -120,28 +121,31 @@ function allowances({ view, budgets }: Cycle): Allowance {
 }
 
 /** Like kube-scheduler, a large cluster is searched only until this many nodes would do. */
-function enoughCandidates({ args }: Cycle, statuses: readonly (Status | undefined)[]): number {
+function enoughCandidates({ args }: Cycle, tally: Tally): number {
   const { minCandidateNodesPercentage = 10, minCandidateNodesAbsolute = 100 } = args.DefaultPreemption ?? {};
-  const hopeful = statuses.filter((status) => status?.resolvable).length;
+  const hopeful = sumOf(tally, ([{ resolvable }, count]) => (resolvable ? count : 0));
   return Math.max(Math.floor((hopeful * minCandidateNodesPercentage) / 100), minCandidateNodesAbsolute);
 }
 
 /** DefaultPreemption, given why each slot refused the pod. Without victims, says why in kube-scheduler's words. */
-export function preempt(attempt: Attempt, statuses: readonly (Status | undefined)[]): Preemption | string {
+export function preempt(attempt: Attempt, { statuses, tally }: Refusals): Preemption | string {
   const { cycle } = attempt;
   const priority = priorityOf(cycle.pod.spec, cycle.view);
   if (cycle.pod.spec.preemptionPolicy === 'Never') return 'not eligible due to preemptionPolicy=Never.';
   if (awaitsVictims(cycle, statuses, priority)) return 'not eligible due to a terminating pod on the nominated node.';
-  const worthTrying = hasLesserPods(cycle, priority);
+  if (!hasLesserPods(cycle, priority))
+    return summarise(
+      cycle.table.size,
+      Array.from(tally, ([{ resolvable }, count]) => [resolvable ? NO_VICTIMS : NOT_HELPFUL, count] as const),
+    );
   const allowance = allowances(cycle);
-  const enough = enoughCandidates(cycle, statuses);
+  const enough = enoughCandidates(cycle, tally);
   const failures: Status[] = [];
   let best: Candidate | undefined;
   let found = 0;
   for (const [slot, status] of statuses.entries()) {
     if (!status) continue;
-    const hopeless = status.resolvable ? NO_VICTIMS : NOT_HELPFUL;
-    const outcome = status.resolvable && worthTrying ? tryNode(attempt, slot, priority, allowance) : hopeless;
+    const outcome = status.resolvable ? tryNode(attempt, slot, priority, allowance) : NOT_HELPFUL;
     if ('reasons' in outcome) {
       failures.push(outcome);
       continue;
@@ -149,6 +153,6 @@ export function preempt(attempt: Attempt, statuses: readonly (Status | undefined
     best = best ? lessHarmful(best, outcome) : outcome;
     if (++found >= enough && best.violations === 0) break;
   }
-  if (!best) return summarise(cycle.table.size, failures);
+  if (!best) return summarise(cycle.table.size, tallyOf(failures));
   return { node: cycle.snapshot.names[best.slot] as string, victims: best.victims.map(({ pod }) => pod) };
 }

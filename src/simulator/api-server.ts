@@ -2,7 +2,7 @@ import { nameSuffix } from '../collections/random.ts';
 import { type Reply, refusal, type Write } from '../control/writes.ts';
 import { withDefaults } from '../kube/defaults.ts';
 import { isEqual, withFields } from '../kube/json.ts';
-import { isKind, kindOf } from '../kube/kinds.ts';
+import { isKind, type Kind, kindOf } from '../kube/kinds.ts';
 import { isDeleting, keyFor, withMetadata } from '../kube/objects.ts';
 import { isFinished } from '../kube/pods.ts';
 import { formatTimestamp, parseTimestamp, SECOND } from '../kube/time.ts';
@@ -30,7 +30,7 @@ function generateName(world: World, object: KubeObject): string {
   const [made, series] = [world.memory(NAMES_MADE), keyFor(namespace, prefix)];
   for (let count = made.get(series) ?? 0; ; count++) {
     const name = prefix.slice(0, LONGEST_PREFIX) + nameSuffix(series, 5, count);
-    if (world.view.find(`${kindOf(object)}:${keyFor(namespace, name)}`)) continue;
+    if (world.view.get(kindOf(object) as Kind, keyFor(namespace, name))) continue;
     made.set(series, count + 1);
     return name;
   }

@@ -10,6 +10,7 @@ import { knativeController } from './knative/service.ts';
 import { gapsOf } from './loading/gaps.ts';
 import { applyPlan, loadWorld } from './loading/load.ts';
 import { type Plan, planOf } from './loading/plan.ts';
+import { type Progress, reportProgress } from './progress.ts';
 import { DEFAULT_BEHAVIOUR, DEFAULT_CLUSTER, DEFAULT_SEED, DEFAULT_SETTINGS, type Settings } from './settings.ts';
 import type { World } from './world.ts';
 
@@ -56,6 +57,11 @@ export const AT_REST = {
   jobTimersEnabled: false,
 };
 
+export interface DeployOptions {
+  readonly seed?: number;
+  readonly progress?: Progress;
+}
+
 export interface Deployed {
   readonly world: World;
   readonly plan: Plan;
@@ -69,7 +75,8 @@ export function restlessGap(why: string): NotModelled {
 }
 
 /** Deploys the input and lets it come to rest. Pods that would finish keep running, so that they show where they landed. */
-export function deploy(inputs: Inputs, { seed = DEFAULT_SEED }: { seed?: number } = {}): Deployed {
+export function deploy(inputs: Inputs, { seed = DEFAULT_SEED, progress }: DeployOptions = {}): Deployed {
+  progress?.('loading the cluster');
   const plan = planOf(inputs);
   const pods = [
     // A stage must end, or the pod that waits for it would seem to have no node.
@@ -77,13 +84,15 @@ export function deploy(inputs: Inputs, { seed = DEFAULT_SEED }: { seed?: number 
     { ...DEFAULT_BEHAVIOUR, runFor: Number.POSITIVE_INFINITY },
   ];
   const world = worldAtStart(plan, { ...DEFAULT_SETTINGS, seed, pods, cluster: { ...DEFAULT_CLUSTER, ...AT_REST } });
+  reportProgress(world, progress, 'deploying');
   const changed = applyPlan(world, plan);
   const restless = world.settle(settleLimit(world)) ? [] : [restlessGap(world.loop ?? 'pods keep being replaced')];
   return { world, plan, changed, notModelled: [...gapsOf(inputs, world), ...restless] };
 }
 
 /** The input as it stands: new pods are admitted, but no controller runs and nothing is scheduled. */
-export function standing(inputs: Inputs, { seed = DEFAULT_SEED }: { seed?: number } = {}): Deployed {
+export function standing(inputs: Inputs, { seed = DEFAULT_SEED, progress }: DeployOptions = {}): Deployed {
+  progress?.('loading the cluster');
   const plan = planOf(inputs);
   const world = loadWorld(plan, { ...DEFAULT_SETTINGS, seed }, 'status');
   const changed = applyPlan(world, plan, false);

@@ -9,7 +9,7 @@ import { parseTimestamp } from '../../kube/time.ts';
 import type { DaemonSet, KubeObject, Pod } from '../../kube/types/index.ts';
 import { admitNewPod } from '../../simulator/admission.ts';
 import { daemonPod } from '../../simulator/controllers/daemon-pods.ts';
-import { type Deployed, deploy, standing } from '../../simulator/deploy.ts';
+import { type Deployed, type DeployOptions, deploy, standing } from '../../simulator/deploy.ts';
 import type { World } from '../../simulator/world.ts';
 import { extraReplica, podOwner } from '../extra-replica.ts';
 import { isPending } from '../pending.ts';
@@ -79,11 +79,11 @@ function workloadSubject(inputs: Inputs, deployed: Deployed, workload: KubeObjec
 }
 
 /** A pod that a real scheduler has turned away is the one to explain, even if ours would place it given time. */
-function turnedAway(inputs: Inputs, workload: KubeObject, seed: number | undefined): Subject | undefined {
+function turnedAway(inputs: Inputs, workload: KubeObject, options: DeployOptions): Subject | undefined {
   const isRefused = (object: KubeObject): boolean =>
     isKind(object, 'Pod') && namespaceOf(object) === namespaceOf(workload) && refusalMessage(object) !== undefined;
   if (inputs.applied.length > 0 || !inputs.existing.some(isRefused)) return undefined;
-  const asItStands = standing(inputs, { seed });
+  const asItStands = standing(inputs, options);
   const pod = firstPending(asItStands.world, workload);
   return pod && refusalMessage(pod) !== undefined ? podSubject(asItStands, pod) : undefined;
 }
@@ -96,13 +96,13 @@ function givenPod(asItStands: Deployed, given: Pod): Subject {
   return podSubject(asItStands, reply?.ok ? reply.object : pod);
 }
 
-export function findSubject(inputs: Inputs, target: ParsedTarget, seed: number | undefined): Subject {
+export function findSubject(inputs: Inputs, target: ParsedTarget, options: DeployOptions): Subject {
   const given = findGiven(target, inputs);
-  if (given && isKind(given, 'Pod')) return givenPod(standing(inputs, { seed }), given);
-  const real = given && turnedAway(inputs, given, seed);
+  if (given && isKind(given, 'Pod')) return givenPod(standing(inputs, options), given);
+  const real = given && turnedAway(inputs, given, options);
   if (real) return real;
   // What is not in the input may be something that deploying it makes, such as a pod that `place` named.
-  const deployed = deploy(inputs, { seed });
+  const deployed = deploy(inputs, options);
   const found = findDeployed(target, deployed.world.view);
   return isKind(found, 'Pod') ? podSubject(deployed, found) : workloadSubject(inputs, deployed, found);
 }

@@ -21,8 +21,9 @@ export function define(command: Command): void {
     .action(async (first, second, options) => {
       const target = targetFrom(first, second);
       const { inputs, namespace } = await readInputs(options);
-      const progress = (placed: number): void => showProgress(`${placed} more replicas fit so far`);
-      const result = withSources(inputs, () => capacity(inputs, { target, namespace, seed: options.seed, progress }));
+      const result = withSources(inputs, () =>
+        capacity(inputs, { target, namespace, seed: options.seed, progress: showProgress }),
+      );
       printResult(options.output, result, (terminal) => capacityLines(result, terminal));
     });
 }

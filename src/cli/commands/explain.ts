@@ -6,6 +6,7 @@ import { explainLines, explainPendingLines } from '../../report/explain.ts';
 import { EXIT } from '../failure.ts';
 import { readInputs, withInputOptions, withSources } from '../inputs.ts';
 import { outputOption, printResult, seedOption, warn } from '../output.ts';
+import { showProgress } from '../progress.ts';
 import { targetFrom } from '../target.ts';
 
 const EXAMPLES = `
@@ -27,12 +28,12 @@ export function define(command: Command): void {
       for (const { message } of versionGaps(inputs)) warn(message);
       const { seed, output } = options;
       if (target === undefined) {
-        const result = withSources(inputs, () => explainPending(inputs, { seed, scope }));
+        const result = withSources(inputs, () => explainPending(inputs, { seed, scope, progress: showProgress }));
         printResult(output, result, (terminal) => explainPendingLines(result, terminal));
         if (isAnyPodStuck(result)) process.exitCode = EXIT.found;
         return;
       }
-      const result = withSources(inputs, () => explain(inputs, { target, namespace, seed }));
+      const result = withSources(inputs, () => explain(inputs, { target, namespace, seed, progress: showProgress }));
       printResult(output, result, (terminal) => explainLines(result, terminal));
       if (result.role === 'unbound' && result.node === null) process.exitCode = EXIT.found;
     });

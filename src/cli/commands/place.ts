@@ -5,6 +5,7 @@ import { placeLines } from '../../report/place.ts';
 import { EXIT } from '../failure.ts';
 import { readInputs, withInputOptions, withSources } from '../inputs.ts';
 import { outputOption, printResult, seedOption } from '../output.ts';
+import { showProgress } from '../progress.ts';
 
 const EXAMPLES = `
 Examples:
@@ -20,7 +21,7 @@ export function define(command: Command): void {
     .addHelpText('after', EXAMPLES)
     .action(async (options) => {
       const { inputs, scope } = await readInputs(options);
-      const result = withSources(inputs, () => place(inputs, { seed: options.seed, scope }));
+      const result = withSources(inputs, () => place(inputs, { seed: options.seed, scope, progress: showProgress }));
       printResult(options.output, result, (terminal) => placeLines(result, terminal, options.allNodes));
       if (isAnyPodStuck(result)) process.exitCode = EXIT.found;
     });

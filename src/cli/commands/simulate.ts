@@ -1,12 +1,12 @@
 import type { Command } from '@commander-js/extra-typings';
 import { simulateWithHistory } from '../../answers/history/recorder.ts';
-import { chooseScenario } from '../../answers/simulate.ts';
+import { chooseScenario, type Simulation, simulate } from '../../answers/simulate.ts';
 import { type Runs, simulateRuns } from '../../answers/simulate-runs.ts';
 import type { Reported } from '../../report/simulation/summary.ts';
 import { simulationLines } from '../../report/simulation/text.ts';
 import { EXIT } from '../failure.ts';
 import { readInputs, withInputOptions, withSources } from '../inputs.ts';
-import { outputOption, printResult, seedOption, wholeNumber } from '../output.ts';
+import { outputOption, printData, seedOption, stdoutTerminal, wholeNumber } from '../output.ts';
 import { clearProgress, showProgress } from '../progress.ts';
 
 const MOST_RUNS = 1000;
@@ -34,6 +34,12 @@ function seedToShow({ failures, steps, seeds }: Runs): number | undefined {
   return failures[0]?.seeds[0] ?? steps.flatMap(({ blockedSeeds }) => blockedSeeds)[0] ?? seeds[0];
 }
 
+async function draw(reported: Reported, output: 'text' | 'html', all: boolean): Promise<void> {
+  const page = output === 'html' && (await import('../../report/simulation/page.ts')).simulationPage(reported);
+  clearProgress();
+  process.stdout.write(page || `${simulationLines(reported, all, stdoutTerminal()).join('\n')}\n`);
+}
+
 export function define(command: Command): void {
   withInputOptions(command)
     .option('--scenario <name>', 'which Scenario to play (default: the last in the input)')
@@ -45,22 +51,19 @@ export function define(command: Command): void {
     .action(async (options) => {
       const { inputs, scope } = await readInputs(options);
       const { scenario, seed, runs: count, output, all = false } = options;
-      const reported = withSources(inputs, (): Reported => {
-        const runs = count ? simulateRuns(inputs, { scenario, scope, seed }, count, showProgress) : undefined;
-        const { steps = [] } = chooseScenario(inputs, scenario).scenario.spec;
-        return {
-          ...simulateWithHistory(inputs, { scenario, scope, seed: runs ? seedToShow(runs) : seed }),
-          steps,
-          runs,
-        };
-      });
-      const { simulation, runs } = reported;
-      if (output === 'html') {
-        const { simulationPage } = await import('../../report/simulation/page.ts');
-        clearProgress();
-        process.stdout.write(simulationPage(reported));
+      const runs = withSources(inputs, () =>
+        count === undefined ? undefined : simulateRuns(inputs, { scenario, scope, seed }, count, showProgress),
+      );
+      const playing = { scenario, scope, seed: runs ? seedToShow(runs) : seed, progress: showProgress };
+      let simulation: Simulation;
+      if (output === 'json' || output === 'yaml') {
+        simulation = withSources(inputs, () => simulate(inputs, playing));
+        printData(output, { ...simulation, runs });
       } else {
-        printResult(output, { ...simulation, runs }, (terminal) => simulationLines(reported, all, terminal));
+        const played = withSources(inputs, () => simulateWithHistory(inputs, playing));
+        const { steps = [] } = chooseScenario(inputs, scenario).scenario.spec;
+        await draw({ ...played, steps, runs }, output, all);
+        ({ simulation } = played);
       }
       if (simulation.expectations.some(({ passed }) => !passed)) process.exitCode = EXIT.found;
     });

@@ -100,6 +100,11 @@ export class NodeList {
     this.length = kept;
   }
 
+  /** Sets the listed nodes' values to 0. */
+  zero(values: Int32Array): void {
+    for (let i = 0; i < this.length; i++) values[this.slots[i] as number] = 0;
+  }
+
   lookUp<T>(table: readonly T[]): T[] {
     const { slots, length } = this;
     const items = new Array<T>(length);

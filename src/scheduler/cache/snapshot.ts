@@ -131,11 +131,12 @@ export class Snapshot {
     this.loadColumns.touch(slot);
     if (before?.node !== after?.node) this.replaceNode(slot, before?.node, after?.node);
     const [old, now] = [before?.pods ?? [], after?.pods ?? []];
-    // Pods keep their order and new ones come last, so one walk finds the difference.
+    // Pods keep their order, so one walk finds the difference.
     let kept = 0;
     for (const pod of old) {
-      if (pod === now[kept]) kept++;
-      else this.countPod(pod, slot, -1, view);
+      const position = now.indexOf(pod, kept);
+      if (position < 0) this.countPod(pod, slot, -1, view);
+      for (; kept <= position; kept++) if (kept < position) this.countPod(now[kept] as PodInfo, slot, 1, view);
     }
     for (let i = kept; i < now.length; i++) this.countPod(now[i] as PodInfo, slot, 1, view);
   }

@@ -125,7 +125,7 @@ class AffinityFilter implements Filter {
   }
 
   refuses(slot: number, trial: Trial): Status | undefined {
-    if (this.lacking(slot, trial).length > 0) return ALONE;
+    if (this.company.length > 0 && this.lacking(slot, trial).length > 0) return ALONE;
     if (this.avoided.some((each) => isOccupied(each, slot, trial))) return REPELLED;
     return this.objectorsIn(trial).some((each) => isOccupied(each, slot, trial)) ? UNWELCOME : undefined;
   }

@@ -104,6 +104,7 @@ export const nodeAffinity: Plugin = {
     return {
       nodeKey: nodeNames ? undefined : `selection ${nodeSelectionKey(spec)}`,
       nodeNames,
+      onlyStatus: enforced ? undefined : REFUSED,
       refuses(slot): Status | undefined {
         const { node } = snapshot.info(slot);
         if (!matchesNodeSelector(enforced, node)) return REFUSED_BY_PROFILE;

@@ -9,6 +9,7 @@ import { addTo } from '../cache/snapshot.ts';
 import { NO_DOMAIN, type Topology } from '../cache/topology.ts';
 import { nodeRelabelled, nodeRetainted, tolerationsChanged } from '../events.ts';
 import {
+  AS_IT_IS,
   type ClusterEvent,
   type Cycle,
   type Filter,
@@ -135,7 +136,7 @@ class Spread {
 
   /** As in kube-scheduler, a victim is taken off the count even if, terminating, it was never on it. */
   private changeIn(slot: number, trial: Trial): number {
-    if (this.marks[slot] === ABSENT) return 0;
+    if (trial === AS_IT_IS || this.marks[slot] === ABSENT) return 0;
     const { labelSelector } = this.constraint;
     return shift(trial, (pod) => pod.namespace === this.cycle.info.namespace && selects(labelSelector, pod.labels));
   }
@@ -181,7 +182,13 @@ export const podTopologySpread: Plugin = {
       narrow(nodes): void {
         for (const spread of spreads) spread.narrow(nodes);
       },
-      refuses: (slot, trial) => spreads.find((spread) => spread.refuses(slot, trial))?.refuses(slot, trial),
+      refuses(slot, trial): Status | undefined {
+        for (const spread of spreads) {
+          const status = spread.refuses(slot, trial);
+          if (status) return status;
+        }
+        return undefined;
+      },
       explain: (slot, trial) =>
         spreads.flatMap((spread) => (spread.refuses(slot, trial) ? spread.explain(slot, trial) : [])),
     };

@@ -15,6 +15,7 @@ export const taintToleration: Plugin = {
   preFilter({ pod: { spec }, snapshot }): Filter {
     return {
       nodeKey: keyOfPart(spec.tolerations),
+      onlyStatus: REFUSED,
       refuses: (slot) => (repellingTaint(snapshot.info(slot).node, spec.tolerations) ? REFUSED : undefined),
       explain: (slot) =>
         taintsOf(snapshot.info(slot).node)

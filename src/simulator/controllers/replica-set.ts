@@ -101,8 +101,10 @@ export const replicaSetController: Controller = {
       if (minReadySeconds) timed = pods;
     }
     let { active } = tally;
-    while (active < replicas && (yield* createPod(world, replicaSet, podFromTemplate(replicaSet, template))).ok)
-      active++;
+    if (active < replicas) {
+      const pod = podFromTemplate(replicaSet, template);
+      while (active < replicas && (yield* createPod(world, replicaSet, pod)).ok) active++;
+    }
     const availableReplicas = timed
       ? countOf(timed, (pod) => availableAt(pod, minReadySeconds) <= world.now)
       : tally.ready;
