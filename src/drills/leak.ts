@@ -29,7 +29,7 @@ interface Leak {
   readonly why: string;
 }
 
-function poolTaintsOf(node: Node): Taint[] {
+export function poolTaintsOf(node: Node): Taint[] {
   return isSpot(node) ? [] : taintsOf(node).filter(({ key }) => !NOT_A_POOL.test(key));
 }
 

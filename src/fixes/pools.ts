@@ -1,10 +1,11 @@
 import { minBy } from '../collections/lists.ts';
+import type { Edit } from '../kube/edits.ts';
 import { HOSTNAME_LABEL } from '../kube/nodes.ts';
 import { labelValue } from '../kube/selectors.ts';
 import { taintsOf } from '../kube/taints.ts';
 import type { Node, PodSpec, Requirement, Taint } from '../kube/types/index.ts';
 import type { Settings } from '../policies/schema.ts';
-import { groupNode } from '../simulator/node-groups/nodes.ts';
+import { groupNode, MADE_UP_LABELS } from '../simulator/node-groups/nodes.ts';
 import { appended, itemsAt, REQUIRED } from './pod-rules.ts';
 import type { Symptom } from './symptom.ts';
 
@@ -39,9 +40,20 @@ export function poolLabel(pool: readonly Node[], all: readonly Node[]): [string,
     all.every((node) => (labelValue(node.metadata.labels, key) === value) === members.has(node)),
   );
   return minBy(labels, ([key, value]) => {
+    if (MADE_UP_LABELS.includes(key)) return 3;
+    if (key === HOSTNAME_LABEL) return 4;
     if (taintsOf(sample).some((taint) => taint.key === key || taint.value === value)) return 0;
-    return key === HOSTNAME_LABEL || key.startsWith('stowage.dev/') ? 3 : key.includes('kubernetes.io/') ? 2 : 1;
+    return key.includes('kubernetes.io/') ? 2 : 1;
   });
+}
+
+/** What a person must put right in edits that select nodes by a label of the simulation's own. */
+export function madeUpLabelSteps(edits: readonly Edit[]): string[] {
+  const text = JSON.stringify(edits);
+  return MADE_UP_LABELS.filter((label) => text.includes(`"${label}"`)).map(
+    (label) =>
+      `In place of ${label}, which only simulated nodes have, write the label that marks those nodes in your cluster.`,
+  );
 }
 
 /** The spec with one more thing required of a node. Terms are alternatives, so each gets it. */

@@ -10,6 +10,7 @@ import { whyPending } from '../simulator/diagnosis.ts';
 import { costOf, rehearsal } from './cost.ts';
 import type { Draft } from './draft.ts';
 import { hasTwinSpreads } from './pod-rules.ts';
+import { madeUpLabelSteps } from './pools.ts';
 import { type ManualStep, PRICE, type Proposal } from './proposal.ts';
 import { REMEDIES } from './remedies/index.ts';
 import { authorOf, Symptom } from './symptom.ts';
@@ -101,7 +102,9 @@ function isDrastic(proposals: readonly Proposal[]): boolean {
 }
 
 function needsHands(proposals: readonly Proposal[]): boolean {
-  return proposals.some(({ edits, manual }) => edits.length === 0 || manual?.actions);
+  return proposals.some(
+    ({ edits, manual }) => edits.length === 0 || manual?.actions || madeUpLabelSteps(edits).length > 0,
+  );
 }
 
 /** Lower is better: one step, then more steps, then what edits cannot do, then drastic, then unverified. */
@@ -121,7 +124,8 @@ function ranked(found: Weighed, combination: Combination, passed: Passed): Ranke
   // An error is worth a drastic fix, if there is no other. A warning is not.
   const writable =
     !needsHands(proposals) && dearestOf(proposals) < (found.severity === 'error' ? PRICE.sacrifice : PRICE.drastic);
-  const fix = { title: titleOf(combination), cost, verified: true, writable, steps: passed.steps, edits: draft.edits };
+  const steps = [...madeUpLabelSteps(draft.edits), ...passed.steps];
+  const fix = { title: titleOf(combination), cost, verified: true, writable, steps, edits: draft.edits };
   const author = authorOf(found.stage.world.view, found.observation.subject);
   const leavesManifests =
     !draft.isOnlyInCluster(author) && draft.revisions().some(({ onlyInCluster }) => onlyInCluster);

@@ -7,7 +7,7 @@ import { troublesOf } from '../drills/trouble.ts';
 import { changesBetween } from '../kube/edits.ts';
 import { isEqual, type JsonObject, valueAt, withValueAt } from '../kube/json.ts';
 import { isKind, STOWAGE_API_VERSION } from '../kube/kinds.ts';
-import { identityOf, keyFor, referenceTo } from '../kube/objects.ts';
+import { controllerOf, identityOf, keyFor, referenceTo } from '../kube/objects.ts';
 import { claimNamesOf, isActive, isReady, templateOf } from '../kube/pods.ts';
 import { formatDuration } from '../kube/time.ts';
 import type { DaemonSet, KubeObject, Pod, StatefulSet } from '../kube/types/index.ts';
@@ -99,12 +99,15 @@ function knativeFlagsFor({ view }: World, { before, after }: Revision): string[]
 }
 
 /** What cannot be restarted makes its pods anew when they are deleted. */
-function restartOf({ view }: World, identity: string): Action[] {
+function restart(journey: Journey, identity: string): void {
+  const { view } = journey.stage.world;
   const workload = view.find(identity);
-  if (!workload || !/^(Deployment|StatefulSet|DaemonSet)$/.test(workload.kind))
-    return podsOfWorkload(view, identity).filter(isActive).map(deletion);
+  if (!workload || controllerOf(workload) || !/^(Deployment|StatefulSet|DaemonSet)$/.test(workload.kind)) {
+    for (const pod of podsOfWorkload(view, identity).filter(isActive)) journey.take([deletion(pod)]);
+    return;
+  }
   const { target, namespace } = targetOf(workload);
-  return [{ restart: target, namespace }];
+  journey.take([{ restart: target, namespace }]);
 }
 
 /** The same run with our operator installed, and with nothing to enforce yet. */
@@ -217,7 +220,7 @@ export function transition(start: Stage, revisions: readonly Revision[], manual:
   journey.steps.push(...manual.flatMap(({ text }) => text ?? []));
   journey.take([...revisions.map(actionFor), ...manual.flatMap(({ actions = [] }) => actions)]);
   const restarted = manual.flatMap(({ restarts }) => restarts ?? []);
-  journey.take(restarted.flatMap((identity) => restartOf(journey.stage.world, identity)));
+  for (const identity of unique(restarted)) restart(journey, identity);
   for (const identity of [...revisions.filter(changesPods).map((revision) => revision.identity), ...restarted])
     replaceOutdatedPods(journey, identity);
   return {

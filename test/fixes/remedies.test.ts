@@ -272,7 +272,7 @@ const CURES: [Rule, Case[]][] = [
       [
         'steady nodes to spare',
         [
-          ours('NodeGroup', 'spot', { size: 2, spot: true }),
+          ours('NodeGroup', 'spot', { size: 2, spot: true, labels: { 'karpenter.sh/capacity-type': 'spot' } }),
           group({ size: 0, autoscale: { min: 0, max: 2 } }),
           deployment('web'),
         ],
@@ -477,4 +477,30 @@ test('curing warnings too leaves no two spread constraints that the API server w
   const inputs = inputsOf([...nodes(3, { zone: 'a' }), deployment('web', 3, twice)]);
   const { edits, unfixed } = fix(inputs, { runs: 2, warnings: true, rules: ['ineffective-constraint'] });
   expect([edits, unfixed[0]?.fixes[0]?.title]).toEqual([[], `take out the spread over ${ZONE}`]);
+});
+
+describe('a pool given as a NodeGroup', () => {
+  const taints = [{ key: 'team', value: 'acme', effect: 'NoSchedule' }];
+  const cluster = (labels?: object) => [
+    ours('NodeGroup', 'general', { size: 2 }),
+    ours('NodeGroup', 'acme', { size: 2, taints, labels }),
+  ];
+  const cured = (objects: any[]) => fix(inputsOf(objects), { runs: 2, warnings: true });
+
+  test('is selected by a label that real nodes have', () => {
+    const { fixed } = cured([...cluster({ size: 'big' }), deployment('web', 4, { tolerations: taints })]);
+    expect(fixed.map((each) => each.fix.title)).toEqual(['select the pool, with size=big']);
+  });
+
+  test('and with none, the fix is told and not written', () => {
+    const { edits, unfixed } = cured([...cluster(), deployment('web', 4, { tolerations: taints })]);
+    expect(edits).toEqual([]);
+    expect(unfixed[0]?.fixes[0]).toMatchObject({ writable: false, steps: [expect.stringContaining('only simulated')] });
+  });
+
+  test('is not given to a stranger that tolerated every taint', () => {
+    const { edits, unfixed } = cured([...cluster({ size: 'big' }), deployment('web', 2, EVERY_TAINT)]);
+    expect([edits.length > 0, unfixed]).toEqual([true, []]);
+    expect(JSON.stringify(edits)).not.toMatch(/acme|nodeSelector/);
+  });
 });

@@ -1,4 +1,6 @@
 import { unique } from '../../collections/lists.ts';
+import { poolTaintsOf } from '../../drills/leak.ts';
+import { selectsNode } from '../../kube/selectors.ts';
 import { formatTaint, tolerates, UNREACHABLE_TAINT, UNSCHEDULABLE_TAINT } from '../../kube/taints.ts';
 import type { Taint, Toleration } from '../../kube/types/index.ts';
 import { itemsAt, without } from '../pod-rules.ts';
@@ -12,16 +14,21 @@ const DEAD: Taint = { key: UNREACHABLE_TAINT, effect: 'NoExecute' };
 /** What the API server gives a pod that says nothing. */
 const USUAL_PATIENCE = 300;
 
-/** Replaces the tolerations that cover a state of a node with ones for the cluster's lasting taints that they also covered. */
+/** To name a pool's taint is to claim the pool, so that is only for a DaemonSet, or a pod with nowhere else to go. */
+function taintsToKeep({ nodes, spec, workload }: Symptom): Taint[] {
+  const selected = nodes.filter((node) => selectsNode(spec, node));
+  const common = selected.filter((node) => poolTaintsOf(node).length === 0);
+  return (workload?.kind === 'DaemonSet' || common.length === 0 ? selected : common).flatMap(lastingTaints);
+}
+
+/** Replaces the tolerations that cover a state of a node with ones for the lasting taints that they also covered. */
 function* byName(symptom: Symptom, state: Taint): Iterable<Proposal> {
   const { tolerations = [] } = symptom.spec;
   const broad = tolerations.filter(
     (toleration) => tolerates(toleration, state) && toleration.tolerationSeconds === undefined,
   );
   if (broad.length === 0) return;
-  const covered = symptom.nodes
-    .flatMap(lastingTaints)
-    .filter((taint) => broad.some((toleration) => tolerates(toleration, taint)));
+  const covered = taintsToKeep(symptom).filter((taint) => broad.some((toleration) => tolerates(toleration, taint)));
   const named = [...new Map(covered.map((taint) => [formatTaint(taint), tolerationOf(taint)])).values()];
   const kept = unique([...tolerations.filter((toleration) => !broad.includes(toleration)), ...named]);
   const isBlanket = broad.some(({ key }) => !key);

@@ -1,5 +1,6 @@
 import { isSpot, SPOT_LABELS } from '../../kube/nodes.ts';
 import { labelValue } from '../../kube/selectors.ts';
+import { MADE_UP_LABELS } from '../../simulator/node-groups/nodes.ts';
 import { poolLabel, possibleNodes, requiring } from '../pools.ts';
 import { PRICE, type Proposal } from '../proposal.ts';
 import type { Symptom } from '../symptom.ts';
@@ -12,7 +13,7 @@ export function* offSpot(symptom: Symptom): Iterable<Proposal> {
   const nodes = possibleNodes(symptom);
   const [spot, steady] = [nodes.filter(isSpot), nodes.filter((node) => !isSpot(node))];
   const label = poolLabel(steady, nodes);
-  if (label && !label[0].startsWith('stowage.dev/') && steady.length > 1) {
+  if (label && !MADE_UP_LABELS.includes(label[0]) && steady.length > 1) {
     yield* selecting(symptom, label, `keep to the nodes with ${label.join('=')}`, PRICE.loosening, tradeOff);
     return;
   }

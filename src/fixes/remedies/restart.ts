@@ -1,5 +1,5 @@
 import { nameOf } from '../../drills/subjects.ts';
-import { namespaceOf } from '../../kube/objects.ts';
+import { controllerOf, namespaceOf } from '../../kube/objects.ts';
 import { PRICE, type Proposal } from '../proposal.ts';
 import type { Symptom } from '../symptom.ts';
 
@@ -10,8 +10,10 @@ export function* restart(symptom: Symptom): Iterable<Proposal> {
   const wasGiven =
     pod !== undefined && symptom.draft.written(`Pod:${namespaceOf(pod)}/${pod.metadata.name}`) !== undefined;
   if (!symptom.is('drain-outage', 'node-loss-outage', 'zone-loss-outage') || replicas < 2 || !wasGiven) return;
+  // A controller undoes the edit by which kubectl restarts what it owns.
+  const how = symptom.workload && controllerOf(symptom.workload) ? 'delete, one at a time, the pods of' : 'restart';
   yield {
-    title: `restart ${nameOf(subject)}, so that its pods are placed anew`,
+    title: `${how} ${nameOf(subject)}, so that its pods are placed anew`,
     price: PRICE.tuning,
     edits: [],
     manual: { restarts: subject },

@@ -8,6 +8,9 @@ import type { World } from '../world.ts';
 import type { NodeGroup } from './schema.ts';
 
 export const GROUP_LABEL = 'stowage.dev/node-group';
+const SPOT_LABEL = 'stowage.dev/spot';
+/** Simulated nodes have these, and real ones do not. */
+export const MADE_UP_LABELS: readonly string[] = [GROUP_LABEL, SPOT_LABEL];
 export const DEFAULT_ALLOCATABLE = { cpu: '8', memory: '32Gi', pods: '110', 'ephemeral-storage': '100Gi' };
 export const PLATFORM_LABELS = { 'kubernetes.io/os': 'linux', 'kubernetes.io/arch': 'amd64' };
 /** The maximum of a group that has none, or none that we can see. */
@@ -27,7 +30,7 @@ export function groupNode(
     [HOSTNAME_LABEL]: name,
     [GROUP_LABEL]: metadata.name,
     ...(zone !== undefined && { [ZONE_LABEL]: zone }),
-    ...(spec.spot && { 'stowage.dev/spot': 'true' }),
+    ...(spec.spot && { [SPOT_LABEL]: 'true' }),
     ...spec.labels,
   };
   const allocatable = { ...DEFAULT_ALLOCATABLE, ...spec.allocatable };
