@@ -1,4 +1,4 @@
-import { sumOf } from '../../collections/lists.ts';
+import { memoize, sumOf } from '../../collections/lists.ts';
 import { nameSuffix } from '../../collections/random.ts';
 import { DONE, type Outcome, on, onControlled, wakeAt } from '../../control/reconciler.ts';
 import type { View } from '../../control/view.ts';
@@ -9,7 +9,7 @@ import { controllerOf, controllerReference, findCondition, keyFor, namespaceOf }
 import { isFinished, TEMPLATE_HASH_LABEL } from '../../kube/pods.ts';
 import { selects } from '../../kube/selectors.ts';
 import { formatDuration, formatTimestamp, parseTimestamp, SECOND } from '../../kube/time.ts';
-import type { Condition, Deployment, PodTemplate, ReplicaSet } from '../../kube/types/index.ts';
+import type { Condition, Deployment, PodSpec, PodTemplate, ReplicaSet } from '../../kube/types/index.ts';
 import type { Controller, World } from '../world.ts';
 import {
   availableOf,
@@ -26,13 +26,26 @@ const DESIRED_REPLICAS = 'deployment.kubernetes.io/desired-replicas';
 /** The API's way to say "no deadline". */
 const NO_DEADLINE = 2 ** 31 - 1;
 
+function hasLabelsOf(a: PodTemplate, b: PodTemplate): boolean {
+  const labels = b.metadata?.labels;
+  for (const key in labels) if (key !== TEMPLATE_HASH_LABEL && a.metadata?.labels?.[key] !== labels[key]) return false;
+  return true;
+}
+
 function isSameTemplate(a: PodTemplate, b: PodTemplate): boolean {
-  const labelsOf = ({ metadata }: PodTemplate): object => ({ ...metadata?.labels, [TEMPLATE_HASH_LABEL]: undefined });
   return (
     isEqual(a.metadata?.annotations ?? {}, b.metadata?.annotations ?? {}) &&
-    isEqual(labelsOf(a), labelsOf(b)) &&
+    hasLabelsOf(a, b) &&
+    hasLabelsOf(b, a) &&
     isEqual(a.spec, b.spec)
   );
+}
+
+/** A restart changes only the metadata, and the spec is most of the text. */
+const specText = memoize((spec: PodSpec) => canonicalJson(spec));
+
+function templateText({ metadata, spec }: PodTemplate): string {
+  return `{"metadata":${canonicalJson(metadata)},"spec":${specText(spec)}}`;
 }
 
 export function generationsOf(view: View, deployment: Deployment): Generations {
@@ -109,7 +122,7 @@ function* advance({ view }: World, deployment: Deployment, generations: Generati
   }
   if (current)
     return yield* resize(deployment, recreates ? [[current, replicas]] : rollingStep(deployment, current, old));
-  const hash = nameSuffix(canonicalJson(template), 10, old.length);
+  const hash = nameSuffix(templateText(template), 10, old.length);
   return (yield* create(replicaSetFor(deployment, template, hash))).ok;
 }
 
