@@ -33,7 +33,7 @@ function index<T extends KubeObject>(
 }
 
 const [keyEntry, valueEntry] = [joiner('/'), joiner('=')];
-const ownerOfKind = joiner(':');
+const [ownerOfKind, ownerInNamespace] = [joiner(':'), joiner('/')];
 
 export function labelEntry(namespace: string | undefined, key: string, value: string): string {
   return valueEntry(keyEntry(namespace ?? '', key), value);
@@ -46,7 +46,8 @@ export function wildcardEntry(namespace: string | undefined): string {
 
 /** Owners of a foreign kind are taken to share their dependent's namespace. */
 export function ownerKey(dependent: KubeObject, kind: string, name: string): Key {
-  return keyFor(kindInfo(kind)?.namespaced === false ? undefined : dependent.metadata.namespace, name);
+  const { namespace } = dependent.metadata;
+  return namespace && kindInfo(kind)?.namespaced !== false ? ownerInNamespace(namespace, name) : name;
 }
 
 export function ownerIdentity(

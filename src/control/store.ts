@@ -2,7 +2,7 @@ import { minBy } from '../collections/lists.ts';
 import { MultiTable } from '../collections/multi-table.ts';
 import { Table } from '../collections/table.ts';
 import { type Kind, type Kinds, kindOf } from '../kube/kinds.ts';
-import { controllerOf, type Key, keyOf } from '../kube/objects.ts';
+import { controllerOf, type Key, keyOf, rememberKey } from '../kube/objects.ts';
 import { selects } from '../kube/selectors.ts';
 import type { KubeObject, LabelSelector, Pod } from '../kube/types/index.ts';
 import {
@@ -59,7 +59,9 @@ export class Store implements View {
   }
 
   get<K extends Kind>(kind: K, key: Key): Kinds[K] | undefined {
-    return this.shelves.get(kind)?.objects.get(key) as Kinds[K] | undefined;
+    const object = this.shelves.get(kind)?.objects.get(key);
+    if (object && kind === 'Pod') rememberKey(object, key);
+    return object as Kinds[K] | undefined;
   }
 
   /** The stored object of the same kind, namespace and name. */

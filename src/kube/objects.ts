@@ -1,4 +1,3 @@
-import { joiner } from '../collections/joiner.ts';
 import { withFields } from './json.ts';
 import { kindOf } from './kinds.ts';
 import type { Condition, KubeObject, OwnerReference } from './types/index.ts';
@@ -6,10 +5,24 @@ import type { Condition, KubeObject, OwnerReference } from './types/index.ts';
 /** `namespace/name`, or `name` alone for a cluster-scoped object. */
 export type Key = string;
 
-const namespaced = joiner('/');
+// One object's key is asked for many times in a row, and a new string would be hashed each time.
+const latest = { namespace: '', name: '', key: '' };
+
+/** Spares `keyFor` the work for an object that has just been found under this key. */
+export function rememberKey({ metadata: { namespace = '', name } }: KubeObject, key: Key): void {
+  latest.namespace = namespace;
+  latest.name = name;
+  latest.key = key;
+}
 
 export function keyFor(namespace: string | undefined, name: string): Key {
-  return namespace ? namespaced(namespace, name) : name;
+  if (!namespace) return name;
+  if (name !== latest.name || namespace !== latest.namespace) {
+    latest.namespace = namespace;
+    latest.name = name;
+    latest.key = [namespace, name].join('/');
+  }
+  return latest.key;
 }
 
 export function keyOf({ metadata }: KubeObject): Key {

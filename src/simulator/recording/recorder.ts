@@ -3,6 +3,7 @@ import { workloadIdentity } from '../../control/workloads.ts';
 import { isKind } from '../../kube/kinds.ts';
 import { controllerOf, identityOf, isDeleting, keyOf, referenceTo } from '../../kube/objects.ts';
 import { isFinished, isReady } from '../../kube/pods.ts';
+import { podRequests } from '../../kube/requests.ts';
 import { formatDuration, SECOND } from '../../kube/time.ts';
 import type { KubeObject, Node, Pod } from '../../kube/types/index.ts';
 import { whyPending } from '../diagnosis.ts';
@@ -48,6 +49,8 @@ export interface NodeLife {
 }
 
 export const WORKLOAD_KINDS = ['Deployment', 'StatefulSet', 'DaemonSet', 'Job'] as const;
+
+const RESTS_ON_OTHER_PODS = /affinity rules|topology spread|free ports/;
 
 /** Writes down all that happens in one world, from when it is attached. */
 export class Recorder implements Observer {
@@ -96,10 +99,12 @@ export class Recorder implements Observer {
       this.tell(object, reason, message, warning ? { warning } : {});
       return;
     }
-    const life = this.podLife(object);
-    // Explaining is slow, and siblings that are refused together are refused alike.
-    const question = `${life.owner} ${this.seconds} ${message} ${JSON.stringify(object.spec.affinity)}`;
-    if (question !== this.lastCause.question || object.spec.volumes)
+    // Explaining is slow, and like pods that are refused together are refused alike.
+    const { spec } = object;
+    const owner = RESTS_ON_OTHER_PODS.test(message) ? this.podLife(object).owner : '';
+    const asked = [spec.affinity, spec.nodeSelector, spec.tolerations, [...podRequests(spec)], spec.schedulerName];
+    const question = `${owner} ${this.seconds} ${message} ${JSON.stringify(asked)}`;
+    if (question !== this.lastCause.question || spec.volumes)
       this.lastCause = { question, cause: whyPending(this.world, object) };
     const { cause } = this.lastCause;
     this.tell(object, reason, message, { cause, warning: true });
