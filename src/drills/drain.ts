@@ -3,14 +3,14 @@ import { controllerOf, keyOf } from '../kube/objects.ts';
 import { claimNamesOf, isActive } from '../kube/pods.ts';
 import type { Node, Pod, Volume } from '../kube/types/index.ts';
 import { isDrainable } from '../simulator/operations/drain.ts';
-import { isMachineAlive } from '../simulator/serving.ts';
+import { isMachineAlive, servingCount } from '../simulator/serving.ts';
 import type { World } from '../simulator/world.ts';
 import { blockersOf } from './blockers.ts';
 import type { Drill, Observation } from './drill.ts';
 import { needingNewNodes } from './new-nodes.ts';
 import { outagesIn, whereItRuns } from './outage.ts';
 import type { Stage, Trial } from './stage.ts';
-import { replicasOf, subjectOf } from './subjects.ts';
+import { subjectOf } from './subjects.ts';
 import { describeTrouble, troublesOf } from './trouble.ts';
 
 /** Volumes whose name or mount says that they hold nothing to keep. */
@@ -139,7 +139,7 @@ export const drainDrill: Drill = {
         rule: 'drain-outage',
         occasion: 'when its node is drained',
         why: (subject) =>
-          `${whereItRuns(trial, subject)}, and a drain evicts ${replicasOf(stage.world, subject) > 1 ? 'them all' : 'it'} before a replacement starts`,
+          `${whereItRuns(trial, subject)}, and a drain evicts ${servingCount(stage.world, subject) > 1 ? 'them all' : 'it'} before a replacement starts`,
       });
       yield* stranded(trial, name, tenants);
       yield* needingNewNodes(trial, 'drain-stranded', 'when its own is drained');

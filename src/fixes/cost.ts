@@ -142,7 +142,7 @@ export function costOf(observation: Observation, passed: Passed, tradeOffs: read
   const sentences = [
     rehearsal(stage, observation),
     extraPods(before, stage.world, subject),
-    !observation.rule.startsWith('rollout-') && replacement(trials, subject),
+    (trials.length > 1 || !observation.rule.startsWith('rollout-')) && replacement(trials, subject),
     preempted.length > 0 && `It preempts ${listed(preempted.map(nameOf))}.`,
     ...unique(tradeOffs),
     warnings.length > 0 && `It brings the warning${warnings.length > 1 ? 's' : ''} ${listed(warnings)}.`,

@@ -72,9 +72,9 @@ function titleOf({ proposals }: Combination): string {
   return listed(proposals.map(({ title }) => title));
 }
 
-/** A step with a text of its own only goes with edits; one without is the whole proposal. */
+/** A step with a text of its own only goes with edits or actions; one without is the whole proposal. */
 function changesAnything({ edits, manual }: Proposal): boolean {
-  return edits.length > 0 || (manual !== undefined && manual.text === undefined);
+  return edits.length > 0 || (manual !== undefined && (manual.text === undefined || Boolean(manual.actions?.length)));
 }
 
 /** The combination with each proposal more that answers what went wrong with it. */

@@ -194,6 +194,9 @@ export class Verifier {
         const { severity, trouble, trial } = observation;
         // A stuck pod of a Knative revision that the fix has replaced is nobody's concern.
         if (severity === 'note' || (trouble?.pod && successorOf(view, observation) !== observation.subject)) continue;
+        // Deleting a pod by hand is a stated step, and the fix's cost says what it does to the workload.
+        if (observation.rule === 'rollout-outage' && trial === stage.arrival && trial.spec.steps?.at(-1)?.delete)
+          continue;
         const neverSettles =
           trouble && trial === stage.arrival && replaced.includes(authorOf(view, observation.subject));
         const isNewError = (): boolean => severity === 'error' && this.severityBefore(observation) !== 'error';

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { simulate } from '../../src/answers/simulate.ts';
-import { apart, budget, deployment, nodes, ours, patched, scenario } from '../support/builders.ts';
+import { apart, budget, deployment, HOST, node, nodes, ours, patched, scenario } from '../support/builders.ts';
 import { inputsOf } from '../support/inputs.ts';
 import { annotated, findingsOf, strategy } from './support.ts';
 
@@ -120,4 +120,15 @@ test("a cluster's Knative revision that is scaled to zero is drilled with one po
   expect(findingsOf([], [...nodes(2), service, revision])).toMatchObject([
     { rule: 'unschedulable', workload: 'deployment/hello-00001-deployment' },
   ]);
+});
+
+test('an outage is put down to preemption only when there was one', () => {
+  const guest = deployment('guest', 1, { nodeSelector: { [HOST]: 'n1' } });
+  const causeWith = (change: any[]) =>
+    findingsOf(change, running([...nodes(2), guest]), { rules: ['rollout-outage'] }).find(
+      ({ workload }) => workload === 'deployment/guest',
+    )?.explanation;
+  const urgent = { nodeSelector: { [HOST]: 'n1' }, cpu: '4', priorityClassName: 'system-cluster-critical' };
+  expect(causeWith([deployment('web', 1, urgent)])).toContain('Pods of higher priority preempt it');
+  expect(causeWith([node('n1', { taints: [{ key: 'k', effect: 'NoExecute' }] })])).toContain('A taint');
 });

@@ -504,3 +504,34 @@ describe('a pool given as a NodeGroup', () => {
     expect(JSON.stringify(edits)).not.toMatch(/acme|nodeSelector/);
   });
 });
+
+describe('where the plain cure needs more', () => {
+  test("a StatefulSet's only running pod is deleted by hand, and the cost says that nothing serves meanwhile", () => {
+    const { fixes } = fixesFor('unschedulable', [...nodes(3, { zone: 'a' }), statefulSet('db', 3, apart('db', ZONE))]);
+    expect(fixes[0]).toMatchObject({
+      title: `change the topologyKey from ${ZONE} to ${HOST}`,
+      verified: true,
+      cost: expect.stringContaining('no pod serving for'),
+      steps: expect.arrayContaining([expect.stringContaining('delete pod/db-0')]),
+    });
+  });
+
+  test('replicas on the only node are told to get a second', () => {
+    const { fixes } = fixesFor('node-loss-outage', [node('n1'), deployment('web', 3)]);
+    expect(fixes[0]).toMatchObject({
+      title: expect.stringContaining('add a node like n1'),
+      verified: true,
+      writable: false,
+    });
+  });
+
+  test('replicas that share a ReadWriteOnce disk are kept on its node', () => {
+    const claim = object('v1', 'PersistentVolumeClaim', 'data', withDisk('fast-ssd').spec.volumeClaimTemplates[0]);
+    const volumes = [{ name: 'data', persistentVolumeClaim: { claimName: 'data' } }];
+    const objects = [...nodes(3), storageClass, claim, deployment('web', 2, { volumes })];
+    expect(fixesFor('rollout-stuck', objects).fixes[0]).toMatchObject({
+      title: expect.stringContaining('keep the pods on one node'),
+      verified: true,
+    });
+  });
+});

@@ -10,7 +10,7 @@ import { keepApart } from './keep-apart.ts';
 import { knativeFlags } from './knative-flags.ts';
 import { matchLabelKeys } from './match-label-keys.ts';
 import { missingToleration } from './missing-toleration.ts';
-import { moreNodes } from './more-nodes.ts';
+import { moreNodes, secondNode } from './more-nodes.ts';
 import { narrowToleration } from './narrow-toleration.ts';
 import { newBudget } from './new-budget.ts';
 import { offSpot } from './off-spot.ts';
@@ -24,6 +24,7 @@ import { retryElsewhere } from './retry-elsewhere.ts';
 import { rolloutStrategy } from './rollout-strategy.ts';
 import { ruleSelector } from './rule-selector.ts';
 import { safeToEvict } from './safe-to-evict.ts';
+import { sharedDisk } from './shared-disk.ts';
 import { soften } from './soften.ts';
 import { spreadPolicies } from './spread-policies.ts';
 import { startBeforeEvict } from './start-before-evict.ts';
@@ -60,6 +61,8 @@ export const REMEDIES: readonly Remedy[] = [
   retryElsewhere,
   stageInit,
   moreNodes,
+  secondNode,
+  sharedDisk,
   durableData,
   fewerReplicas,
   smallerRequests,

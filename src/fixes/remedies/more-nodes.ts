@@ -1,7 +1,10 @@
 import { groupBy } from '../../collections/lists.ts';
 import { counted } from '../../collections/words.ts';
+import { nameOf } from '../../drills/subjects.ts';
 import { troublesOf } from '../../drills/trouble.ts';
 import { HOSTNAME_LABEL, zoneOf } from '../../kube/nodes.ts';
+import { selectsNode } from '../../kube/selectors.ts';
+import { isTolerated } from '../../kube/taints.ts';
 import type { Node } from '../../kube/types/index.ts';
 import { settleLimit } from '../../simulator/deploy.ts';
 import { applyObject } from '../../simulator/loading/apply.ts';
@@ -94,4 +97,20 @@ export function* moreNodes(symptom: Symptom): Iterable<Proposal> {
     yield symptom.isBuiltInCluster ? adding(nodes) : growing(symptom, model, nodes);
     return;
   }
+}
+
+/** Replicas that have only one node to run on cannot be spread until there is another. */
+export function* secondNode(symptom: Symptom): Iterable<Proposal> {
+  const { pod, observation } = symptom;
+  if (!symptom.is('node-loss-outage', 'drain-outage') || symptom.replicas < 2 || !pod) return;
+  const [only, other] = symptom.nodes.filter(
+    (node) =>
+      selectsNode(pod.spec, node) && lastingTaints(node).every((taint) => isTolerated(taint, pod.spec.tolerations)),
+  );
+  if (!only || other) return;
+  const proposal = symptom.isBuiltInCluster
+    ? adding([builtInNode(symptom.nodes.length + 1)])
+    : adding([twinOf(only, 1)], ` like ${only.metadata.name}`);
+  const text = `First ${proposal.title}, and then replace the pods of ${nameOf(observation.subject)}.`;
+  yield { ...proposal, manual: { ...proposal.manual, text, restarts: observation.subject } };
 }

@@ -35,9 +35,12 @@ function* rekey(symptom: Symptom, { rule: { topologyKey: old }, path }: Keyed): 
   const aboutZones = /zone/i.test(old) || symptom.is('zone-loss-outage');
   const keys = unique([meant ?? [], isIdle && aboutZones ? ZONE_LABEL : [], HOSTNAME_LABEL].flat());
   const setting = `key of ${path.join('.')}`;
+  const kinds = [spreadConstraints(symptom.spec), requiredTerms(symptom.spec, 'podAntiAffinity')];
+  const isAmbiguous = kinds.every((rules) => rules.some(({ rule }) => rule.topologyKey === old));
+  const which = isAmbiguous ? ` of the ${path[0] === 'affinity' ? 'anti-affinity' : 'spread'}` : '';
   for (const [rank, key] of keys.filter((other) => domainCount(symptom, other) > 1).entries()) {
     yield {
-      title: `change the topologyKey from ${old} to ${key}`,
+      title: `change the topologyKey${which} from ${old} to ${key}`,
       price: (isIdle ? PRICE.slip + 0.5 : PRICE.loosening - 0.5) + rank / 2,
       edits: symptom.setOnPods(['spec', ...path, 'topologyKey'], key),
       tradeOff: isIdle ? undefined : `Pods may then gather in one of the ${domainsOf(old)}.`,
