@@ -2,6 +2,7 @@ import { unique } from '../collections/lists.ts';
 import { listed } from '../collections/words.ts';
 import { podsOfWorkload } from '../control/workloads.ts';
 import { formatDuration } from '../kube/time.ts';
+import type { Ousting } from '../simulator/recording/serving-log.ts';
 import { isServing, servingCount } from '../simulator/serving.ts';
 import { dependentsOf } from './dependencies.ts';
 import type { Observation, SharedCause } from './drill.ts';
@@ -13,6 +14,11 @@ export const SINGLE_REPLICA: SharedCause = {
   headline: 'run a single replica',
   singular: 'runs a single replica',
   explanation: 'Nothing serves from when that pod stops until its replacement is Ready.',
+};
+
+const OUSTINGS: Readonly<Record<Ousting, string>> = {
+  Preempted: 'Pods of higher priority preempt it',
+  TaintManagerEviction: 'A taint that it does not tolerate evicts it',
 };
 
 export interface OutageKind {
@@ -55,6 +61,11 @@ export function outagesIn(trial: Trial, kind: OutageKind): Observation[] {
     .touched()
     .filter((subject) => counts(subject) && isMeantToServe(subject) && log.availability(subject).downtime > 0);
   const headline = `stops serving ${occasion}`;
+  // A bystander goes down for another reason than the drill's own victims.
+  const why = (subject: string): string => {
+    const ousting = log.oustingOf(subject);
+    return ousting ? OUSTINGS[ousting] : kind.why(subject);
+  };
   const own = down.map(
     (subject): Observation => ({
       rule,
@@ -64,7 +75,7 @@ export function outagesIn(trial: Trial, kind: OutageKind): Observation[] {
       severity: severity(subject),
       downtime: servingCount(world, subject) > 0 ? log.availability(subject).downtime : Number.POSITIVE_INFINITY,
       cause: replicasOf(before, subject) === 1 ? SINGLE_REPLICA : undefined,
-      explain: () => `${kind.why(subject)}. ${lengthOf(trial, subject)}`,
+      explain: () => `${why(subject)}. ${lengthOf(trial, subject)}`,
     }),
   );
   const inherited = down.flatMap((needed) =>
@@ -79,7 +90,7 @@ export function outagesIn(trial: Trial, kind: OutageKind): Observation[] {
           severity: severity(subject),
           related: [needed],
           explain: () =>
-            `It cannot serve without ${nameOf(needed)}, which goes down. ${kind.why(needed)}. ${lengthOf(trial, needed)}`,
+            `It cannot serve without ${nameOf(needed)}, which goes down. ${why(needed)}. ${lengthOf(trial, needed)}`,
         }),
       ),
   );

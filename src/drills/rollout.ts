@@ -1,5 +1,4 @@
 import { counted } from '../collections/words.ts';
-import { isKind } from '../kube/kinds.ts';
 import { identityOf } from '../kube/objects.ts';
 import type { DaemonSet, Deployment, IntOrString, StatefulSet } from '../kube/types/index.ts';
 import { generationsOf } from '../simulator/controllers/deployment.ts';
@@ -11,7 +10,7 @@ import { needingNewNodes } from './new-nodes.ts';
 import { outagesIn, severityByReplicas } from './outage.ts';
 import { skewAfterRollout } from './skew.ts';
 import type { Trial } from './stage.ts';
-import { isService, replicasOf, subjectOf, targetOf } from './subjects.ts';
+import { isService, replicasOf, targetOf } from './subjects.ts';
 import { describeTrouble, troublesOf } from './trouble.ts';
 
 type Rollable = Deployment | StatefulSet | DaemonSet;
@@ -90,24 +89,6 @@ function whyAllStop(workload: Rollable, replicas: number): string {
   return `${setting}, so ${replicas === 1 ? 'its only pod' : `all ${counted(replicas, 'pod')}`} may stop before a new one is Ready`;
 }
 
-const STOPPED_BY: Readonly<Record<string, string>> = {
-  Preempted: 'Pods of higher priority preempt it',
-  TaintManagerEviction: 'A taint that it does not tolerate evicts it',
-};
-
-/** Why a workload that does not roll itself loses its pods. */
-function whatStops(trial: Trial, subject: string): string {
-  let cause: string | undefined;
-  trial.replay((world) =>
-    world.observers.push({
-      event(object, reason): void {
-        if (isKind(object, 'Pod') && subjectOf(world.view, object) === subject) cause ??= STOPPED_BY[reason];
-      },
-    }),
-  );
-  return cause ?? 'Its pods are evicted or deleted before a replacement starts';
-}
-
 /** The outages of the workloads that roll, and of those that lose their pods meanwhile. */
 export function rolloutOutages(trial: Trial, occasion: string, rolls: (subject: string) => boolean): Observation[] {
   const { world } = trial;
@@ -119,7 +100,9 @@ export function rolloutOutages(trial: Trial, occasion: string, rolls: (subject: 
     severity: (subject) =>
       rolls(subject) && recreates(workloadOf(subject)) ? 'warning' : severityByReplicas(trial, subject),
     why: (subject) =>
-      rolls(subject) ? whyAllStop(workloadOf(subject), replicasOf(trial.before, subject)) : whatStops(trial, subject),
+      rolls(subject)
+        ? whyAllStop(workloadOf(subject), replicasOf(trial.before, subject))
+        : 'Its pods are evicted or deleted before a replacement starts',
     // The strategy is the cause here, and differs from one workload to the next.
   }).map((outage) => ({ ...outage, cause: undefined }));
 }

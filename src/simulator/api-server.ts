@@ -10,6 +10,7 @@ import type { KubeObject, ObjectMeta } from '../kube/types/index.ts';
 import { admit } from './admission.ts';
 import { evict } from './eviction.ts';
 import { Slot } from './memory.ts';
+import { uidFor } from './uids.ts';
 import type { World } from './world.ts';
 
 type Stored = KubeObject & { spec?: unknown; status?: unknown };
@@ -34,10 +35,6 @@ function generateName(world: World, object: KubeObject): string {
     made.set(series, count + 1);
     return name;
   }
-}
-
-export function uidFor(number: number): string {
-  return `00000000-0000-4000-a000-${number.toString(16).padStart(12, '0')}`;
 }
 
 function store(world: World, object: KubeObject, metadata: Partial<ObjectMeta>): Reply {

@@ -132,3 +132,12 @@ test('an outage is put down to preemption only when there was one', () => {
   expect(causeWith([deployment('web', 1, urgent)])).toContain('Pods of higher priority preempt it');
   expect(causeWith([node('n1', { taints: [{ key: 'k', effect: 'NoExecute' }] })])).toContain('A taint');
 });
+
+test("what is made on top of a simulation's own final objects gets uids of its own", () => {
+  const existing = running([...nodes(3), deployment('web', 12)]);
+  const rollout = scenario({ steps: [{ at: '1s', restart: 'deployment/web' }], until: '5m' });
+  const { objects } = simulate(inputsOf([budget('web', { maxUnavailable: 1 }), rollout], existing));
+  const nameByUid = new Map(existing.map(({ metadata }) => [metadata.uid, metadata.name]));
+  expect(objects.filter(({ metadata: { uid, name } }) => (nameByUid.get(uid) ?? name) !== name)).toEqual([]);
+  expect(new Set(objects.map(({ metadata }) => metadata.uid)).size).toBe(objects.length);
+});

@@ -4,6 +4,7 @@ import { HOSTNAME_LABEL, isSpot, SPOT_LABELS, ZONE_LABEL } from '../../kube/node
 import { TEMPLATE_HASH_LABEL } from '../../kube/pods.ts';
 import { selects } from '../../kube/selectors.ts';
 import type { PodAffinityTerm, SpreadConstraint } from '../../kube/types/index.ts';
+import { autoscaledGroups } from '../../simulator/node-groups/nodes.ts';
 import { appended, domainsOf, itemsAt, PREFERRED, REQUIRED, spreadConstraints, without } from '../pod-rules.ts';
 import { PRICE, type Proposal } from '../proposal.ts';
 import type { Symptom } from '../symptom.ts';
@@ -42,6 +43,16 @@ function* spreadOver(symptom: Symptom, topologyKey: string): Iterable<Proposal> 
   const rule = hardened(symptom, { maxSkew: 1, topologyKey, labelSelector });
   const edits = symptom.setSpec(appended(spec, ['topologySpreadConstraints'], rule));
   yield { title: `spread the pods over ${domains}`, price: PRICE.addition, edits, tradeOff, setting };
+  // While there is one node, any spread is even. Only a Pending pod makes an autoscaler add the second.
+  if (autoscaledGroups(symptom.view).length === 0) return;
+  yield {
+    title: `spread the pods over at least 2 ${domains}`,
+    price: PRICE.loosening,
+    edits: symptom.setSpec(appended(spec, ['topologySpreadConstraints'], { ...rule, minDomains: 2 })),
+    tradeOff,
+    setting,
+    isFallback: true,
+  };
 }
 
 function* insistOn(symptom: Symptom, topologyKey: string): Iterable<Proposal> {

@@ -1,6 +1,6 @@
 import { DONE, type Outcome, on, wakeAt } from '../../control/reconciler.ts';
 import type { View } from '../../control/view.ts';
-import { event, type Writes, warning } from '../../control/writes.ts';
+import { event, type Write, type Writes, warning } from '../../control/writes.ts';
 import { type Key, keyFor, keyOf } from '../../kube/objects.ts';
 import { claimNamesOf, isFinished, isReady } from '../../kube/pods.ts';
 import { taintsOf } from '../../kube/taints.ts';
@@ -69,6 +69,11 @@ function detachesAt(world: World, node: string, unwantedSince: number): number {
   return released ? world.now : unwantedSince + world.settings.cluster.maxWaitForUnmount;
 }
 
+function waitsForDisk(pod: Pod, claim: string, attachedTo: string | undefined): Write {
+  const message = `${pod.metadata.name} waits on ${pod.spec.nodeName} for the disk of ${claim}, which is attached to ${attachedTo}`;
+  return warning(pod, 'FailedAttachVolume', message);
+}
+
 /** Attaches a ReadWriteOnce disk to one node at a time. */
 export const attachDetachController: Controller = {
   name: 'attach-detach',
@@ -97,12 +102,7 @@ export const attachDetachController: Controller = {
       const due = unwantedSince === undefined ? Number.POSITIVE_INFINITY : detachesAt(world, held.node, unwantedSince);
       if (world.now < due) {
         attachments.set(key, { node: held.node, unwantedSince });
-        for (const pod of waiting)
-          yield warning(
-            pod,
-            'FailedAttachVolume',
-            `${pod.metadata.name} waits on ${pod.spec.nodeName} for the disk of ${name}, which is attached to ${held.node}`,
-          );
+        for (const pod of waiting) yield waitsForDisk(pod, name, held.node);
         // Polled, since the node may come back or be declared out of service meanwhile.
         return unwantedSince === undefined ? wakeAt(due) : { next: 'poll', every: 1000, orAt: due };
       }
@@ -119,6 +119,7 @@ export const attachDetachController: Controller = {
     else attachments.set(key, { node: next });
     for (const pod of held ? waiting.filter(({ spec }) => spec.nodeName === next) : [])
       yield event(pod, 'SuccessfulAttachVolume', `${pod.metadata.name} gets the disk of ${name} on ${next}`);
+    for (const pod of users) if (pod.spec.nodeName !== next) yield waitsForDisk(pod, name, next);
     return DONE;
   },
 };

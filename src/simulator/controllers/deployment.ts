@@ -5,7 +5,14 @@ import type { View } from '../../control/view.ts';
 import { findController } from '../../control/workloads.ts';
 import { create, event, update, updateStatus, type Writes, warning } from '../../control/writes.ts';
 import { canonicalJson, isEqual } from '../../kube/json.ts';
-import { controllerOf, controllerReference, findCondition, keyFor, namespaceOf } from '../../kube/objects.ts';
+import {
+  controllerOf,
+  controllerReference,
+  findCondition,
+  keyFor,
+  namespaceOf,
+  withCondition,
+} from '../../kube/objects.ts';
 import { isFinished, TEMPLATE_HASH_LABEL } from '../../kube/pods.ts';
 import { selects } from '../../kube/selectors.ts';
 import { formatDuration, formatTimestamp, parseTimestamp, SECOND } from '../../kube/time.ts';
@@ -99,7 +106,7 @@ function* resize(deployment: Deployment, resizes: Resizes): Writes<boolean> {
 }
 
 /** Takes the next step, if there is one. The ReplicaSets' reaction wakes the controller for the one after. */
-function* advance({ view }: World, deployment: Deployment, generations: Generations): Writes<boolean> {
+function* advance({ view, now }: World, deployment: Deployment, generations: Generations): Writes<boolean> {
   const { current, old } = generations;
   const { replicas = 1, paused, strategy, template } = deployment.spec;
   const rescaled = [...old, current].some(
@@ -123,7 +130,17 @@ function* advance({ view }: World, deployment: Deployment, generations: Generati
   if (current)
     return yield* resize(deployment, recreates ? [[current, replicas]] : rollingStep(deployment, current, old));
   const hash = nameSuffix(templateText(template), 10, old.length);
-  return (yield* create(replicaSetFor(deployment, template, hash))).ok;
+  if (!(yield* create(replicaSetFor(deployment, template, hash))).ok) return false;
+  // This starts the clock of the progress deadline, even if no old pod is left to tell a rollout by.
+  const started = {
+    type: 'Progressing',
+    status: 'True',
+    reason: 'NewReplicaSetCreated',
+    lastUpdateTime: formatTimestamp(now),
+  };
+  const conditions = withCondition(deployment.status?.conditions, started);
+  yield* updateStatus({ ...deployment, status: { ...deployment.status, conditions } });
+  return true;
 }
 
 type Counts = Required<

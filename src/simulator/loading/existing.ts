@@ -16,15 +16,14 @@ import { isActive, isFinished, isReady, readySince, TEMPLATE_HASH_LABEL } from '
 import { isTolerated, NOT_READY_TAINT, UNREACHABLE_TAINT } from '../../kube/taints.ts';
 import { DAY, daysSinceEpoch, MINUTE, parseTimestamp, SECOND } from '../../kube/time.ts';
 import type { Deployment, KubeObject, Node, Pod, PodStatus } from '../../kube/types/index.ts';
-import { deletedAt, uidFor } from '../api-server.ts';
+import { deletedAt } from '../api-server.ts';
 import { replicaSetFor } from '../controllers/deployment.ts';
 import { DEFAULT_TIMINGS } from '../settings.ts';
+import { FIRST_EXISTING_UID, highestUid, uidFor } from '../uids.ts';
 
 /** Midnight, so that a CronJob's schedule can be read off the timeline. */
 const DEFAULT_START = daysSinceEpoch(2026, 1, 1) * DAY;
 const RUNNING: PodStatus = { phase: 'Running', conditions: [{ type: 'Ready', status: 'True' }] };
-/** Clear of the uids that the simulated API server gives. */
-const FIRST_UID = 2 ** 44;
 const LONGEST_STARTUP = 10 * MINUTE;
 
 /** The latest instant that the objects speak of: the best guess at when they were read. */
@@ -126,9 +125,10 @@ export function asExisting(given: readonly KubeObject[]): KubeObject[] {
     for (const owner of object.metadata.ownerReferences ?? [])
       if (owner.uid) referredUids.set(ownerIdentity(object, owner), owner.uid);
   }
+  const firstUid = Math.max(FIRST_EXISTING_UID, highestUid(objects) + 1);
   return objects.map((object, i) =>
     object.metadata.uid
       ? object
-      : withMetadata(object, { uid: referredUids.get(identityOf(object)) ?? uidFor(FIRST_UID + i) }),
+      : withMetadata(object, { uid: referredUids.get(identityOf(object)) ?? uidFor(firstUid + i) }),
   );
 }

@@ -5,6 +5,7 @@ import { Cluster } from '../../scheduler/cluster.ts';
 import { begin } from '../controllers/kubelet.ts';
 import { DEAD_SINCE } from '../serving.ts';
 import type { Settings } from '../settings.ts';
+import { FIRST_EXISTING_UID, highestUid } from '../uids.ts';
 import { wiringFor } from '../wiring.ts';
 import { World } from '../world.ts';
 import { applyObject, prune, SALT } from './apply.ts';
@@ -15,6 +16,7 @@ import type { Plan } from './plan.ts';
 export function loadWorld(plan: Plan, settings: Settings, budgets?: 'status' | 'derived'): World {
   const cluster = Cluster.of(plan.before, { budgets });
   const world = new World(cluster, plan.start, settings, wiringFor([...plan.before, ...plan.atStart, ...plan.later]));
+  world.revision = highestUid(plan.before, FIRST_EXISTING_UID);
   if (plan.salt !== undefined) world.memory(SALT).set('', plan.salt);
   for (const node of cluster.view.list('Node')) {
     // Unknown means that the kubelet is silent; False, that it is there to say so.

@@ -1,4 +1,6 @@
-import { servingCount } from '../serving.ts';
+import { workloadIdentity } from '../../control/workloads.ts';
+import type { KubeObject, Pod } from '../../kube/types/index.ts';
+import { isServing, servingCount } from '../serving.ts';
 import type { Observer, World } from '../world.ts';
 
 /** From `at` on, this many pods serve. */
@@ -13,9 +15,13 @@ export interface Availability {
   readonly downtime: number;
 }
 
+/** The reasons of the Events by which Kubernetes takes a pod off its node of its own accord. */
+export type Ousting = 'Preempted' | 'TaintManagerEviction';
+
 /** Each workload's count of serving pods over time, from when it is attached. It costs only what changes. */
 export class ServingLog implements Observer {
   private readonly series = new Map<string, ServingPoint[]>();
+  private readonly ousted = new Map<string, Ousting>();
   readonly since: number;
 
   constructor(private readonly world: World) {
@@ -27,6 +33,19 @@ export class ServingLog implements Observer {
     const points = this.series.get(workload) ?? [{ at: this.since, count: before }];
     points.push({ at: this.world.now, count });
     this.series.set(workload, points);
+  }
+
+  event(object: KubeObject, reason: string): void {
+    if (reason !== 'Preempted' && reason !== 'TaintManagerEviction') return;
+    const workload = workloadIdentity(this.world.view, object as Pod);
+    // Only what takes a workload's last serving pod explains an outage. The pod is told to stop right after this.
+    if (servingCount(this.world, workload) === 1 && isServing(this.world, object as Pod))
+      this.ousted.set(workload, reason);
+  }
+
+  /** How the workload's last serving pod was ousted, if it was. */
+  oustingOf(workload: string): Ousting | undefined {
+    return this.ousted.get(workload);
   }
 
   /** The workloads whose count has changed. */

@@ -27,6 +27,19 @@ export const ROLLOUTS: Record<string, Probe> = {
       until: '90s',
     },
   },
+  'deadline-without-old-pods': {
+    about: 'A rollout misses its progress deadline even when every old pod has gone before the first new one is made.',
+    objects: [
+      node('n1'),
+      deployment('recreated', 2, {}, { spec: { strategy: { type: 'Recreate' }, progressDeadlineSeconds: 15 } }),
+      deployment('emptied', 2, {}, rolling({ maxSurge: 0, maxUnavailable: '100%' }, { progressDeadlineSeconds: 15 })),
+    ],
+    spec: {
+      pods: [{ image: 'recreated:2', startup: 'never' }, { image: 'emptied:2', startup: 'never' }, QUICK],
+      steps: [newImage('10s', 'deployment/recreated'), newImage('10s', 'deployment/emptied')],
+      until: '40s',
+    },
+  },
   'scale-down-victims': {
     about:
       'A ReplicaSet ranks its pods once: those not Ready go first, then those on the most crowded node, even if that empties it, then the youngest.',
