@@ -45,19 +45,23 @@ export interface PlaceResult extends Basis {
   readonly refused: readonly RefusedPod[];
 }
 
+/** In one order, whichever the input wrote them in. */
+function byName(amounts: Iterable<readonly [string, number]>): Record<string, number> {
+  return Object.fromEntries([...amounts].sort(([a], [b]) => compareText(a, b)));
+}
+
 function loadOf(cluster: Cluster, node: Node): NodeLoad {
   const { name } = node.metadata;
-  const allocatable = Object.entries(node.status?.allocatable ?? {}).map(([resource, quantity]) => [
-    resource,
-    amountOf(resource, quantity),
-  ]);
+  const allocatable = Object.entries(node.status?.allocatable ?? {}).map(
+    ([resource, quantity]) => [resource, amountOf(resource, quantity)] as const,
+  );
   return {
     name,
     zone: zoneOf(node) ?? null,
     ready: isNodeReady(node),
     taints: taintsOf(node).map(formatTaint),
-    requested: Object.fromEntries(cluster.requestedOn(name)),
-    allocatable: Object.fromEntries(allocatable),
+    requested: byName(cluster.requestedOn(name)),
+    allocatable: byName(allocatable),
   };
 }
 

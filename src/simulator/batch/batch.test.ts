@@ -16,6 +16,11 @@ describe('Job', () => {
     });
   });
 
+  test('a finished pod that a drain removes was still made only once', () => {
+    const run = played([node('n1'), job('work')], { steps: [{ at: '5m', drain: 'n1' }] });
+    expect(run.workload('work')).toMatchObject({ created: 1, succeeded: 1, longestWaitSeconds: 0 });
+  });
+
   test('retries wait 10s, 20s and 40s', () => {
     const run = played([node('n1'), job('work', { backoffLimit: 3 })], { pods: [{ failsOn: {} }] });
     expect(run.said('BackOff').map((message) => /\d+s/.exec(message)?.[0])).toEqual(['10s', '20s', '40s']);

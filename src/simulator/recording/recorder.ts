@@ -101,7 +101,7 @@ export class Recorder implements Observer {
     }
     // Explaining is slow, and like pods that are refused together are refused alike.
     const { spec } = object;
-    const owner = RESTS_ON_OTHER_PODS.test(message) ? this.podLife(object).owner : '';
+    const owner = RESTS_ON_OTHER_PODS.test(message) ? this.ownerOf(object) : '';
     const asked = [spec.affinity, spec.nodeSelector, spec.tolerations, [...podRequests(spec)], spec.schedulerName];
     const question = `${owner} ${this.seconds} ${message} ${JSON.stringify(asked)}`;
     if (question !== this.lastCause.question || spec.volumes)
@@ -112,7 +112,7 @@ export class Recorder implements Observer {
 
   private tell(object: KubeObject, reason: string, message: string, more: Partial<TimelineEntry> = {}): void {
     const about = isKind(object, 'Pod')
-      ? { owner: this.podLife(object).owner, node: object.spec.nodeName }
+      ? { owner: this.ownerOf(object), node: object.spec.nodeName }
       : this.subjectOf(object);
     this.timeline.push({
       at: this.seconds,
@@ -123,6 +123,11 @@ export class Recorder implements Observer {
       ...about,
       ...more,
     });
+  }
+
+  /** An Event may come after its pod has gone, and must not put the pod on record again. */
+  private ownerOf(pod: Pod): string {
+    return this.livingPods.get(keyOf(pod))?.owner ?? workloadIdentity(this.world.view, pod);
   }
 
   private subjectOf(object: KubeObject): Pick<TimelineEntry, 'owner' | 'node'> {
