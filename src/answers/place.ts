@@ -70,7 +70,7 @@ export function place(
   inputs: Inputs,
   { scope = {}, ...options }: DeployOptions & { readonly scope?: Scope } = {},
 ): PlaceResult {
-  const deployed = deploy(inputs, options);
+  const deployed = deploy(inputs, options, 'placed');
   const { world } = deployed;
   const { view } = world;
   const reported = view

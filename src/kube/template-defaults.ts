@@ -120,9 +120,15 @@ const podSpec = inTurn(
   within({ containers: container, initContainers: container, volumes: volume }),
 );
 
-/** A pod template as the API server would return it. */
-export const templateDefaults: Rule = memoize((template) => {
-  const result = within({ spec: podSpec })(asStored(template));
-  // A few defaults are empty values, which `asStored` takes out and `podSpec` puts back.
-  return isEqual(result, template) ? template : result;
+/** A few defaults are empty values, which `asStored` takes out and `podSpec` puts back. */
+const storedSpec = memoize((spec: JsonObject): JsonObject => {
+  const result = podSpec(asStored(spec));
+  return isEqual(result, spec) ? spec : result;
 });
+
+/** A pod template as the API server would return it. A restart changes only its metadata, so the spec is kept apart. */
+export const templateDefaults: Rule = memoize(
+  mapFields((value, field) =>
+    field === 'spec' && isJsonObject(value) ? storedSpec(value) : storedField(value, field),
+  ),
+);

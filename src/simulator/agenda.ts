@@ -106,6 +106,11 @@ export class Agenda {
     return undefined;
   }
 
+  /** Those with a timer or a parked task. */
+  waitingControllers(): number[] {
+    return [...this.live.controllers(), ...(this.parked?.controllers() ?? [])];
+  }
+
   wakeDue(now: number): void {
     while ((this.nextTime() ?? Number.POSITIVE_INFINITY) <= now) {
       const timer = this.timers.pop() as Timer;

@@ -1,11 +1,12 @@
 import type { Inputs, NotModelled } from '../kube/inputs.ts';
-import { keyOf } from '../kube/objects.ts';
+import { isDeleting, keyOf } from '../kube/objects.ts';
 import { HOUR, MINUTE } from '../kube/time.ts';
 import type { KubeObject } from '../kube/types/index.ts';
 import { STAGE_LABEL } from '../policies/marks.ts';
 import { scaleDownController } from './autoscaling/scale-down.ts';
 import { cronJobController } from './batch/cron-job.ts';
 import { jobController } from './batch/job.ts';
+import { kubelet } from './controllers/kubelet.ts';
 import { knativeController } from './knative/service.ts';
 import { gapsOf } from './loading/gaps.ts';
 import { applyPlan, loadWorld } from './loading/load.ts';
@@ -74,8 +75,21 @@ export function restlessGap(why: string): NotModelled {
   return { message: `the cluster never comes to rest: ${why}` };
 }
 
+/** Whether every pod has its node for good: none is waiting or stopping, and nothing acts on a pod's readiness. */
+function arePlacesFinal(world: World): boolean {
+  return (
+    world.wiring.webhook === undefined &&
+    world.waitsOnlyFor(kubelet) &&
+    world.view.list('Pod').every((pod) => pod.spec.nodeName && !isDeleting(pod) && !pod.metadata.ownerReferences)
+  );
+}
+
 /** Deploys the input and lets it come to rest. Pods that would finish keep running, so that they show where they landed. */
-export function deploy(inputs: Inputs, { seed = DEFAULT_SEED, progress }: DeployOptions = {}): Deployed {
+export function deploy(
+  inputs: Inputs,
+  { seed = DEFAULT_SEED, progress }: DeployOptions = {},
+  until: 'placed' | 'at rest' = 'at rest',
+): Deployed {
   progress?.('loading the cluster');
   const plan = planOf(inputs);
   const pods = [
@@ -86,7 +100,9 @@ export function deploy(inputs: Inputs, { seed = DEFAULT_SEED, progress }: Deploy
   const world = worldAtStart(plan, { ...DEFAULT_SETTINGS, seed, pods, cluster: { ...DEFAULT_CLUSTER, ...AT_REST } });
   reportProgress(world, progress, 'deploying');
   const changed = applyPlan(world, plan);
-  const restless = world.settle(settleLimit(world)) ? [] : [restlessGap(world.loop ?? 'pods keep being replaced')];
+  world.settle(0);
+  const isDone = (until === 'placed' && arePlacesFinal(world)) || world.settle(settleLimit(world));
+  const restless = isDone ? [] : [restlessGap(world.loop ?? 'pods keep being replaced')];
   return { world, plan, changed, notModelled: [...gapsOf(inputs, world), ...restless] };
 }
 

@@ -51,6 +51,10 @@ export class TaskTable<V extends NonNullable<unknown>> {
     this.tables[controller]?.delete(key);
   }
 
+  controllers(): number[] {
+    return this.tables.flatMap((table, controller) => (table?.size ? controller : []));
+  }
+
   values(): V[] {
     return this.tables.flatMap((table) => table?.values() ?? []);
   }

@@ -149,6 +149,14 @@ export class World implements Context {
     if (position >= 0) this.agenda.wake(position, key);
   }
 
+  /** Whether no other controller has anything to come back to. */
+  waitsOnlyFor(controller: Controller): boolean {
+    return (
+      this.loop === undefined &&
+      this.agenda.waitingControllers().every((position) => this.wiring.controllers[position] === controller)
+    );
+  }
+
   /** Lets the controllers react to what has happened, without the scheduler or the clock. */
   reconcile(): void {
     this.finishInstant(false);

@@ -4,8 +4,9 @@ import { simulate } from '../../src/answers/simulate.ts';
 import { examine, keyOfObservation } from '../../src/drills/examine.ts';
 import { Stage, scenarioOf } from '../../src/drills/stage.ts';
 import { identityOf } from '../../src/kube/objects.ts';
+import { deploy } from '../../src/simulator/deploy.ts';
 import { planOf } from '../../src/simulator/loading/plan.ts';
-import { apart, budget, daemonSet, deployment, node, statefulSet, ZONE } from '../support/builders.ts';
+import { apart, budget, daemonSet, deployment, node, pod, statefulSet, ZONE } from '../support/builders.ts';
 import { inputsOf } from '../support/inputs.ts';
 
 const upTo = (max: number, min = 1) => fc.integer({ min, max });
@@ -77,4 +78,29 @@ test("a finding's Scenario, played from scratch, ends with every pod where the d
   });
   fc.assert(property, { seed: 8, numRuns: 25 });
   expect(replayed).toBeGreaterThan(25);
+});
+
+test('stopping once the pods are placed gives the places that the cluster comes to rest with', () => {
+  const leaves = { tolerations: [{ key: 'k', effect: 'NoExecute', tolerationSeconds: 30 }] };
+  const extras = fc.constantFrom(
+    {},
+    {},
+    {},
+    leaves,
+    { priorityClassName: 'system-cluster-critical' },
+    { nodeName: 'n0' },
+  );
+  const machines = [node('n0', { cpu: '2' }), node('n1', { cpu: '2', taints: [{ key: 'k', effect: 'NoExecute' }] })];
+  let stoppedEarly = 0;
+  const property = fc.property(fc.array(fc.tuple(upTo(9), extras), { minLength: 1, maxLength: 5 }), (specs) => {
+    const inputs = inputsOf([
+      ...machines,
+      ...specs.map(([cpu, more], i) => pod(`p${i}`, { cpu: `${cpu}00m`, ...more })),
+    ]);
+    const [early, whole] = [deploy(inputs, {}, 'placed').world, deploy(inputs).world];
+    expect(placements(early.view.all())).toEqual(placements(whole.view.all()));
+    if (early.now < whole.now) stoppedEarly++;
+  });
+  fc.assert(property, { seed: 9, numRuns: 100 });
+  expect(stoppedEarly).toBeGreaterThan(10);
 });
