@@ -1,5 +1,6 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { unique } from '../src/collections/lists.ts';
 import type { KubeObject, Pod } from '../src/kube/types/index.ts';
 import { ControlPlane } from '../test/control-plane/control-plane.ts';
 
@@ -20,6 +21,13 @@ async function createAll(plane: ControlPlane, objects: readonly KubeObject[]): P
 export async function realSchedulerPace(objects: readonly KubeObject[]): Promise<number> {
   const plane = await ControlPlane.start();
   try {
+    const namespaces = unique(objects.flatMap(({ metadata }) => metadata.namespace ?? [])).filter(
+      (name) => name !== 'default',
+    );
+    await createAll(
+      plane,
+      namespaces.map((name) => ({ apiVersion: 'v1', kind: 'Namespace', metadata: { name } })),
+    );
     await createAll(plane, objects);
     const total = objects.filter(({ kind }) => kind === 'Pod').length;
     const config = join(plane.folder, 'scheduler.json');
