@@ -128,6 +128,7 @@ export function simulate(inputs: Inputs, options: SimulateOptions = {}): Simulat
   const workloads = summariseWorkloads(world, recorder, logOf);
   const isReported = scopeFilter(options.scope ?? {}, world, recorder);
   const usage = nodeUsage(recorder);
+  const names = new Map([...recorder.workloads.keys()].map((identity) => [identity, workloadName(identity)]));
   return {
     version: 1,
     scenario: scenario.metadata.name,
@@ -139,7 +140,9 @@ export function simulate(inputs: Inputs, options: SimulateOptions = {}): Simulat
     expectations: checkExpectations(world, scenario, { ...played, workloads, cost: usage.cost }),
     ...usage,
     timeline: recorder.timeline
-      .map(({ owner, ...entry }) => (owner ? { ...entry, workload: workloadName(owner).workload } : entry))
+      .map(({ owner, ...entry }) =>
+        owner ? { ...entry, workload: (names.get(owner) ?? workloadName(owner)).workload } : entry,
+      )
       .filter(isReported),
     objects: finalObjects(world),
     notModelled: [...gapsOf(inputs, world), ...passedOver, ...(played.restless ? [restlessGap(played.restless)] : [])],

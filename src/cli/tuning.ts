@@ -1,9 +1,13 @@
 import { setFlagsFromString } from 'node:v8';
 
 /**
- * A run is over in seconds, and inlining makes V8's optimiser so slow that most of it passes in unoptimised code.
- * Without it short runs take a fifth less time, and long ones no more. Later versions have a quicker middle tier.
+ * A run is over in seconds, and V8's optimiser spends them on inlining, and on code that is hardly warm. Held back,
+ * it makes short runs take a quarter less time, and long ones no more. Later versions have a quicker middle tier.
  */
 export function tuneForShortRuns(): void {
-  if (process.versions.node.startsWith('20.')) setFlagsFromString('--no-turbo-inlining');
+  if (!process.versions.node.startsWith('20.')) return;
+  setFlagsFromString('--no-turbo-inlining');
+  setFlagsFromString('--interrupt-budget=200000');
+  // The young generation ends up at its largest anyway, and each step on the way copies what is in it.
+  setFlagsFromString('--semi-space-growth-factor=16');
 }

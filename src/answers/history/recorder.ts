@@ -151,15 +151,18 @@ class HistoryRecorder implements Observer {
   }
 }
 
-/** Plays the input's Scenario, and keeps what a timeline is drawn from. */
+/** Plays the input's Scenario, and keeps what a timeline is drawn from. Only a page shows each pod's `refusals`. */
 export function simulateWithHistory(
   inputs: Inputs,
-  options: Omit<SimulateOptions, 'observe'> = {},
+  { refusals = true, ...options }: Omit<SimulateOptions, 'observe'> & { readonly refusals?: boolean } = {},
 ): { simulation: Simulation; history: History } {
   let recorder: HistoryRecorder | undefined;
   const observe = (world: World): void => {
     recorder = new HistoryRecorder(world);
   };
   const simulation = simulate(inputs, { ...options, observe });
-  return { simulation, history: (recorder as HistoryRecorder).history(simulation) };
+  return {
+    simulation,
+    history: (recorder as HistoryRecorder).history(refusals ? simulation : { ...simulation, timeline: [] }),
+  };
 }

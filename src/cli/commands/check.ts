@@ -55,8 +55,16 @@ export function define(command: Command): void {
     .action(async (options) => {
       const baseline = options.baseline === undefined ? undefined : await readBaseline(options.baseline);
       const { inputs, scope, files } = await readInputs(options);
+      // Short text shows no warning's timeline, and each costs a replay.
+      const isBrief = options.output === 'text' && !options.verbose && options.fixes !== 'warnings';
       const result = withSources(inputs, () =>
-        check(inputs, { ...investigateOptions(options), scope, baseline, fixes: options.fixes }),
+        check(inputs, {
+          ...investigateOptions(options),
+          scope,
+          baseline,
+          fixes: options.fixes,
+          warningTimelines: isBrief ? false : undefined,
+        }),
       );
       if (options.writeBaseline !== undefined)
         await writeAtomically(options.writeBaseline, baselineText(result.findings));

@@ -60,7 +60,9 @@ export function define(command: Command): void {
         simulation = withSources(inputs, () => simulate(inputs, playing));
         printData(output, { ...simulation, runs });
       } else {
-        const played = withSources(inputs, () => simulateWithHistory(inputs, playing));
+        const played = withSources(inputs, () =>
+          simulateWithHistory(inputs, { ...playing, refusals: output === 'html' }),
+        );
         const { steps = [] } = chooseScenario(inputs, scenario).scenario.spec;
         await draw({ ...played, steps, runs }, output, all);
         ({ simulation } = played);
