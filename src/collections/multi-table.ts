@@ -1,50 +1,61 @@
 import { Table } from './table.ts';
 
 /** A group's members, and the token of the one MultiTable that may write to them in place. */
-interface Group {
+interface Group<M> {
   readonly owner: object;
-  readonly members: Table<true>;
+  members: M[] | Table<true, M>;
 }
 
-/** Named sets of strings, in insertion order, that fork in constant time. */
-export class MultiTable {
-  private groups = new Table<Group>();
+/** Up to this size, searching and copying a list is quicker than hashing. */
+const LONGEST_LIST = 256;
+const NONE: readonly never[] = [];
+
+/** Named sets, in insertion order, that fork in constant time. */
+export class MultiTable<M extends string | number = string> {
+  private groups = new Table<Group<M>>();
   private token: object = {};
 
-  members(group: string): string[] {
-    return this.groups.get(group)?.members.keys() ?? [];
+  /** Valid until the next write. */
+  members(group: string): readonly M[] {
+    const members = this.groups.get(group)?.members ?? NONE;
+    return members instanceof Table ? members.keys() : members;
   }
 
   count(group: string): number {
-    return this.groups.get(group)?.members.size ?? 0;
+    const members = this.groups.get(group)?.members ?? NONE;
+    return members instanceof Table ? members.size : members.length;
   }
 
-  names(): string[] {
-    return this.groups.keys();
+  add(name: string, member: M): void {
+    const group = this.writable(name);
+    const { members } = group;
+    if (members instanceof Table) members.set(member, true);
+    else if (!members.includes(member) && members.push(member) > LONGEST_LIST) {
+      group.members = new Table();
+      for (const each of members) group.members.set(each, true);
+    }
   }
 
-  add(group: string, member: string): void {
-    this.writable(group).set(member, true);
+  remove(name: string, member: M): void {
+    const { members } = this.writable(name);
+    if (members instanceof Table) members.delete(member);
+    else if (members.includes(member)) members.splice(members.indexOf(member), 1);
+    if ((members instanceof Table ? members.size : members.length) === 0) this.groups.delete(name);
   }
 
-  remove(group: string, member: string): void {
-    const members = this.writable(group);
-    members.delete(member);
-    if (members.size === 0) this.groups.delete(group);
-  }
-
-  fork(): MultiTable {
-    const fork = new MultiTable();
+  fork(): MultiTable<M> {
+    const fork = new MultiTable<M>();
     fork.groups = this.groups.fork();
     this.token = {};
     return fork;
   }
 
-  private writable(name: string): Table<true> {
-    const group = this.groups.get(name);
-    if (group?.owner === this.token) return group.members;
-    const members = group?.members.fork() ?? new Table<true>();
-    this.groups.set(name, { owner: this.token, members });
-    return members;
+  private writable(name: string): Group<M> {
+    const known = this.groups.get(name);
+    if (known?.owner === this.token) return known;
+    const members = known?.members ?? NONE;
+    const group = { owner: this.token, members: members instanceof Table ? members.fork() : members.slice() };
+    this.groups.set(name, group);
+    return group;
   }
 }

@@ -19,7 +19,7 @@ export type IndexName =
 
 export interface Index {
   readonly name: IndexName;
-  /** What the values are derived from. While this stays the same reference, an update skips the index. */
+  /** The part of the spec, labels or owners that the values follow from. While it is the same, an update skips the index. */
   basis(object: KubeObject): unknown;
   values(object: KubeObject): readonly string[];
 }
@@ -30,6 +30,27 @@ function index<T extends KubeObject>(
   values: (object: T) => readonly string[],
 ): Index {
   return { name, basis, values } as Index;
+}
+
+/** For an index whose values follow from its basis and the namespace alone, which the pods of one template share. */
+function sharedBySiblings({ name, basis, values }: Index): Index {
+  let last: { basis: unknown; namespace: string | undefined; values: readonly string[] } | undefined;
+  return index(name, basis, (object) => {
+    const { namespace } = object.metadata;
+    const part = basis(object);
+    if (!last || last.basis !== part || last.namespace !== namespace)
+      last = { basis: part, namespace, values: values(object) };
+    return last.values;
+  });
+}
+
+/** Whether an update surely leaves the object where it is in every index. */
+export function isFiledAlike(before: KubeObject & { spec?: unknown }, after: KubeObject & { spec?: unknown }): boolean {
+  return (
+    before.spec === after.spec &&
+    before.metadata.labels === after.metadata.labels &&
+    before.metadata.ownerReferences === after.metadata.ownerReferences
+  );
 }
 
 const [keyEntry, valueEntry] = [joiner('/'), joiner('=')];
@@ -93,17 +114,19 @@ const INDEXES = new Map<string, readonly Index[]>([
   [
     'Pod',
     [
-      ...COMMON,
+      ...COMMON.map(sharedBySiblings),
       index<Pod>(
         'node',
         ({ spec }) => spec.nodeName,
         ({ spec }) => (spec.nodeName ? [spec.nodeName] : []),
       ),
-      index<Pod>(
-        'label',
-        ({ metadata }) => metadata.labels,
-        ({ metadata }) =>
-          Object.entries(metadata.labels ?? {}).map(([key, value]) => labelEntry(metadata.namespace, key, value)),
+      sharedBySiblings(
+        index<Pod>(
+          'label',
+          ({ metadata }) => metadata.labels,
+          ({ metadata }) =>
+            Object.entries(metadata.labels ?? {}).map(([key, value]) => labelEntry(metadata.namespace, key, value)),
+        ),
       ),
       index<Pod>(
         'daemon',

@@ -5,10 +5,17 @@ export function isJsonObject(value: unknown): value is JsonObject {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
+function areItemsEqual(a: readonly unknown[], b: readonly unknown[]): boolean {
+  if (a.length !== b.length) return false;
+  for (let i = 0; i < a.length; i++) if (!isEqual(a[i], b[i])) return false;
+  return true;
+}
+
 /** Deep equality, where a field set to undefined is an absent one. */
 export function isEqual(a: unknown, b: unknown): boolean {
   if (a === b) return true;
-  if (Array.isArray(a)) return Array.isArray(b) && a.length === b.length && a.every((item, i) => isEqual(item, b[i]));
+  if (typeof a !== 'object' || typeof b !== 'object') return false;
+  if (Array.isArray(a)) return Array.isArray(b) && areItemsEqual(a, b);
   if (!isJsonObject(a) || !isJsonObject(b)) return false;
   for (const key in a) if (!isEqual(a[key], b[key])) return false;
   for (const key in b) if (b[key] !== undefined && !Object.hasOwn(a, key)) return false;

@@ -119,6 +119,8 @@ export function kindInfo(kind: string): KindInfo | undefined {
 
 /** Our name for a kind. A foreign one reads `Kind.group`, so that it never passes for a built-in of the same name. */
 export function kindOf({ apiVersion, kind }: { apiVersion: string; kind: string }): string {
+  // Nearly every object is one, and is spared the lookup.
+  if (kind === 'Pod' && apiVersion === 'v1') return 'Pod';
   const known = kindInfo(kind)?.apiVersion;
   if (known === apiVersion) return kind;
   const group = groupOf(apiVersion);

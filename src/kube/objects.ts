@@ -49,7 +49,8 @@ export function isDeleting(object: KubeObject): boolean {
 }
 
 export function controllerOf(object: KubeObject): OwnerReference | undefined {
-  return object.metadata.ownerReferences?.find((owner) => owner.controller);
+  const owners = object.metadata.ownerReferences;
+  return owners?.[0]?.controller ? owners[0] : owners?.find((owner) => owner.controller);
 }
 
 export function controllerReference(owner: KubeObject): OwnerReference {
@@ -62,7 +63,9 @@ export function withMetadata<T extends KubeObject>(object: T, changes: Partial<K
 }
 
 export function findCondition(object: { status?: { conditions?: Condition[] } }, type: string): Condition | undefined {
-  return object.status?.conditions?.find((condition) => condition.type === type);
+  const conditions = object.status?.conditions;
+  if (conditions) for (let i = 0; i < conditions.length; i++) if (conditions[i]?.type === type) return conditions[i];
+  return undefined;
 }
 
 export function withCondition(conditions: readonly Condition[] | undefined, condition: Condition): Condition[] {

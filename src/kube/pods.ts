@@ -1,8 +1,38 @@
 import { controllerOf, findCondition, isDeleting } from './objects.ts';
 import { parseTimestamp } from './time.ts';
-import type { KubeObject, Pod, PodTemplate, Volume } from './types/index.ts';
+import type { KubeObject, ObjectMeta, Pod, PodSpec, PodStatus, PodTemplate, Volume } from './types/index.ts';
 
 export const TEMPLATE_HASH_LABEL = 'pod-template-hash';
+
+/** Written out so that all stored pods have one shape, which V8 copies and reads several times faster. */
+export function podOf(metadata: ObjectMeta, spec: PodSpec, status: PodStatus | undefined): Pod {
+  return { apiVersion: 'v1', kind: 'Pod', metadata, spec, status };
+}
+
+/** A copy in one shape too. As on an API server, a field that Kubernetes does not have is dropped. */
+export function podMetadata(metadata: ObjectMeta, resourceVersion: string): ObjectMeta {
+  return {
+    name: metadata.name,
+    generateName: metadata.generateName,
+    namespace: metadata.namespace,
+    uid: metadata.uid,
+    resourceVersion,
+    generation: metadata.generation,
+    creationTimestamp: metadata.creationTimestamp,
+    deletionTimestamp: metadata.deletionTimestamp,
+    deletionGracePeriodSeconds: metadata.deletionGracePeriodSeconds,
+    labels: metadata.labels,
+    annotations: metadata.annotations,
+    ownerReferences: metadata.ownerReferences,
+    finalizers: metadata.finalizers,
+    managedFields: metadata.managedFields,
+  };
+}
+
+/** Whether two pods share their very spec and labels, as those made together from one template do. */
+export function isSibling(a: Pod, b: Pod): boolean {
+  return a.spec === b.spec && a.metadata.labels === b.metadata.labels && a.metadata.namespace === b.metadata.namespace;
+}
 
 export function isFinished(pod: Pod): boolean {
   return pod.status?.phase === 'Succeeded' || pod.status?.phase === 'Failed';

@@ -13,18 +13,8 @@ import {
   type Status,
   type Trial,
 } from './framework.ts';
+import type { NamedFilter, Preparation, WeightedScorer } from './preparation.ts';
 import type { Profile } from './profiles.ts';
-
-export interface NamedFilter {
-  readonly plugin: string;
-  readonly filter: Filter;
-}
-
-export interface WeightedScorer {
-  readonly plugin: string;
-  readonly scorer: Scorer;
-  readonly weight: number;
-}
 
 export interface Refusal {
   readonly plugin: string;
@@ -44,6 +34,12 @@ function isUncachedScorer({ loadKey, isFlat }: Scorer): boolean {
   return loadKey === undefined && !isFlat;
 }
 
+function joined(keys: readonly (string | undefined)[]): string {
+  let text = '';
+  for (const key of keys) if (key !== undefined) text += `|${key}`;
+  return text;
+}
+
 function firstRefusal(filters: readonly NamedFilter[], slot: number, trial: Trial): Refusal | undefined {
   for (const { plugin, filter } of filters) {
     const status = filter.refuses(slot, trial);
@@ -55,30 +51,29 @@ function firstRefusal(filters: readonly NamedFilter[], slot: number, trial: Tria
 /** Runs one profile's filters and scorers for one pod. */
 export class Attempt {
   readonly filters: NamedFilter[] = [];
-  readonly scorers: WeightedScorer[] = [];
+  readonly profile: Profile;
   readonly vetoes: Obstacle[] = [];
   /** The filter that names the only nodes worth trying. */
   readonly shortlist: NamedFilter | undefined;
   /** By slot, the waiting pods whose claim on a node this pod must respect. */
   private nominated: Map<number, PodInfo[]> | undefined;
+  private preparedScorers: WeightedScorer[] | undefined;
 
   constructor(
     readonly cycle: Cycle,
-    readonly profile: Profile,
+    private readonly preparation: Preparation,
     nominees: readonly Pod[],
   ) {
-    for (const { name: plugin, preFilter } of profile.filters) {
-      const filter = preFilter?.(cycle);
-      if (!filter) continue;
-      if ('veto' in filter) this.vetoes.push({ plugin, ...filter.veto, detail: '', everywhere: true });
-      else this.filters.push({ plugin, filter });
-    }
-    for (const { plugin, weight } of profile.scorers) {
-      const scorer = plugin.preScore?.(cycle);
-      if (scorer) this.scorers.push({ plugin: plugin.name, scorer, weight });
-    }
+    this.profile = preparation.profile;
+    preparation.prepareFilters(cycle, this.filters, this.vetoes);
     this.shortlist = this.filters.find(({ filter }) => filter.nodeNames);
     for (const nominee of nominees) this.respect(nominee);
+  }
+
+  /** Prepared late, since to ask where a pod fits takes none. */
+  get scorers(): readonly WeightedScorer[] {
+    this.preparedScorers ??= this.preparation.prepareScorers(this.cycle);
+    return this.preparedScorers;
   }
 
   /** The nodes that pass every filter. The list is valid until the next call. */
@@ -86,7 +81,7 @@ export class Attempt {
     const { snapshot, table } = this.cycle;
     if (this.vetoes.length > 0) return snapshot.list.assign([]);
     const names = this.shortlist?.filter.nodeNames;
-    if (!names) return this.passing(snapshot.list.gather(this.cachedTotals(), table.infos.length), isUncachedFilter);
+    if (!names) return this.passing(snapshot.list.gather(this.cachedFits(), table.infos.length), isUncachedFilter);
     return this.passing(snapshot.list.assign([...names].flatMap((name) => table.slotOf(name) ?? [])), () => true);
   }
 
@@ -178,29 +173,41 @@ export class Attempt {
   }
 
   private nodeKey(): string {
-    let key = this.profile.id;
-    for (const { filter } of this.filters) if (filter.nodeKey !== undefined) key += `|${filter.nodeKey}`;
-    return key;
+    const { keys } = this.preparation;
+    keys.nodes ??= this.profile.id + joined(this.filters.map(({ filter }) => filter.nodeKey));
+    return keys.nodes;
   }
 
-  /** By slot, the sum of the scores that rest on one node alone; negative where a filter of that kind refuses. */
+  private fitKey(): string {
+    const { keys } = this.preparation;
+    keys.fits ??= this.nodeKey() + joined(this.filters.map(({ filter }) => filter.loadKey));
+    return keys.fits;
+  }
+
+  /** By slot, negative where a filter refuses that rests on one node alone. */
+  private cachedFits(): Int32Array {
+    return this.cycle.snapshot.loadColumns.read(this.fitKey(), (stale, marks) => this.markFitting(stale, marks)).values;
+  }
+
+  /** The same, with the sum of the scores that rest on one node alone. */
   private cachedTotals(): Int32Array {
-    const { snapshot } = this.cycle;
-    const nodeKey = this.nodeKey();
-    let loadKey = '';
-    for (const { filter } of this.filters) if (filter.loadKey !== undefined) loadKey += `|${filter.loadKey}`;
-    for (const { scorer } of this.scorers) if (scorer.loadKey !== undefined) loadKey += `|${scorer.loadKey}`;
-    return snapshot.loadColumns.read(nodeKey + loadKey, (stale, totals) => {
-      stale.keepMarked(this.admittingNodes(nodeKey));
-      for (const { filter } of this.filters) if (filter.loadKey !== undefined) narrow(filter, stale);
-      stale.zero(totals);
+    const { keys } = this.preparation;
+    keys.totals ??= `${this.fitKey()} scored${joined(this.scorers.map(({ scorer }) => scorer.loadKey))}`;
+    return this.cycle.snapshot.loadColumns.read(keys.totals, (stale, totals) => {
+      this.markFitting(stale, totals);
       for (const { scorer, weight } of this.scorers)
         if (scorer.loadKey !== undefined) scorer.add(stale, totals, weight);
     }).values;
   }
 
-  private admittingNodes(key: string): Int32Array {
-    return this.cycle.snapshot.nodeColumns.read(key, (stale, marks) => {
+  private markFitting(nodes: NodeList, marks: Int32Array): void {
+    nodes.keepMarked(this.admittingNodes());
+    for (const { filter } of this.filters) if (filter.loadKey !== undefined) narrow(filter, nodes);
+    nodes.zero(marks);
+  }
+
+  private admittingNodes(): Int32Array {
+    return this.cycle.snapshot.nodeColumns.read(this.nodeKey(), (stale, marks) => {
       for (const { filter } of this.filters) if (filter.nodeKey !== undefined) narrow(filter, stale);
       stale.zero(marks);
     }).values;

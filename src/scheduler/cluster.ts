@@ -3,6 +3,7 @@ import { Store } from '../control/store.ts';
 import type { Change } from '../control/view.ts';
 import { withFields } from '../kube/json.ts';
 import { keyOf } from '../kube/objects.ts';
+import { podOf } from '../kube/pods.ts';
 import type { KubeObject, Node, Pod } from '../kube/types/index.ts';
 import { Attempt } from './attempt.ts';
 import { NodeTable } from './cache/node-table.ts';
@@ -13,6 +14,7 @@ import { eventFor, holdsPlace, isNominated } from './events.ts';
 import type { Cycle } from './framework.ts';
 import { PLUGINS } from './plugins/index.ts';
 import { volumeWrites } from './plugins/volume-binding.ts';
+import { Preparation } from './preparation.ts';
 import { DEFAULT_PROFILE, DEFAULT_SCHEDULER, type Profile, profilesIn } from './profiles.ts';
 import { type Verdict, verdictOf } from './verdict.ts';
 
@@ -27,6 +29,8 @@ export interface ClusterOptions {
 
 /** A cluster's objects and the scheduler's view of them, kept in step. Write through it, never to `view`. */
 export class Cluster {
+  private preparation: Preparation | undefined;
+
   private constructor(
     readonly view: Store,
     private readonly table: NodeTable,
@@ -73,6 +77,19 @@ export class Cluster {
     return isGated(attempt) ? [] : attempt.feasible().lookUp(attempt.cycle.snapshot.names);
   }
 
+  /** The first of `feasibleNodes` that is allowed. */
+  firstFit(pod: Pod, isAllowed: (node: string) => boolean): string | undefined {
+    const attempt = this.attempt(pod);
+    if (isGated(attempt)) return undefined;
+    const { names } = attempt.cycle.snapshot;
+    const { slots, length } = attempt.feasible();
+    for (let i = 0; i < length; i++) {
+      const name = names[slots[i] as number] as string;
+      if (isAllowed(name)) return name;
+    }
+    return undefined;
+  }
+
   /** What the pods on a node take of it, with their number under `pods`. */
   requestedOn(node: string): Map<string, number> {
     const { pods = [] } = this.table.infos[this.table.slotOf(node) ?? -1] ?? {};
@@ -93,7 +110,7 @@ export class Cluster {
   bind(pod: Pod, nodeName: string): Change[] {
     const node = pod.spec.volumes && this.view.get('Node', nodeName);
     const changes = node ? volumeWrites(pod, node, this.view).map((object) => this.put(object)) : [];
-    const bound = withFields(pod, { spec: withFields(pod.spec, { nodeName }) });
+    const bound = podOf(pod.metadata, withFields(pod.spec, { nodeName }), pod.status);
     changes.push(this.put(bound));
     return changes;
   }
@@ -113,7 +130,8 @@ export class Cluster {
     const profile = this.profiles.get(pod.spec.schedulerName || DEFAULT_SCHEDULER) ?? DEFAULT_PROFILE;
     const snapshot = this.snapshots.mirror(table, view);
     const cycle = { pod, info: podInfo(pod), view, table, snapshot, args: profile.args, budgets };
-    return new Attempt(cycle, profile, this.nominees.size > 0 ? this.nominees.values() : []);
+    if (!this.preparation?.serves(cycle, profile)) this.preparation = new Preparation(cycle, profile);
+    return new Attempt(cycle, this.preparation, this.nominees.size > 0 ? this.nominees.values() : []);
   }
 
   private track(change: Change): Change {
@@ -135,8 +153,8 @@ export class Cluster {
     else if (isNominated(before)) this.nominees.delete(key);
     if (holdsPlace(before)) {
       if (holdsPlace(after) && hasSameInfo(before, after)) return;
-      this.table.changePods(before.spec.nodeName, (pods) => pods.filter((pod) => pod.key !== key));
+      this.table.removePod(before.spec.nodeName, key);
     }
-    if (holdsPlace(after)) this.table.changePods(after.spec.nodeName, (pods) => pods.concat(podInfo(after)));
+    if (holdsPlace(after)) this.table.addPod(after.spec.nodeName, podInfo(after));
   }
 }

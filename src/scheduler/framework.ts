@@ -113,6 +113,11 @@ export interface Plugin {
   readonly name: string;
   /** Its default weight, if it scores. */
   readonly weight?: number;
+  /**
+   * The steps whose result rests on the pod's spec alone, and so serves the next pod with the same spec too. Only they
+   * and the filters of claims may give cache keys.
+   */
+  readonly bySpec?: { readonly preFilter?: true; readonly preScore?: true };
   /** Undefined if the plugin has nothing to check for this pod. */
   preFilter?(cycle: Cycle): Filter | Veto | undefined;
   /** Undefined if the plugin skips this pod. */

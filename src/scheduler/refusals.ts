@@ -1,7 +1,8 @@
-import { type Attempt, type NamedFilter, narrow } from './attempt.ts';
+import { type Attempt, narrow } from './attempt.ts';
 import type { NodeList } from './cache/node-list.ts';
 import { AS_IT_IS, type Status } from './framework.ts';
 import { type Tally, tallyOf } from './message.ts';
+import type { NamedFilter } from './preparation.ts';
 
 /** Why no node takes a pod. */
 export interface Refusals {

@@ -2,11 +2,11 @@ import { admitPod, validatePod } from '../control/admission/index.ts';
 import type { View } from '../control/view.ts';
 import type { Reply } from '../control/writes.ts';
 import { withDefaults } from '../kube/defaults.ts';
-import { withFields } from '../kube/json.ts';
 import { isKind } from '../kube/kinds.ts';
+import { isSibling, podOf } from '../kube/pods.ts';
 import { NOT_READY_TAINT, UNREACHABLE_TAINT } from '../kube/taints.ts';
 import { SECOND } from '../kube/time.ts';
-import type { KubeObject, PersistentVolumeClaim, Pod, PodStatus, Toleration } from '../kube/types/index.ts';
+import type { KubeObject, PersistentVolumeClaim, Pod, PodSpec, PodStatus, Toleration } from '../kube/types/index.ts';
 import { type ClusterSettings, DEFAULT_TIMINGS } from './settings.ts';
 import type { World } from './world.ts';
 
@@ -30,11 +30,28 @@ function withConfiguredTolerations(admitted: Pod, original: Pod, cluster: Cluste
   return { ...admitted, spec: { ...admitted.spec, tolerations: admitted.spec.tolerations?.map(configure) } };
 }
 
+/** What built-in admission made of a pod's spec. It holds for like pods until something other than a pod changes. */
+export interface Admission {
+  readonly pod: Pod;
+  readonly spec: PodSpec;
+}
+
+function admitBuiltIn(world: World, pod: Pod): Reply<Pod> {
+  let last = world.lastAdmission;
+  if (!last || !isSibling(last.pod, pod)) {
+    const reply = admitPod(withDefaults(pod), world.view);
+    if (!reply.ok) return reply;
+    last = { pod, spec: withConfiguredTolerations(reply.object, pod, world.settings.cluster).spec };
+    world.lastAdmission = last;
+  }
+  return { ok: true, object: podOf(pod.metadata, last.spec, pod.status) };
+}
+
 /** Built-in admission, the operator's webhook, and built-in admission again: the API server's order. */
 export function mutateNewPod(world: World, pod: Pod): Reply<Pod> {
-  let reply = admitPod(withDefaults(pod), world.view);
+  let reply = admitBuiltIn(world, pod);
   if (!reply.ok) return reply;
-  const admitted = withConfiguredTolerations(reply.object, pod, world.settings.cluster);
+  const admitted = reply.object;
   reply = world.wiring.webhook?.admitPod(admitted, world) ?? { ok: true, object: admitted };
   return reply.ok && reply.object !== admitted ? admitPod(reply.object, world.view) : reply;
 }
@@ -45,7 +62,7 @@ export function admitNewPod(world: World, pod: Pod): Reply<Pod> {
   return (
     validatePod(reply.object, world.view, world.now) ?? {
       ok: true,
-      object: withFields(reply.object, { status: JUST_CREATED }),
+      object: podOf(reply.object.metadata, reply.object.spec, JUST_CREATED),
     }
   );
 }

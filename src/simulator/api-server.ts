@@ -1,12 +1,12 @@
 import { nameSuffix } from '../collections/random.ts';
 import { type Reply, refusal, type Write } from '../control/writes.ts';
 import { withDefaults } from '../kube/defaults.ts';
-import { isEqual, withFields } from '../kube/json.ts';
+import { isEqual } from '../kube/json.ts';
 import { isKind, type Kind, kindOf } from '../kube/kinds.ts';
 import { isDeleting, keyFor, withMetadata } from '../kube/objects.ts';
-import { isFinished } from '../kube/pods.ts';
+import { isFinished, podMetadata, podOf } from '../kube/pods.ts';
 import { formatTimestamp, parseTimestamp, SECOND } from '../kube/time.ts';
-import type { KubeObject, ObjectMeta } from '../kube/types/index.ts';
+import type { KubeObject } from '../kube/types/index.ts';
 import { admit } from './admission.ts';
 import { evict } from './eviction.ts';
 import { Slot } from './memory.ts';
@@ -37,10 +37,16 @@ function generateName(world: World, object: KubeObject): string {
   }
 }
 
-function store(world: World, object: KubeObject, metadata: Partial<ObjectMeta>): Reply {
-  const stored = withMetadata(object, withFields(metadata, { resourceVersion: String(world.revision + 1) }));
-  world.put(stored);
-  return { ok: true, object: stored };
+/** A copy under the next resourceVersion. Until it is stored, it and its metadata may be changed. */
+export function nextVersion<T extends KubeObject>(world: World, object: T): T {
+  const resourceVersion = String(world.revision + 1);
+  if (!isKind(object, 'Pod')) return withMetadata(object, { resourceVersion });
+  return podOf(podMetadata(object.metadata, resourceVersion), object.spec, object.status) as KubeObject as T;
+}
+
+function store(world: World, object: KubeObject): Reply {
+  world.put(object);
+  return { ok: true, object };
 }
 
 function create(world: World, object: KubeObject): Reply {
@@ -49,13 +55,13 @@ function create(world: World, object: KubeObject): Reply {
   const given = object.metadata.name;
   if (given && world.view.current(object))
     return refusal(409, `${object.kind.toLowerCase()} "${given}" already exists`);
-  const name = given || generateName(world, object);
-  return store(world, admitted.object, {
-    name,
-    uid: uidFor(world.revision + 1),
-    generation: 1,
-    creationTimestamp: formatTimestamp(world.now),
-  });
+  const created = nextVersion(world, admitted.object);
+  const { metadata } = created;
+  metadata.name = given || generateName(world, object);
+  metadata.uid = uidFor(world.revision + 1);
+  metadata.generation = 1;
+  metadata.creationTimestamp = formatTimestamp(world.now);
+  return store(world, created);
 }
 
 function update(world: World, current: Stored, object: Stored): Reply {
@@ -74,13 +80,16 @@ function update(world: World, current: Stored, object: Stored): Reply {
     world.remove(current);
     return { ok: true, object: updated };
   }
-  return store(world, updated, { generation: isEqual(updated.spec, current.spec) ? generation : generation + 1 });
+  const next = nextVersion(world, updated);
+  if (!isEqual(updated.spec, current.spec)) next.metadata.generation = generation + 1;
+  return store(world, next);
 }
 
 function updateStatus(world: World, current: Stored, { status }: Stored): Reply {
-  return isEqual(status, current.status)
-    ? { ok: true, object: current }
-    : store(world, withFields(current, { status }), {});
+  if (isEqual(status, current.status)) return { ok: true, object: current };
+  const next = nextVersion(world, current);
+  next.status = status;
+  return store(world, next);
 }
 
 /** When a pod that is being deleted was told to stop: its deletionTimestamp is the end of the grace period. */
@@ -96,10 +105,10 @@ export function deleteObject(world: World, current: KubeObject, gracePeriodSecon
   if (grace === 0 && !isHeldByFinalizer(current)) world.remove(current);
   else if (!isDeleting(current) || grace < (current.metadata.deletionGracePeriodSeconds ?? 0)) {
     const since = isDeleting(current) ? deletedAt(current) : world.now;
-    return store(world, current, {
-      deletionTimestamp: formatTimestamp(since + grace * SECOND),
-      deletionGracePeriodSeconds: grace,
-    });
+    const next = nextVersion(world, current);
+    next.metadata.deletionTimestamp = formatTimestamp(since + grace * SECOND);
+    next.metadata.deletionGracePeriodSeconds = grace;
+    return store(world, next);
   }
   return { ok: true, object: current };
 }

@@ -111,7 +111,7 @@ export class SchedulingQueue {
     for (const name of this.groups.keys()) {
       const { sample, refusedBy } = this.groups.get(name) as Group;
       if (!world.cluster.mayHelp(sample, refusedBy, change)) continue;
-      for (const key of this.members.members(name)) this.activate(world.view.get('Pod', key) as Pod);
+      for (const key of [...this.members.members(name)]) this.activate(world.view.get('Pod', key) as Pod);
     }
   }
 

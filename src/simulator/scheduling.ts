@@ -3,10 +3,11 @@ import { ownerIdentity } from '../control/indexes.ts';
 import { withFields } from '../kube/json.ts';
 import { zoneOf } from '../kube/nodes.ts';
 import { controllerOf, findCondition, isDeleting, keyOf, withCondition } from '../kube/objects.ts';
-import { isActive } from '../kube/pods.ts';
+import { isActive, podOf } from '../kube/pods.ts';
 import { formatTimestamp } from '../kube/time.ts';
 import type { Pod } from '../kube/types/index.ts';
 import type { Cluster } from '../scheduler/cluster.ts';
+import { nextVersion } from './api-server.ts';
 import { disrupt } from './eviction.ts';
 import type { World } from './world.ts';
 
@@ -35,6 +36,7 @@ function nearestToSiblings(world: World, pod: Pod, nodes: readonly string[]): re
 
 export function breakTie(world: World, pod: Pod, best: readonly string[]): string {
   const { seed, ties } = world.settings;
+  if (best.length === 1) return best[0] as string;
   const favoured = ties.nodes?.filter((name) => best.includes(name)) ?? [];
   let choices = favoured.length > 0 ? favoured : best;
   if (ties.together && choices.length > 1) choices = nearestToSiblings(world, pod, choices);
@@ -44,11 +46,9 @@ export function breakTie(world: World, pod: Pod, best: readonly string[]): strin
 export function placePod(world: World, pod: Pod, best: readonly string[]): void {
   const startTime = formatTimestamp(world.now);
   const conditions = [{ type: 'PodScheduled', status: 'True', lastTransitionTime: startTime }];
-  const metadata = withFields(pod.metadata, { resourceVersion: String(world.revision + 1) });
-  world.bind(
-    withFields(pod, { metadata, status: { phase: 'Pending', startTime, conditions } }),
-    breakTie(world, pod, best),
-  );
+  const placed = nextVersion(world, pod);
+  placed.status = { phase: 'Pending', startTime, conditions };
+  world.bind(placed, breakTie(world, pod, best));
 }
 
 /** Marks a pod that found no node, and stops the pods that it preempts. */
@@ -60,9 +60,10 @@ export function turnAway(world: World, pod: Pod, { message, preemption }: Unsche
   if (known?.message !== message || nominatedNodeName !== pod.status?.nominatedNodeName) {
     const lastTransitionTime = known?.lastTransitionTime ?? formatTimestamp(world.now);
     const condition = { type: 'PodScheduled', status: 'False', reason: 'Unschedulable', message, lastTransitionTime };
-    const status = { ...pod.status, nominatedNodeName, conditions: withCondition(pod.status?.conditions, condition) };
+    const conditions = withCondition(pod.status?.conditions, condition);
+    const status = withFields(pod.status ?? {}, { nominatedNodeName, conditions });
     world.emit(pod, 'FailedScheduling', message, true);
-    world.write({ verb: 'updateStatus', object: { ...pod, status } as Pod });
+    world.write({ verb: 'updateStatus', object: podOf(pod.metadata, pod.spec, status) });
   }
   for (const victim of preemption?.victims.filter((victim) => !isDeleting(victim)) ?? []) {
     world.emit(

@@ -7,6 +7,7 @@ import { type Reply, refusal, type Write, type Writes } from '../control/writes.
 import type { Key } from '../kube/objects.ts';
 import type { KubeObject, Pod } from '../kube/types/index.ts';
 import type { Cluster } from '../scheduler/cluster.ts';
+import type { Admission } from './admission.ts';
 import { Agenda } from './agenda.ts';
 import { serve } from './api-server.ts';
 import { trackReplicas } from './controllers/replica-tally.ts';
@@ -60,6 +61,7 @@ export class World implements Context {
   loop: string | undefined;
   /** Counts changes, and gives them their resourceVersion. */
   revision = 0;
+  lastAdmission: Admission | undefined;
   private readonly loopWatch = new LoopWatch();
 
   constructor(
@@ -132,6 +134,7 @@ export class World implements Context {
     for (const observer of this.observers) observer.changed?.(change);
     trackServing(this, change);
     if (change.kind === 'Pod') trackReplicas(this, change as Change<Pod>);
+    else this.lastAdmission = undefined;
     this.queue.observe(this, change);
     for (const { controller, trigger } of this.routes.get(change.kind) ?? []) {
       for (const key of trigger.keys(change, this.view)) this.agenda.wake(controller, key);

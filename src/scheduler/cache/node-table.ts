@@ -1,4 +1,5 @@
 import { Table } from '../../collections/table.ts';
+import type { Key } from '../../kube/objects.ts';
 import type { Node } from '../../kube/types/index.ts';
 import type { PodInfo } from './pod-info.ts';
 
@@ -12,8 +13,8 @@ export interface NodeInfo {
 export class NodeTable {
   /** By slot. A node keeps its slot for life, and a new node takes the one most recently freed. */
   infos: (NodeInfo | undefined)[] = [];
-  /** The slots written since a snapshot last followed this table. */
-  readonly written = new Set<number>();
+  /** The slots written since a snapshot last followed this table; undefined once comparing all is quicker. */
+  written: number[] | undefined = [];
   /** Replaced whenever a Namespace changes. */
   namespacesVersion: object = {};
   private slots = new Table<number>();
@@ -48,11 +49,19 @@ export class NodeTable {
   }
 
   /** Does nothing if there is no such node. */
-  changePods(name: string, change: (pods: readonly PodInfo[]) => PodInfo[]): void {
-    const slot = this.slotOf(name);
+  addPod(nodeName: string, pod: PodInfo): void {
+    const slot = this.slotOf(nodeName);
     if (slot === undefined) return;
     const { node, pods } = this.infos[slot] as NodeInfo;
-    this.write(slot, { node, pods: change(pods) });
+    this.write(slot, { node, pods: pods.toSpliced(pods.length, 0, pod) });
+  }
+
+  removePod(nodeName: string, key: Key): void {
+    const slot = this.slotOf(nodeName);
+    if (slot === undefined) return;
+    const { node, pods } = this.infos[slot] as NodeInfo;
+    const position = pods.findIndex((pod) => pod.key === key);
+    if (position >= 0) this.write(slot, { node, pods: pods.toSpliced(position, 1) });
   }
 
   fork(): NodeTable {
@@ -70,6 +79,6 @@ export class NodeTable {
     if (this.shared) this.infos = this.infos.slice();
     this.shared = false;
     this.infos[slot] = info;
-    this.written.add(slot);
+    if (this.written && this.written.push(slot) > this.infos.length) this.written = undefined;
   }
 }

@@ -1,3 +1,4 @@
+import { memoize } from '../../collections/lists.ts';
 import type { View } from '../../control/view.ts';
 import { isDeleting, namespaceOf } from '../../kube/objects.ts';
 import { isFinished } from '../../kube/pods.ts';
@@ -25,14 +26,17 @@ export interface Holders {
 
 const MOST_QUERIES = 20_000;
 
+/** Kept, since a new string would have to be hashed. */
+const withoutTerminating = memoize(({ key }: PodSelector) => `-${key}`);
+
 export function adjust<K>(counts: Map<K, number>, key: K, delta: number): void {
   const count = (counts.get(key) ?? 0) + delta;
   if (count === 0) counts.delete(key);
   else counts.set(key, count);
 }
 
-function matches(query: Query, pod: Labelled, terminating: boolean, view: View): boolean {
-  return (query.withTerminating || !terminating) && query.selectors.every((each) => selectsPod(each, pod, view));
+function matches(query: Query, pod: Labelled, view: View): boolean {
+  return query.selectors.every((each) => selectsPod(each, pod, view));
 }
 
 /** A superset of the pods that the selector matches in one namespace, from the view's label index. */
@@ -50,32 +54,35 @@ function candidatesIn(view: View, namespace: string, selector: PodSelector): Pod
 /** Where the pods are that a selector matches, and those that carry an affinity term, kept up as pods come and go. */
 export class PodCounts {
   private readonly queries = new Map<string, Query>();
-  private readonly queryIndex = new SelectorIndex<Query>();
+  private readonly queryIndex = new SelectorIndex<Query>(matches);
   private readonly holders = new Map<string, Holders>();
-  private readonly holderIndex = new SelectorIndex<Holders>();
+  private readonly holderIndex = new SelectorIndex<Holders>(({ term }, pod, view) =>
+    selectsPod(term.selector, pod, view),
+  );
   private readonly namespaces = new Map<string, number>();
 
   count(pod: PodInfo, slot: number, delta: number, view: View): void {
     adjust(this.namespaces, pod.namespace, delta);
-    for (const query of this.queryIndex.candidates(pod)) {
-      if (matches(query, pod, pod.terminating, view)) adjust(query.counts, slot, delta);
+    for (const query of this.queryIndex.matching(pod, view)) {
+      if (query.withTerminating || !pod.terminating) adjust(query.counts, slot, delta);
     }
     for (const term of pod.terms) this.countTerm(term, slot, delta);
   }
 
   /** The pods that match all the selectors. The view and the table must be those last counted. */
   matching(selectors: readonly PodSelector[], withTerminating: boolean, view: View, table: NodeTable): CountBySlot {
-    const [first] = selectors;
+    const first = selectors[0];
     if (!first) return new Map();
-    let key = withTerminating ? '+' : '-';
-    for (const selector of selectors) key += selector.key;
+    let key = withTerminating ? first.key : withoutTerminating(first);
+    for (let i = 1; i < selectors.length; i++) key += selectors[i]?.key;
     const known = this.queries.get(key);
     if (known) return known.counts;
     const query: Query = { selectors, withTerminating, counts: new Map() };
     for (const pod of this.candidates(first, view)) {
       const slot = pod.spec.nodeName && !isFinished(pod) ? table.slotOf(pod.spec.nodeName) : undefined;
       const labelled = { namespace: namespaceOf(pod), labels: pod.metadata.labels };
-      if (slot !== undefined && matches(query, labelled, isDeleting(pod), view)) adjust(query.counts, slot, 1);
+      if (slot !== undefined && (withTerminating || !isDeleting(pod)) && matches(query, labelled, view))
+        adjust(query.counts, slot, 1);
     }
     if (this.queries.size >= MOST_QUERIES) this.forget(() => true);
     this.queries.set(key, query);
@@ -84,12 +91,14 @@ export class PodCounts {
   }
 
   /** The terms of bound pods that select this pod. */
-  selecting(pod: Labelled, view: View): Holders[] {
-    return this.holderIndex.candidates(pod).filter(({ term }) => selectsPod(term.selector, pod, view));
+  selecting(pod: Labelled, view: View): readonly Holders[] {
+    return this.holderIndex.matching(pod, view);
   }
 
   /** Drops the counts that rest on the labels of namespaces. */
   forgetNamespaceLabels(): void {
+    this.queryIndex.forgetLast();
+    this.holderIndex.forgetLast();
     this.forget(({ selectors }) => selectors.some(({ namespaceSelector }) => namespaceSelector));
   }
 

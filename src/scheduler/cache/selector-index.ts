@@ -1,4 +1,5 @@
 import { minBy } from '../../collections/lists.ts';
+import type { View } from '../../control/view.ts';
 import { requirementsOf } from '../../kube/selectors.ts';
 import type { Labelled, PodSelector } from './terms.ts';
 
@@ -10,7 +11,12 @@ export class SelectorIndex<T> {
   private readonly shelves = new Map<string, Map<string, Map<string, Set<T>>>>();
   private readonly filed = new Map<T, (readonly [namespace: string, key: string, value: string])[]>();
 
+  private last: { readonly pod: Labelled; readonly items: readonly T[] } | undefined;
+
+  constructor(private readonly selects: (item: T, pod: Labelled, view: View) => boolean) {}
+
   add(selector: PodSelector, item: T): void {
+    this.forgetLast();
     const namespaces = selector.namespaceSelector ? [ANY] : [...new Set(selector.namespaces)];
     const anchors = requirementsOf(selector.labelSelector).filter(({ operator }) => operator === 'In');
     const shelf = this.shelves.get(namespaces[0] ?? ANY);
@@ -26,6 +32,7 @@ export class SelectorIndex<T> {
   }
 
   remove(item: T): void {
+    this.forgetLast();
     for (const [namespace, key, value] of this.filed.get(item) ?? []) {
       const byKey = this.shelves.get(namespace);
       const byValue = byKey?.get(key);
@@ -38,8 +45,22 @@ export class SelectorIndex<T> {
     this.filed.delete(item);
   }
 
+  /** The items that select the pod. Siblings come in runs, and get the answer of the one before. */
+  matching(pod: Labelled, view: View): readonly T[] {
+    const { last } = this;
+    if (last && last.pod.labels === pod.labels && last.pod.namespace === pod.namespace) return last.items;
+    const items = this.filed.size > 0 ? this.candidates(pod).filter((item) => this.selects(item, pod, view)) : [];
+    this.last = { pod, items };
+    return items;
+  }
+
+  /** To be called when the labels of a namespace change. */
+  forgetLast(): void {
+    this.last = undefined;
+  }
+
   /** Every item whose selector matches the pod, once, among some whose selector does not. */
-  candidates({ namespace, labels }: Labelled): T[] {
+  private candidates({ namespace, labels }: Labelled): T[] {
     const found: T[] = [];
     for (const shelf of [this.shelves.get(namespace), this.shelves.get(ANY)]) {
       if (!shelf) continue;

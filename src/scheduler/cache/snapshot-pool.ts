@@ -18,7 +18,7 @@ export class SnapshotPool {
   mirror(table: NodeTable, view: View): Snapshot {
     const [latest] = this.snapshots;
     if (latest?.follows(table) && latest.capacity >= table.infos.length) {
-      latest.follow(table, table.written, view);
+      latest.follow(table, table.written ?? latest.differences(table), view);
       return latest;
     }
     const { snapshot, slots } = this.closest(table);

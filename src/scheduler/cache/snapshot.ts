@@ -6,13 +6,19 @@ import { ABSENT, Columns } from './columns.ts';
 import { NodeList } from './node-list.ts';
 import type { NodeInfo, NodeTable } from './node-table.ts';
 import { adjust, PodCounts } from './pod-counts.ts';
-import type { PodInfo } from './pod-info.ts';
+import type { Demand, PodInfo } from './pod-info.ts';
 import { Topology } from './topology.ts';
 
 /** One resource, by slot. */
 export interface Ledger {
   readonly allocatable: Float64Array;
   readonly requested: Float64Array;
+}
+
+/** What a pod adds to one ledger. */
+interface Charge {
+  readonly requested: Float64Array;
+  readonly amount: number;
 }
 
 export function allocatableOf({ status }: Node): ResourceList {
@@ -52,6 +58,7 @@ export class Snapshot {
   private borrowed = 0;
   private readonly ledgers = new Map<string, Ledger>();
   private readonly topologies = new Map<string, Topology>();
+  private lastCharged: { readonly key: string; readonly charges: readonly Charge[] } | undefined;
   private followed: NodeTable | undefined;
   private namespacesVersion: object | undefined;
 
@@ -81,7 +88,7 @@ export class Snapshot {
   }
 
   /** Catches up with the table, which differs in these slots at most, and starts a cycle. */
-  follow(table: NodeTable, slots: Iterable<number>, view: View): void {
+  follow(table: NodeTable, slots: readonly number[], view: View): void {
     if (this.namespacesVersion !== table.namespacesVersion) this.podCounts.forgetNamespaceLabels();
     this.namespacesVersion = table.namespacesVersion;
     while (this.infos.length < table.infos.length) {
@@ -89,7 +96,7 @@ export class Snapshot {
       this.names.push('');
     }
     for (const slot of slots) this.replace(slot, table.infos[slot], view);
-    table.written.clear();
+    table.written = [];
     this.followed = table;
     this.borrowed = 0;
   }
@@ -130,10 +137,16 @@ export class Snapshot {
     this.infos[slot] = after;
     this.loadColumns.touch(slot);
     if (before?.node !== after?.node) this.replaceNode(slot, before?.node, after?.node);
-    const [old, now] = [before?.pods ?? [], after?.pods ?? []];
+    const old = before?.pods ?? [];
+    const now = after?.pods ?? [];
     // Pods keep their order, so one walk finds the difference.
     let kept = 0;
-    for (const pod of old) {
+    for (let i = 0; i < old.length; i++) {
+      const pod = old[i] as PodInfo;
+      if (pod === now[kept]) {
+        kept++;
+        continue;
+      }
       const position = now.indexOf(pod, kept);
       if (position < 0) this.countPod(pod, slot, -1, view);
       for (; kept <= position; kept++) if (kept < position) this.countPod(now[kept] as PodInfo, slot, 1, view);
@@ -165,13 +178,23 @@ export class Snapshot {
     }
   }
 
+  private chargesOf(demand: Demand): readonly Charge[] {
+    if (this.lastCharged?.key !== demand.key) {
+      const charges = [{ requested: this.ledger('pods').requested, amount: 1 }];
+      demand.requests.forEach((amount, resource) => {
+        charges.push({ requested: this.ledger(resource).requested, amount });
+      });
+      this.lastCharged = { key: demand.key, charges };
+    }
+    return this.lastCharged.charges;
+  }
+
   private countPod(pod: PodInfo, slot: number, delta: number, view: View): void {
     const { demand, spec } = pod;
-    for (const [resource, amount] of demand.requests) addTo(this.ledger(resource).requested, slot, delta * amount);
-    addTo(this.ledger('pods').requested, slot, delta);
+    for (const { requested, amount } of this.chargesOf(demand)) addTo(requested, slot, delta * amount);
     addTo(this.scoredCpu, slot, delta * demand.scoredCpu);
     addTo(this.scoredMemory, slot, delta * demand.scoredMemory);
-    addTo(this.volumeCounts, slot, delta * (spec.volumes?.length ?? 0));
+    if (spec.volumes) addTo(this.volumeCounts, slot, delta * spec.volumes.length);
     adjust(this.priorities, spec.priority ?? spec.priorityClassName ?? '', delta);
     this.podCounts.count(pod, slot, delta, view);
   }

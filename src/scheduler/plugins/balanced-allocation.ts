@@ -36,6 +36,7 @@ function addForPair({ slots, length }: NodeList, totals: Int32Array, weight: num
 export const balancedAllocation: Plugin = {
   name: 'NodeResourcesBalancedAllocation',
   weight: 1,
+  bySpec: { preScore: true },
   preScore(cycle): Scorer | undefined {
     const resources = cycle.args.NodeResourcesBalancedAllocation?.resources;
     const { demand } = cycle.info;

@@ -95,6 +95,7 @@ function selectorFindings(spec: PodSpec, node: Node): Finding[] {
 export const nodeAffinity: Plugin = {
   name: 'NodeAffinity',
   weight: 2,
+  bySpec: { preFilter: true, preScore: true },
   preFilter({ pod: { spec }, snapshot, args }): Filter | Veto | undefined {
     const required = requiredOf(spec);
     const enforced = args.NodeAffinity?.addedAffinity?.requiredDuringSchedulingIgnoredDuringExecution;

@@ -6,6 +6,7 @@ const REFUSED = unresolvable(REASON);
 
 export const nodeName: Plugin = {
   name: 'NodeName',
+  bySpec: { preFilter: true },
   preFilter({ pod, snapshot }): Filter | undefined {
     const wanted = pod.spec.nodeName;
     if (!wanted) return undefined;

@@ -30,6 +30,7 @@ function isFreed({ info, view }: Cycle, holder: PodInfo, port: ContainerPort, { 
 
 export const nodePorts: Plugin = {
   name: 'NodePorts',
+  bySpec: { preFilter: true },
   preFilter(cycle): Filter | undefined {
     const { hostPorts } = cycle.info.demand;
     if (hostPorts.length === 0) return undefined;

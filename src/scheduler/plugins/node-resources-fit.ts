@@ -112,6 +112,7 @@ function nodeGrew(pod: Pod, { before, after }: NonNullable<ClusterEvent['node']>
 export const nodeResourcesFit: Plugin = {
   name: 'NodeResourcesFit',
   weight: 1,
+  bySpec: { preFilter: true, preScore: true },
   preFilter(cycle): Filter {
     const needs = needsOf(cycle);
     const lacking = (slot: number, trial: Trial): Need[] =>

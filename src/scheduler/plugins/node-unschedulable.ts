@@ -8,6 +8,7 @@ const CORDON = { key: UNSCHEDULABLE_TAINT, effect: 'NoSchedule' };
 
 export const nodeUnschedulable: Plugin = {
   name: 'NodeUnschedulable',
+  bySpec: { preFilter: true },
   preFilter({ pod, snapshot }): Filter | undefined {
     if (isTolerated(CORDON, pod.spec.tolerations)) return undefined;
     return {

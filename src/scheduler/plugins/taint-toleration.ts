@@ -12,6 +12,7 @@ const NO_SOFT_TAINTS = flatScorer(MAX_SCORE);
 export const taintToleration: Plugin = {
   name: 'TaintToleration',
   weight: 3,
+  bySpec: { preFilter: true },
   preFilter({ pod: { spec }, snapshot }): Filter {
     return {
       nodeKey: keyOfPart(spec.tolerations),

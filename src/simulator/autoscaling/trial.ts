@@ -42,7 +42,7 @@ export class Trial {
 
   /** Binds the pod to the first node that fits and is allowed, and returns its name. */
   place(pod: Pod, isAllowed: (node: string) => boolean = () => true): string | undefined {
-    const node = this.cluster.feasibleNodes(pod).find(isAllowed);
+    const node = this.cluster.firstFit(pod, isAllowed);
     if (node !== undefined) this.journal.push(...this.cluster.bind(pod, node));
     return node;
   }
