@@ -107,6 +107,14 @@ function scopeFilter(scope: Scope, { view }: World, recorder: Recorder): (subjec
   return ({ namespace, workload = '' }) => namespace === undefined || keys.has(keyFor(namespace, workload));
 }
 
+function timelineOf({ timeline, workloads }: Recorder): TimelineEvent[] {
+  const names = new Map([...workloads.keys()].map((identity) => [identity, workloadName(identity)]));
+  return timeline.map(({ at, reason, namespace, object, message, node, cause, warning, owner }) => {
+    const workload = owner && (names.get(owner) ?? workloadName(owner)).workload;
+    return { at, reason, namespace, object, message, node, cause, warning, workload };
+  });
+}
+
 /** Plays the input's Scenario in virtual time. */
 export function simulate(inputs: Inputs, options: SimulateOptions = {}): Simulation {
   const { scenario, passedOver } = chooseScenario(inputs, options.scenario);
@@ -128,7 +136,6 @@ export function simulate(inputs: Inputs, options: SimulateOptions = {}): Simulat
   const workloads = summariseWorkloads(world, recorder, logOf);
   const isReported = scopeFilter(options.scope ?? {}, world, recorder);
   const usage = nodeUsage(recorder);
-  const names = new Map([...recorder.workloads.keys()].map((identity) => [identity, workloadName(identity)]));
   return {
     version: 1,
     scenario: scenario.metadata.name,
@@ -139,11 +146,7 @@ export function simulate(inputs: Inputs, options: SimulateOptions = {}): Simulat
     ...played,
     expectations: checkExpectations(world, scenario, { ...played, workloads, cost: usage.cost }),
     ...usage,
-    timeline: recorder.timeline
-      .map(({ owner, ...entry }) =>
-        owner ? { ...entry, workload: (names.get(owner) ?? workloadName(owner)).workload } : entry,
-      )
-      .filter(isReported),
+    timeline: timelineOf(recorder).filter(isReported),
     objects: finalObjects(world),
     notModelled: [...gapsOf(inputs, world), ...passedOver, ...(played.restless ? [restlessGap(played.restless)] : [])],
   };

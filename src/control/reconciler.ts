@@ -1,5 +1,6 @@
 import type { Kind, Kinds } from '../kube/kinds.ts';
 import { controllerOf, type Key, keyFor } from '../kube/objects.ts';
+import type { Pod } from '../kube/types/index.ts';
 import type { Change, View } from './view.ts';
 import type { Writes } from './writes.ts';
 
@@ -29,6 +30,8 @@ export function wakeAt(at: number): Outcome {
 /** Which keys a change to one kind wakes. The view already holds the change. */
 export interface Trigger {
   readonly kind: Kind;
+  /** Set if `keys` gives none unless the object has, or had, a controller of this kind. It may then be left unasked. */
+  readonly controlledBy?: string | undefined;
   keys(change: Change, view: View): readonly Key[];
 }
 
@@ -46,6 +49,11 @@ export function on<K extends Kind>(kind: K, keys: (change: Change<Kinds[K]>, vie
   return { kind, keys } as Trigger;
 }
 
+/** For changes to the pods of one kind of controller; `keys` must give none for any other pod. */
+export function onPodsOf(controlledBy: string, keys: (change: Change<Pod>, view: View) => readonly Key[]): Trigger {
+  return { kind: 'Pod', controlledBy, keys } as Trigger;
+}
+
 /** Wakes the changed object's own key. */
 export function onSelf(kind: Kind): Trigger {
   return { kind, keys: ({ key }) => [key] };
@@ -55,6 +63,7 @@ export function onSelf(kind: Kind): Trigger {
 export function onControlled(kind: Kind, owner: string): Trigger {
   return {
     kind,
+    controlledBy: owner,
     keys({ before, after }): Key[] {
       const keys: Key[] = [];
       for (const object of before?.metadata.ownerReferences === after?.metadata.ownerReferences

@@ -1,6 +1,6 @@
 import { minBy } from '../collections/lists.ts';
 import { type Kind, type Kinds, kindOf } from '../kube/kinds.ts';
-import { controllerOf, type Key, keyOf, rememberKey } from '../kube/objects.ts';
+import { controllerOf, type Key, keyOf } from '../kube/objects.ts';
 import { selects } from '../kube/selectors.ts';
 import type { KubeObject, LabelSelector, Pod } from '../kube/types/index.ts';
 import { type IndexName, indexesOf, labelEntry, ownerIdentity, selectorOf, wildcardEntry } from './indexes.ts';
@@ -54,9 +54,7 @@ export class Store implements View {
   }
 
   get<K extends Kind>(kind: K, key: Key): Kinds[K] | undefined {
-    const object = this.shelves.get(kind)?.get(key);
-    if (object && kind === 'Pod') rememberKey(object, key);
-    return object as Kinds[K] | undefined;
+    return this.shelves.get(kind)?.get(key) as Kinds[K] | undefined;
   }
 
   /** The stored object of the same kind, namespace and name. */

@@ -39,11 +39,10 @@ export function podsOfWorkload(view: View, identity: string): Pod[] {
     const pod = view.find(identity);
     return pod ? [pod as Pod] : [];
   }
-  const replicaSets = view.lookup('ReplicaSet', 'owner', identity);
-  return [
-    ...replicaSets.flatMap((replicaSet) => view.controlledBy('Pod', replicaSet)),
-    ...view.lookup('Pod', 'owner', identity),
-  ];
+  let pods: Pod[] = [];
+  for (const replicaSet of view.lookup('ReplicaSet', 'owner', identity))
+    pods = pods.concat(view.controlledBy('Pod', replicaSet));
+  return pods.concat(view.lookup('Pod', 'owner', identity));
 }
 
 export function autoscalerOf(view: View, identity: string): HorizontalPodAutoscaler | undefined {

@@ -1,5 +1,6 @@
 import { withFields } from './json.ts';
 import { kindOf } from './kinds.ts';
+import { PodMetadata } from './pod-metadata.ts';
 import type { Condition, KubeObject, OwnerReference } from './types/index.ts';
 
 /** `namespace/name`, or `name` alone for a cluster-scoped object. */
@@ -7,13 +8,6 @@ export type Key = string;
 
 // One object's key is asked for many times in a row, and a new string would be hashed each time.
 const latest = { namespace: '', name: '', key: '' };
-
-/** Spares `keyFor` the work for an object that has just been found under this key. */
-export function rememberKey({ metadata: { namespace = '', name } }: KubeObject, key: Key): void {
-  latest.namespace = namespace;
-  latest.name = name;
-  latest.key = key;
-}
 
 export function keyFor(namespace: string | undefined, name: string): Key {
   if (!namespace) return name;
@@ -26,7 +20,7 @@ export function keyFor(namespace: string | undefined, name: string): Key {
 }
 
 export function keyOf({ metadata }: KubeObject): Key {
-  return keyFor(metadata.namespace, metadata.name);
+  return metadata instanceof PodMetadata ? metadata.key(keyFor) : keyFor(metadata.namespace, metadata.name);
 }
 
 /** Tells an object from every other one, of any kind. */

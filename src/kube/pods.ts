@@ -9,26 +9,6 @@ export function podOf(metadata: ObjectMeta, spec: PodSpec, status: PodStatus | u
   return { apiVersion: 'v1', kind: 'Pod', metadata, spec, status };
 }
 
-/** A copy in one shape too. As on an API server, a field that Kubernetes does not have is dropped. */
-export function podMetadata(metadata: ObjectMeta, resourceVersion: string): ObjectMeta {
-  return {
-    name: metadata.name,
-    generateName: metadata.generateName,
-    namespace: metadata.namespace,
-    uid: metadata.uid,
-    resourceVersion,
-    generation: metadata.generation,
-    creationTimestamp: metadata.creationTimestamp,
-    deletionTimestamp: metadata.deletionTimestamp,
-    deletionGracePeriodSeconds: metadata.deletionGracePeriodSeconds,
-    labels: metadata.labels,
-    annotations: metadata.annotations,
-    ownerReferences: metadata.ownerReferences,
-    finalizers: metadata.finalizers,
-    managedFields: metadata.managedFields,
-  };
-}
-
 /** Whether two pods share their very spec and labels, as those made together from one template do. */
 export function isSibling(a: Pod, b: Pod): boolean {
   return a.spec === b.spec && a.metadata.labels === b.metadata.labels && a.metadata.namespace === b.metadata.namespace;

@@ -9,6 +9,7 @@ import { whyHookIsLeftOut } from './hooks.ts';
 import { LIMITS } from './limits.ts';
 import { type Origin, sourceOf } from './origin.ts';
 import { type PrepareOptions, prepare } from './prepare.ts';
+import { Siblings } from './siblings.ts';
 import { Slimmer } from './slim.ts';
 import { webhookGaps } from './webhooks.ts';
 
@@ -23,13 +24,23 @@ function problemOf(value: unknown, { message, suggestion, path }: Fault, origin?
   return { message: subject + message, suggestion, source: origin && sourceOf(origin, path) };
 }
 
+function isOwn(object: KubeObject): boolean {
+  return (
+    (object.apiVersion === STOWAGE_API_VERSION && object.kind !== 'Snapshot') ||
+    isKind(object, 'KubeSchedulerConfiguration')
+  );
+}
+
 /** The objects of one role, applied or existing, as they are read; and all that is wrong with them. */
 export class Collection {
   readonly problems: Problem[] = [];
   readonly warnings: Problem[] = [];
   readonly notModelled: NotModelled[] = [];
   private readonly held = new Map<string, Held>();
+  /** Those of `held` that have a schema of ours. */
+  private readonly own = new Map<string, Held>();
   private readonly generated = new Map<string, number>();
+  private readonly siblings = new Siblings();
   private readonly slimmer = new Slimmer();
   readonly options: PrepareOptions;
 
@@ -52,28 +63,21 @@ export class Collection {
 
   /** Takes a parsed value in. If it is no Kubernetes object, the caller decides: the fault is returned. */
   add(value: unknown, origin?: Origin): Fault | undefined {
-    const { object, faults, foreign } = prepare(value, this.options);
+    const { object, faults, foreign } = prepare(value, this.options, this.siblings.share(value));
     if (foreign) return faults[0];
     this.report(value, faults, origin);
+    if (object && faults.length === 0 && !this.options.existing) this.siblings.noteFaultless(object);
     if (object) this.keep(object, origin);
     else if (!this.options.existing) this.notModelled.push(...webhookGaps(value));
     return undefined;
   }
 
   get holdsOwnKinds(): boolean {
-    return this.own().length > 0;
+    return this.own.size > 0;
   }
 
   checkOwnKinds(faultsOf: (object: KubeObject, options: PrepareOptions) => Fault[]): void {
-    for (const { object, origin } of this.own()) this.report(object, faultsOf(object, this.options), origin);
-  }
-
-  private own(): Held[] {
-    return [...this.held.values()].filter(
-      ({ object }) =>
-        (object.apiVersion === STOWAGE_API_VERSION && object.kind !== 'Snapshot') ||
-        isKind(object, 'KubeSchedulerConfiguration'),
-    );
+    for (const { object, origin } of this.own.values()) this.report(object, faultsOf(object, this.options), origin);
   }
 
   report(value: unknown, faults: readonly Fault[], origin?: Origin): void {
@@ -109,7 +113,9 @@ export class Collection {
       const message = `is given twice${first ? ` (first at ${first.file}:${first.line})` : ''}; as with kubectl apply, the last one counts`;
       this.report(object, [{ severity: 'warning', path: [], message }], origin);
     }
-    this.held.set(identity, { object: existing ? this.slimmer.slim(object) : this.slimmer.share(object), origin });
+    const held = { object: existing ? this.slimmer.slim(object) : object, origin };
+    this.held.set(identity, held);
+    if (isOwn(object)) this.own.set(identity, held);
   }
 
   private nameAfter(prefix: string): string {

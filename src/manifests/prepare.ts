@@ -101,7 +101,7 @@ function customResource({ apiVersion, kind, metadata }: JsonObject, options: Pre
 }
 
 /** Checks one parsed value and makes it an object for the core. The value is used up: it is changed in place. */
-export function prepare(value: unknown, options: PrepareOptions): Prepared {
+export function prepare(value: unknown, options: PrepareOptions, faultless?: object): Prepared {
   const identity = identify(value);
   if (identity.is === 'custom') return { object: customResource(value as JsonObject, options), faults: [] };
   if (identity.is === 'irrelevant') return { faults: identity.fault && !options.existing ? [identity.fault] : [] };
@@ -112,6 +112,7 @@ export function prepare(value: unknown, options: PrepareOptions): Prepared {
   const check = new Check(object, options.existing);
   // Of other projects' kinds we know only some fields.
   const walk = new Walk(check, options.existing || !type.includes('.') ? 'near-miss' : options.unknownFields);
+  walk.faultless = faultless;
   walk.value(fields, apiType(object.apiVersion === STOWAGE_API_VERSION ? 'Envelope' : type));
   settleMetadata(fields, kind, check, options);
   const { faults } = check;

@@ -1,4 +1,3 @@
-import { isEqual, withFields } from '../kube/json.ts';
 import { isKind } from '../kube/kinds.ts';
 import { controllerOf } from '../kube/objects.ts';
 import type { Container, KubeObject, Pod, Volume } from '../kube/types/index.ts';
@@ -18,19 +17,6 @@ function without<T extends object>(value: T, fields: readonly string[]): T {
 export class Slimmer {
   /** For each controller, the containers of its pod that was read last. */
   private readonly lastContainers = new Map<string, { text: string; containers: Container[] }>();
-
-  private lastPod: Pod | undefined;
-
-  /** Loses nothing: a pod that is like the one before shares its spec and labels, as pods of one template do. */
-  share(object: KubeObject): KubeObject {
-    if (!isKind(object, 'Pod')) return object;
-    const last = this.lastPod;
-    const isAlike = last && isEqual(object.spec, last.spec) && isEqual(object.metadata.labels, last.metadata.labels);
-    const metadata =
-      isAlike && last.metadata.labels ? withFields(object.metadata, { labels: last.metadata.labels }) : object.metadata;
-    this.lastPod = isAlike ? withFields(object, { metadata, spec: last.spec }) : object;
-    return this.lastPod;
-  }
 
   /** Nobody applies a manifest over what a controller makes, so such an object needs no record of who set what. */
   slim(object: KubeObject): KubeObject {

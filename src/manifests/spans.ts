@@ -41,7 +41,7 @@ export function isBlank(byte: number | undefined): boolean {
 }
 
 export function textOf(bytes: Buffer, { start, end }: Pick<Span, 'start' | 'end'>): string {
-  return bytes.subarray(start, end).toString();
+  return bytes.toString('utf8', start, end);
 }
 
 export function lineBreaksIn(text: string): number {

@@ -1,4 +1,4 @@
-import TinyQueue from 'tinyqueue';
+import { RankedQueue } from '../collections/ranked-queue.ts';
 import type { Outcome } from '../control/reconciler.ts';
 import type { Key } from '../kube/objects.ts';
 import { nextTick, SECOND } from '../kube/time.ts';
@@ -6,7 +6,6 @@ import { KeyQueue, type Task, TaskTable } from './tasks.ts';
 
 interface Timer extends Task {
   readonly at: number;
-  readonly sequence: number;
 }
 
 /** A retry or a poll that changed nothing, and so would change nothing again until something else does. */
@@ -25,31 +24,25 @@ function backoff(failures: number): number {
   return Math.min(LONGEST_BACKOFF, FIRST_BACKOFF * 2 ** failures);
 }
 
-function byTime(a: Timer, b: Timer): number {
-  return a.at - b.at || a.sequence - b.sequence;
-}
-
 /** What the controllers have to do now and later, as plain data, so that it forks. */
 export class Agenda {
   private readonly ready: (KeyQueue | undefined)[] = [];
   /** No controller before this one has work. */
   private firstBusy = 0;
-  private timers = new TinyQueue<Timer>([], byTime);
-  /** Each task's one live timer. The heap drops the others as they surface. */
+  private timers = new RankedQueue<Timer>();
+  /** Each task's one live timer. The queue drops the others as they surface. */
   private live = new TaskTable<Timer>();
   private parked: TaskTable<Parked> | undefined;
   private failures = new TaskTable<number>();
-  private sequence = 0;
 
   fork(): Agenda {
     const fork = new Agenda();
     for (const [controller, queue] of this.ready.entries())
       for (const key of queue?.remaining() ?? []) fork.wake(controller, key);
-    fork.timers = new TinyQueue(this.live.values(), byTime);
+    fork.timers = this.timers.fork((timer) => this.live.get(timer) === timer);
     fork.live = this.live.fork();
     fork.parked = this.parked?.fork();
     fork.failures = this.failures.fork();
-    fork.sequence = this.sequence;
     return fork;
   }
 
@@ -106,9 +99,10 @@ export class Agenda {
     return undefined;
   }
 
-  /** Those with a timer or a parked task. */
+  /** Those with a task that is due, timed or parked. */
   waitingControllers(): number[] {
-    return [...this.live.controllers(), ...(this.parked?.controllers() ?? [])];
+    const due = this.ready.flatMap((queue, controller) => (queue?.isEmpty === false ? controller : []));
+    return [...due, ...this.live.controllers(), ...(this.parked?.controllers() ?? [])];
   }
 
   wakeDue(now: number): void {
@@ -133,8 +127,8 @@ export class Agenda {
   }
 
   private setTimer({ controller, key }: Task, at: number): void {
-    const timer = { controller, key, at, sequence: this.sequence++ };
+    const timer = { controller, key, at };
     this.live.set(timer, timer);
-    this.timers.push(timer);
+    this.timers.push(at, timer);
   }
 }

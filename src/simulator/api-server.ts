@@ -1,10 +1,12 @@
+import { joiner } from '../collections/joiner.ts';
 import { nameSuffix } from '../collections/random.ts';
 import { type Reply, refusal, type Write } from '../control/writes.ts';
 import { withDefaults } from '../kube/defaults.ts';
 import { isEqual } from '../kube/json.ts';
 import { isKind, type Kind, kindOf } from '../kube/kinds.ts';
 import { isDeleting, keyFor, withMetadata } from '../kube/objects.ts';
-import { isFinished, podMetadata, podOf } from '../kube/pods.ts';
+import { PodMetadata } from '../kube/pod-metadata.ts';
+import { isFinished, podOf } from '../kube/pods.ts';
 import { formatTimestamp, parseTimestamp, SECOND } from '../kube/time.ts';
 import type { KubeObject } from '../kube/types/index.ts';
 import { admit } from './admission.ts';
@@ -17,6 +19,7 @@ type Stored = KubeObject & { spec?: unknown; status?: unknown };
 
 /** Counted for each prefix, so that one workload's names do not depend on what the others do. */
 const NAMES_MADE = new Slot<number>();
+const seriesOf = joiner('/');
 const LONGEST_PREFIX = 58;
 const DEFAULT_GRACE_SECONDS = 30;
 /** Only simulated controllers can remove a finalizer, so the others' are taken to be lifted at once. */
@@ -28,7 +31,8 @@ export function isHeldByFinalizer({ metadata }: KubeObject): boolean {
 
 function generateName(world: World, object: KubeObject): string {
   const { namespace, generateName: prefix = '' } = object.metadata;
-  const [made, series] = [world.memory(NAMES_MADE), keyFor(namespace, prefix)];
+  const made = world.memory(NAMES_MADE);
+  const series = namespace ? seriesOf(namespace, prefix) : prefix;
   for (let count = made.get(series) ?? 0; ; count++) {
     const name = prefix.slice(0, LONGEST_PREFIX) + nameSuffix(series, 5, count);
     if (world.view.get(kindOf(object) as Kind, keyFor(namespace, name))) continue;
@@ -41,7 +45,7 @@ function generateName(world: World, object: KubeObject): string {
 export function nextVersion<T extends KubeObject>(world: World, object: T): T {
   const resourceVersion = String(world.revision + 1);
   if (!isKind(object, 'Pod')) return withMetadata(object, { resourceVersion });
-  return podOf(podMetadata(object.metadata, resourceVersion), object.spec, object.status) as KubeObject as T;
+  return podOf(new PodMetadata(object.metadata, resourceVersion), object.spec, object.status) as KubeObject as T;
 }
 
 function store(world: World, object: KubeObject): Reply {

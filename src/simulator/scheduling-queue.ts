@@ -1,6 +1,7 @@
-import TinyQueue from 'tinyqueue';
+import { joiner } from '../collections/joiner.ts';
 import { memoize } from '../collections/lists.ts';
 import { MultiTable } from '../collections/multi-table.ts';
+import { RankedQueue } from '../collections/ranked-queue.ts';
 import { Table } from '../collections/table.ts';
 import { DONE, type Outcome } from '../control/reconciler.ts';
 import type { Change } from '../control/view.ts';
@@ -12,12 +13,6 @@ import type { Pod, PodSpec } from '../kube/types/index.ts';
 import { placePod, turnAway, type Unschedulable } from './scheduling.ts';
 import type { Controller, World } from './world.ts';
 
-interface Entry {
-  readonly key: Key;
-  readonly priority: number;
-  readonly sequence: number;
-}
-
 /** Waiting pods that are alike and were refused alike, so that one of them can answer for all. */
 interface Group {
   readonly sample: Pod;
@@ -28,10 +23,6 @@ interface Group {
 const FLUSH_PERIOD = 30 * SECOND;
 const HINTING_KINDS = /^(Pod|Node|Namespace|PersistentVolume|StorageClass|CSI|VolumeAttachment)/;
 
-function byPriority(a: Entry, b: Entry): number {
-  return b.priority - a.priority || a.sequence - b.sequence;
-}
-
 function needsNode(pod: Pod | undefined): pod is Pod {
   return pod !== undefined && !pod.spec.nodeName && isActive(pod) && !pod.spec.schedulingGates?.length;
 }
@@ -41,11 +32,13 @@ const steering = memoize((spec: PodSpec): string =>
   JSON.stringify([spec.affinity, spec.nodeSelector, spec.tolerations, spec.priority, spec.runtimeClassName]),
 );
 
+const withSpace = joiner(' ');
+
 /** Pods with the same value get the same verdict. */
 export function likeness(pod: Pod): string {
   const controller = controllerOf(pod);
   const alike = controller?.kind === 'ReplicaSet' && !pod.status?.nominatedNodeName && claimNamesOf(pod).length === 0;
-  return alike ? `${controller.uid} ${steering(pod.spec)}` : keyOf(pod);
+  return alike ? withSpace(controller.uid ?? '', steering(pod.spec)) : keyOf(pod);
 }
 
 function isStatusOnly({ before, after }: Change<Pod>): boolean {
@@ -58,16 +51,14 @@ function isStatusOnly({ before, after }: Change<Pod>): boolean {
  * flush. Back-off is left out: since 1.33 an idle scheduler does not wait for it.
  */
 export class SchedulingQueue {
-  private active = new TinyQueue<Entry>([], byPriority);
-  private sequence = 0;
+  private active = new RankedQueue<Key>();
   private groups = new Table<Group>();
   private members = new MultiTable();
   private waiting = new Table<{ readonly group: string; readonly since: number }>();
 
   fork(): SchedulingQueue {
     const fork = new SchedulingQueue();
-    fork.active = new TinyQueue([...this.active.data], byPriority);
-    fork.sequence = this.sequence;
+    fork.active = this.active.fork();
     fork.groups = this.groups.fork();
     fork.members = this.members.fork();
     fork.waiting = this.waiting.fork();
@@ -81,7 +72,7 @@ export class SchedulingQueue {
 
   /** Whether pods are in line for the scheduler in this instant. */
   isBusy(): boolean {
-    return this.active.length > 0;
+    return this.active.peek() !== undefined;
   }
 
   refusedAt(key: Key): number | undefined {
@@ -91,7 +82,7 @@ export class SchedulingQueue {
   activate(pod: Pod): void {
     const key = keyOf(pod);
     this.forget(key);
-    this.active.push({ key, priority: pod.spec.priority ?? 0, sequence: this.sequence++ });
+    this.active.push(0 - (pod.spec.priority ?? 0), key);
   }
 
   observe(world: World, change: Change): void {
@@ -117,12 +108,12 @@ export class SchedulingQueue {
 
   /** Gives every active pod one scheduling cycle. False if there was none. */
   schedule(world: World): boolean {
-    if (this.active.length === 0) return false;
+    if (!this.isBusy()) return false;
     // A refusal changes nothing that the scheduler reads, so it also holds for the like pods right behind.
     let last: { likeness: string; decision: Unschedulable } | undefined;
-    for (let entry = this.active.pop(); entry; entry = this.active.pop()) {
-      const pod = world.view.get('Pod', entry.key);
-      if (!needsNode(pod) || this.waiting.has(entry.key) || !world.cluster.handles(pod)) continue;
+    for (let key = this.active.pop(); key !== undefined; key = this.active.pop()) {
+      const pod = world.view.get('Pod', key);
+      if (!needsNode(pod) || this.waiting.has(key) || !world.cluster.handles(pod)) continue;
       const decision = last && last.likeness === likeness(pod) ? last.decision : world.cluster.decide(pod);
       last = undefined;
       if (decision.fits) {

@@ -47,6 +47,8 @@ export function recountNode(world: World, node: string): void {
 }
 
 export function trackServing(world: World, { kind, key, before, after }: Change): void {
-  if (kind === 'Pod') recount(world, key, after as Pod | undefined);
-  else if (kind === 'Node' && !(before && after)) recountNode(world, key);
+  if (kind === 'Pod') {
+    if ((after && isReady(after as Pod)) || (before && isReady(before as Pod)))
+      recount(world, key, after as Pod | undefined);
+  } else if (kind === 'Node' && !(before && after)) recountNode(world, key);
 }

@@ -13,6 +13,10 @@ export class KeyQueue {
   private head = 0;
   private readonly queued = new Set<Key>();
 
+  get isEmpty(): boolean {
+    return this.keys.length === 0;
+  }
+
   add(key: Key): void {
     const { size } = this.queued;
     if (this.queued.add(key).size > size) this.keys.push(key);

@@ -1,5 +1,5 @@
 import type { Table } from '../collections/table.ts';
-import { type Context, type Outcome, RETRY, type Reconciler, type Trigger } from '../control/reconciler.ts';
+import { type Context, type Outcome, RETRY, type Reconciler } from '../control/reconciler.ts';
 import type { Store } from '../control/store.ts';
 import type { Change } from '../control/view.ts';
 import type { Webhook } from '../control/webhook.ts';
@@ -13,6 +13,7 @@ import { serve } from './api-server.ts';
 import { trackReplicas } from './controllers/replica-tally.ts';
 import { LoopWatch } from './loop-watch.ts';
 import { Memory, type Slot } from './memory.ts';
+import { type Route, Routes } from './routes.ts';
 import { SchedulingQueue } from './scheduling-queue.ts';
 import { trackServing } from './serving.ts';
 import type { Settings } from './settings.ts';
@@ -38,17 +39,6 @@ export interface Wiring {
   readonly webhook?: Webhook<World>;
 }
 
-type Routes = ReadonlyMap<string, readonly { readonly controller: number; readonly trigger: Trigger }[]>;
-
-function routesOf({ controllers }: Wiring): Routes {
-  const routes = new Map<string, { controller: number; trigger: Trigger }[]>();
-  for (const [controller, { triggers }] of controllers.entries()) {
-    for (const trigger of triggers)
-      routes.set(trigger.kind, [...(routes.get(trigger.kind) ?? []), { controller, trigger }]);
-  }
-  return routes;
-}
-
 /** A simulated cluster on a virtual clock. Controllers take no time; only pods, machines and timers do. */
 export class World implements Context {
   readonly view: Store;
@@ -69,7 +59,7 @@ export class World implements Context {
     public now: number,
     readonly settings: Settings,
     readonly wiring: Wiring,
-    private readonly routes: Routes = routesOf(wiring),
+    private readonly routes = new Routes(wiring.controllers),
     private readonly agenda = new Agenda(),
     private readonly tables = new Memory(),
     readonly queue = new SchedulingQueue(),
@@ -136,8 +126,11 @@ export class World implements Context {
     if (change.kind === 'Pod') trackReplicas(this, change as Change<Pod>);
     else this.lastAdmission = undefined;
     this.queue.observe(this, change);
-    for (const { controller, trigger } of this.routes.get(change.kind) ?? []) {
-      for (const key of trigger.keys(change, this.view)) this.agenda.wake(controller, key);
+    const routes = this.routes.of(change);
+    for (let i = 0; i < routes.length; i++) {
+      const route = routes[i] as Route;
+      const keys = route.keys(change, this.view);
+      for (let k = 0; k < keys.length; k++) this.agenda.wake(route.controller, keys[k] as Key);
     }
   }
 
@@ -152,7 +145,7 @@ export class World implements Context {
     if (position >= 0) this.agenda.wake(position, key);
   }
 
-  /** Whether no other controller has anything to come back to. */
+  /** Whether no other controller has anything to do, now or later. */
   waitsOnlyFor(controller: Controller): boolean {
     return (
       this.loop === undefined &&

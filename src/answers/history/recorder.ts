@@ -13,7 +13,6 @@ import { LOADS } from '../../simulator/autoscaling/load.ts';
 import { isMachineAlive } from '../../simulator/serving.ts';
 import type { Observer, World } from '../../simulator/world.ts';
 import { type SimulateOptions, type Simulation, simulate } from '../simulate.ts';
-import { withRefusals } from './refusals.ts';
 import { extend } from './series.ts';
 import type { History, NodeHistory, NodeState, PodHistory, PodState, WorkloadHistory } from './types.ts';
 
@@ -42,16 +41,19 @@ class HistoryRecorder implements Observer {
     for (const pod of world.view.list('Pod')) this.notePod(pod, false);
   }
 
-  /** Of the workloads that the run reports. Its timeline says why each pod was Pending. */
-  history({ timeline, workloads: summaries }: Pick<Simulation, 'timeline' | 'workloads'>): History {
+  /** Of the workloads that the run reports. */
+  history({ workloads: summaries }: Simulation): History {
     const reported = new Set(summaries.map(({ namespace, workload }) => keyFor(namespace, workload)));
     const workloads = this.workloads.filter(({ namespace, workload }) => reported.has(keyFor(namespace, workload)));
     const indexes = new Map(workloads.map((workload, index) => [workload, index]));
-    const pods = this.pods.flatMap((pod) => {
-      const workload = indexes.get(this.workloads[pod.workload] as WorkloadHistory);
-      return workload === undefined ? [] : { ...pod, workload };
-    });
-    return withRefusals({ duration: this.now(), nodes: [...this.nodes.values()], pods, workloads }, timeline);
+    const pods =
+      workloads.length === this.workloads.length
+        ? this.pods
+        : this.pods.flatMap((pod) => {
+            const workload = indexes.get(this.workloads[pod.workload] as WorkloadHistory);
+            return workload === undefined ? [] : { ...pod, workload };
+          });
+    return { duration: this.now(), nodes: [...this.nodes.values()], pods, workloads, refusals: [] };
   }
 
   changed({ before, after }: Change): void {
@@ -133,7 +135,7 @@ class HistoryRecorder implements Observer {
 
   private newPod(pod: Pod): PodHistory {
     const workload = this.workloadIndex(workloadIdentity(this.world.view, pod));
-    const history = { name: pod.metadata.name, workload, states: [], refusals: [] };
+    const history = { name: pod.metadata.name, workload, states: [], refusals: [], node: undefined };
     this.pods.push(history);
     this.living.set(keyOf(pod), history);
     return history;
@@ -143,26 +145,25 @@ class HistoryRecorder implements Observer {
     const history = this.living.get(keyOf(pod)) ?? this.newPod(pod);
     if (gone) this.living.delete(keyOf(pod));
     const state = gone ? 'gone' : this.podState(pod, history);
-    const change = Number(state === 'serving') - Number(history.states.at(-1)?.value === 'serving');
+    const before = history.states.at(-1)?.value;
+    history.node = pod.spec.nodeName;
+    if (state === before) return;
+    const change = Number(state === 'serving') - Number(before === 'serving');
     const serving = this.workloads[history.workload]?.serving;
     if (serving && change !== 0) extend(serving, this.now(), (serving.at(-1)?.value ?? 0) + change);
     extend(history.states, this.now(), state);
-    history.node = pod.spec.nodeName;
   }
 }
 
-/** Plays the input's Scenario, and keeps what a timeline is drawn from. Only a page shows each pod's `refusals`. */
+/** Plays the input's Scenario, and keeps what a timeline is drawn from. For a page, add `withRefusals`. */
 export function simulateWithHistory(
   inputs: Inputs,
-  { refusals = true, ...options }: Omit<SimulateOptions, 'observe'> & { readonly refusals?: boolean } = {},
+  options: Omit<SimulateOptions, 'observe'> = {},
 ): { simulation: Simulation; history: History } {
   let recorder: HistoryRecorder | undefined;
   const observe = (world: World): void => {
     recorder = new HistoryRecorder(world);
   };
   const simulation = simulate(inputs, { ...options, observe });
-  return {
-    simulation,
-    history: (recorder as HistoryRecorder).history(refusals ? simulation : { ...simulation, timeline: [] }),
-  };
+  return { simulation, history: (recorder as HistoryRecorder).history(simulation) };
 }

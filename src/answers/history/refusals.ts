@@ -4,7 +4,7 @@ import { extend } from './series.ts';
 import type { History, Refusal } from './types.ts';
 
 /** Gives each pod the reasons for which it found no node. Thousands of pods may share one, so each is kept once. */
-export function withRefusals(history: Omit<History, 'refusals'>, timeline: readonly TimelineEvent[]): History {
+export function withRefusals(history: History, timeline: readonly TimelineEvent[]): History {
   const namesakes = groupBy(
     history.pods,
     ({ workload, name }) => `${history.workloads[workload]?.namespace} pod/${name}`,

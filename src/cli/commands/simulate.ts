@@ -6,7 +6,7 @@ import type { Reported } from '../../report/simulation/summary.ts';
 import { simulationLines } from '../../report/simulation/text.ts';
 import { EXIT } from '../failure.ts';
 import { readInputs, withInputOptions, withSources } from '../inputs.ts';
-import { outputOption, printData, seedOption, stdoutTerminal, wholeNumber } from '../output.ts';
+import { outputOption, printData, printResult, seedOption, wholeNumber } from '../output.ts';
 import { clearProgress, showProgress } from '../progress.ts';
 
 const MOST_RUNS = 1000;
@@ -35,9 +35,10 @@ function seedToShow({ failures, steps, seeds }: Runs): number | undefined {
 }
 
 async function draw(reported: Reported, output: 'text' | 'html', all: boolean): Promise<void> {
-  const page = output === 'html' && (await import('../../report/simulation/page.ts')).simulationPage(reported);
+  if (output === 'text') return printResult(output, reported, (terminal) => simulationLines(reported, all, terminal));
+  const page = (await import('../../report/simulation/page.ts')).simulationPage(reported);
   clearProgress();
-  process.stdout.write(page || `${simulationLines(reported, all, stdoutTerminal()).join('\n')}\n`);
+  process.stdout.write(page);
 }
 
 export function define(command: Command): void {
@@ -60,9 +61,7 @@ export function define(command: Command): void {
         simulation = withSources(inputs, () => simulate(inputs, playing));
         printData(output, { ...simulation, runs });
       } else {
-        const played = withSources(inputs, () =>
-          simulateWithHistory(inputs, { ...playing, refusals: output === 'html' }),
-        );
+        const played = withSources(inputs, () => simulateWithHistory(inputs, playing));
         const { steps = [] } = chooseScenario(inputs, scenario).scenario.spec;
         await draw({ ...played, steps, runs }, output, all);
         ({ simulation } = played);

@@ -1,5 +1,6 @@
 import type { Finding } from '../../answers/check.ts';
 import { simulateWithHistory } from '../../answers/history/recorder.ts';
+import { withRefusals } from '../../answers/history/refusals.ts';
 import type { History, PodHistory } from '../../answers/history/types.ts';
 import { groupBy } from '../../collections/lists.ts';
 import type { TimelineProps } from '../html/timeline/timeline.tsx';
@@ -68,7 +69,8 @@ export function replaysOf(findings: readonly Finding[], { inputs, progress }: Ci
     if (replayed > MOST_REPLAYED || bytes > MOST_BYTES) break;
     const [{ scenario, workload }] = group as [Finding];
     progress(`drawing the timeline of ${workload}`);
-    const { history } = simulateWithHistory({ ...inputs, applied: [...inputs.applied, scenario] }, {});
+    const played = simulateWithHistory({ ...inputs, applied: [...inputs.applied, scenario] });
+    const history = withRefusals(played.history, played.simulation.timeline);
     replayed += history.pods.length + history.nodes.length;
     for (const finding of group) {
       const replay = bytes > MOST_BYTES ? undefined : replayOf(finding, history);

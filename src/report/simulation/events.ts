@@ -48,8 +48,11 @@ function nameOf({ object }: TimelineEvent): string {
 
 function subjectOf(events: readonly TimelineEvent[], first: TimelineEvent): string {
   if (events.length === 1) return nameOf(first);
-  const workloads = unique(events.map(({ namespace, workload }) => `${namespace} ${workload}`));
-  return `${events.length} pods of ${workloads.length === 1 ? first.workload : counted(workloads.length, 'workload')}`;
+  const workloads = sumOf(
+    groupBy(events, ({ namespace }) => namespace).values(),
+    (there) => unique(there.map(({ workload }) => workload)).length,
+  );
+  return `${events.length} pods of ${workloads === 1 ? first.workload : counted(workloads, 'workload')}`;
 }
 
 function textOf(events: readonly TimelineEvent[], first: TimelineEvent): string {
@@ -61,7 +64,9 @@ function textOf(events: readonly TimelineEvent[], first: TimelineEvent): string 
   }
   const phrase = first.object.startsWith('pod/') && (!one || reason === 'Placed') && ROUTINE[reason];
   if (!phrase) return one ? message : `${message} (and ${events.length - 1} more like it)`;
-  const nodes = unique(events.flatMap(({ node }) => node ?? [])).sort();
+  const nodes = unique(events.map(({ node }) => node))
+    .filter((node) => node !== undefined)
+    .sort();
   return `${subjectOf(events, first)} ${phrase(nodes.length > MOST_ALIKE ? counted(nodes.length, 'node') : listed(nodes), one)}`;
 }
 
@@ -81,38 +86,73 @@ function momentOf(events: readonly TimelineEvent[]): Moment[] {
   ];
 }
 
-function podOf({ namespace, object }: TimelineEvent): string {
-  return `${namespace} ${object}`;
+/** What befell a pod in one instant. */
+interface Fate {
+  created: boolean;
+  scheduled: boolean;
+  refused: boolean;
+  stopping: boolean;
+}
+
+/** For each event, the fate of its pod. */
+function fatesOf(instant: readonly TimelineEvent[]): Fate[] {
+  const byNamespace = new Map<string | undefined, Map<string, Fate>>();
+  return instant.map(({ namespace, object, reason }) => {
+    const fates = byNamespace.get(namespace) ?? new Map<string, Fate>();
+    let fate = fates.get(object);
+    if (!fate) {
+      fate = { created: false, scheduled: false, refused: false, stopping: false };
+      byNamespace.set(namespace, fates.set(object, fate));
+    }
+    if (reason === 'Created') fate.created = true;
+    else if (reason === 'Scheduled') fate.scheduled = true;
+    else if (reason === 'FailedScheduling') fate.refused = true;
+    else if (STOPPING.includes(reason)) fate.stopping = true;
+    return fate;
+  });
 }
 
 /** A pod that is at once bound or refused needs no line for its creation, nor one that is evicted for its being stopped. */
+function isImplied(reason: string, { scheduled, refused, stopping }: Fate): boolean {
+  if (reason === 'Created') return scheduled || refused;
+  // A pod that is refused and bound has preempted, and had its place at once.
+  return reason === 'FailedScheduling' ? scheduled : reason === 'Killing' && stopping;
+}
+
 function withoutImplied(instant: readonly TimelineEvent[]): TimelineEvent[] {
-  const podsWith = (test: (reason: string) => boolean): Set<string> =>
-    new Set(instant.filter(({ reason }) => test(reason)).map(podOf));
-  const created = podsWith((reason) => reason === 'Created');
-  const implied: Readonly<Record<string, Set<string>>> = {
-    Created: podsWith((reason) => reason === 'Scheduled' || reason === 'FailedScheduling'),
-    // It preempted, and had its place at once.
-    FailedScheduling: podsWith((reason) => reason === 'Scheduled'),
-    Killing: podsWith((reason) => STOPPING.includes(reason)),
-  };
+  const fates = fatesOf(instant);
   return instant
-    .filter((event) => !implied[event.reason]?.has(podOf(event)))
-    .map((event) =>
-      event.reason === 'Scheduled' && created.has(podOf(event)) ? { ...event, reason: 'Placed' } : event,
-    );
+    .map((event, i) => (event.reason === 'Scheduled' && fates[i]?.created ? { ...event, reason: 'Placed' } : event))
+    .filter(({ reason }, i) => !isImplied(reason, fates[i] as Fate));
+}
+
+function isAboutPods({ object, workload }: TimelineEvent): boolean {
+  return workload !== undefined && object.startsWith('pod/');
+}
+
+function isLike(a: TimelineEvent, b: TimelineEvent): boolean {
+  const isSame =
+    a.reason === b.reason && a.namespace === b.namespace && a.workload === b.workload && a.cause === b.cause;
+  return isSame && isAboutPods(a) && isAboutPods(b);
+}
+
+/** For each event, a text that is equal for those that share a line. */
+function kindsOf(events: readonly TimelineEvent[]): string[] {
+  let kind = '';
+  return events.map((event, i) => {
+    const { reason, namespace, workload, cause, object, message } = event;
+    if (i === 0 || !isLike(event, events[i - 1] as TimelineEvent))
+      kind = `${reason} ${namespace} ${isAboutPods(event) ? `${workload} ${cause}` : object + message}`;
+    return kind;
+  });
 }
 
 function momentsOf(instant: readonly TimelineEvent[]): Moment[] {
   const events = withoutImplied(instant);
-  const kindOf = (event: TimelineEvent): string => {
-    const aboutPods = event.object.startsWith('pod/') && event.workload;
-    return `${event.reason} ${event.namespace} ${aboutPods ? `${event.workload} ${event.cause}` : event.object + event.message}`;
-  };
-  const kinds = groupBy(events, kindOf);
-  const kindsOfReason = groupBy(kinds.values(), ([first]) => first?.reason);
-  const crowded = ({ reason }: TimelineEvent): boolean => (kindsOfReason.get(reason)?.length ?? 0) > MOST_ALIKE;
-  return [...groupBy(events, (event) => (crowded(event) ? event.reason : kindOf(event))).values()].flatMap(momentOf);
+  const kinds = kindsOf(events);
+  const kindsOfReason = groupBy(groupBy(events, (_, i) => kinds[i]).values(), ([first]) => first?.reason);
+  const isCrowded = (reason: string): boolean => (kindsOfReason.get(reason)?.length ?? 0) > MOST_ALIKE;
+  return [...groupBy(events, ({ reason }, i) => (isCrowded(reason) ? reason : kinds[i])).values()].flatMap(momentOf);
 }
 
 /** An equal share of the lines for each series, its first ones and its last, so that a rare event is never crowded out. */

@@ -1,3 +1,4 @@
+import { withRefusals } from '../../answers/history/refusals.ts';
 import type { History } from '../../answers/history/types.ts';
 import type { NotModelled } from '../../kube/inputs.ts';
 import { htmlDocument } from '../html/document.ts';
@@ -30,7 +31,7 @@ export function simulationPage(reported: Reported): string {
     ...summaryOf(reported, MOST_WORKLOADS),
     ...storyOf(simulation.timeline, MOST_MOMENTS),
     ...accountsOf(history),
-    history: withFewerPods(history),
+    history: withFewerPods(withRefusals(history, simulation.timeline)),
     podsLeftOut: Math.max(0, history.pods.length - MOST_PODS),
     marks: marksOf(steps),
     notModelled: simulation.notModelled,

@@ -1,7 +1,8 @@
 import { sumOf } from '../../collections/lists.ts';
 import { budgetStatus } from '../../control/budgets.ts';
+import { withFields } from '../../kube/json.ts';
 import { controllerOf } from '../../kube/objects.ts';
-import { isActive } from '../../kube/pods.ts';
+import { isActive, podOf } from '../../kube/pods.ts';
 import { amountOf } from '../../kube/quantity.ts';
 import { podRequests } from '../../kube/requests.ts';
 import { HOUR, parseTimestamp } from '../../kube/time.ts';
@@ -41,10 +42,13 @@ export function podsToMove(world: World, group: NodeGroup, pods: readonly Pod[])
 
 /** Requests over allocatable: the larger of CPU and memory, but on a node with GPUs only those count. */
 export function utilizationOf(world: World, group: NodeGroup, { metadata, status }: Node): number {
-  const pods = world.view.podsOn(metadata.name).filter((pod) => isActive(pod) && !isExpendable(world, group, pod));
+  const requests = world.view
+    .podsOn(metadata.name)
+    .filter((pod) => isActive(pod) && !isExpendable(world, group, pod))
+    .map(({ spec }) => podRequests(spec));
   const offered = (resource: string): number => amountOf(resource, status?.allocatable?.[resource] ?? 0);
   const share = (resource: string): number =>
-    sumOf(pods, ({ spec }) => podRequests(spec).get(resource) ?? 0) / offered(resource) || 0;
+    sumOf(requests, (amounts) => amounts.get(resource) ?? 0) / offered(resource) || 0;
   return offered(GPU) > 0 ? share(GPU) : Math.max(share('cpu'), share('memory'));
 }
 
@@ -113,7 +117,8 @@ export function moveOff(
   const homeless = podsToMove(world, group, pods).find(
     (pod) =>
       pod.spec.nodeName &&
-      trial.place({ ...pod, spec: { ...pod.spec, nodeName: undefined } }, isDestination) === undefined,
+      trial.place(podOf(pod.metadata, withFields(pod.spec, { nodeName: undefined }), pod.status), isDestination) ===
+        undefined,
   );
   if (homeless) undo();
   return homeless;

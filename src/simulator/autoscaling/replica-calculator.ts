@@ -1,7 +1,7 @@
 import { sumOf } from '../../collections/lists.ts';
 import { milliValue } from '../../kube/quantity.ts';
-import { containerRequests, isSidecar } from '../../kube/requests.ts';
-import type { HorizontalPodAutoscaler, Pod, ResourceMetric } from '../../kube/types/index.ts';
+import { containerRequests, isSidecar, memoizeByResources } from '../../kube/requests.ts';
+import type { HorizontalPodAutoscaler, Pod, PodSpec, ResourceMetric } from '../../kube/types/index.ts';
 
 const DEFAULT_UTILIZATION = 80;
 
@@ -19,7 +19,7 @@ export function cpuMetrics({ spec }: HorizontalPodAutoscaler): ResourceMetric[] 
 }
 
 /** NaN if a container has no request, which leaves the HPA with no percentage to go by. */
-function cpuRequest({ spec }: Pod, only: string | undefined): number {
+function cpuRequest(spec: PodSpec, only: string | undefined): number {
   const podLevel = only === undefined ? spec.resources?.requests?.cpu : undefined;
   if (podLevel !== undefined) return milliValue(podLevel);
   const containers = [...spec.containers, ...(spec.initContainers?.filter(isSidecar) ?? [])];
@@ -49,8 +49,9 @@ export function propose({ target, container }: ResourceMetric, sample: Sample): 
   const { replicas, load, serving, starting, silent, tolerance } = sample;
   const isAbsolute = target.averageValue !== undefined;
   const goal = isAbsolute ? milliValue(target.averageValue ?? 0) : (target.averageUtilization ?? DEFAULT_UTILIZATION);
+  const requestOf = memoizeByResources((spec) => cpuRequest(spec, container));
   // What one unit of the goal comes to for these pods, in hundredths of a millicore.
-  const unit = (pods: readonly Pod[]): number => sumOf(pods, (pod) => (isAbsolute ? 100 : cpuRequest(pod, container)));
+  const unit = (pods: readonly Pod[]): number => sumOf(pods, ({ spec }) => (isAbsolute ? 100 : requestOf(spec)));
   const level = (use: number, pods: readonly Pod[]): number => Math.floor((use * 100) / unit(pods));
   const measured = level(load, serving);
   if (!Number.isFinite(measured)) return undefined;

@@ -1,12 +1,14 @@
 import { countOf } from '../../collections/lists.ts';
 import { counted } from '../../collections/words.ts';
+import { isFiledAlike } from '../../control/indexes.ts';
 import { DONE, type Outcome, on, wakeAt } from '../../control/reconciler.ts';
 import { event, update, type Writes } from '../../control/writes.ts';
 import { isNodeReady } from '../../kube/nodes.ts';
 import { keyOf } from '../../kube/objects.ts';
+import { isActive } from '../../kube/pods.ts';
 import { withTaint } from '../../kube/taints.ts';
 import { formatDuration, MINUTE, nextTick, parseDuration, SECOND } from '../../kube/time.ts';
-import type { Node } from '../../kube/types/index.ts';
+import type { Node, Pod } from '../../kube/types/index.ts';
 import { Slot } from '../memory.ts';
 import { nodesByGroup } from '../node-groups/instances.ts';
 import { autoscaledGroups, hasGroups } from '../node-groups/nodes.ts';
@@ -166,13 +168,21 @@ export const scaleDownController: Controller = {
   },
 };
 
+function weighsAlike(before: Pod, after: Pod): boolean {
+  return (
+    isFiledAlike(before, after) &&
+    before.metadata.annotations === after.metadata.annotations &&
+    isActive(before) === isActive(after)
+  );
+}
+
 /** Forgets what was measured of a node when its pods change. The key is the node's name. */
 export const nodeLoadWatcher: Controller = {
   name: 'node load',
   triggers: [
     on('Pod', ({ before, after }, view) => {
       const node = (after ?? before)?.spec.nodeName;
-      return node !== undefined && hasGroups(view) ? [node] : [];
+      return node !== undefined && !(before && after && weighsAlike(before, after)) && hasGroups(view) ? [node] : [];
     }),
     on('NodePool', (_, view) => view.list('Node').map(keyOf)),
   ],

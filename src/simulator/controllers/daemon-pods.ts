@@ -1,5 +1,5 @@
 import { memoize } from '../../collections/lists.ts';
-import { DONE, type Outcome, on, RETRY, wakeAt } from '../../control/reconciler.ts';
+import { DONE, type Outcome, on, onPodsOf, RETRY, wakeAt } from '../../control/reconciler.ts';
 import type { View } from '../../control/view.ts';
 import { remove, type Writes } from '../../control/writes.ts';
 import { controllerOf, isDeleting, type Key, keyFor, keyOf } from '../../kube/objects.ts';
@@ -92,7 +92,7 @@ export const daemonPodController: Controller = {
       after && before?.spec !== after.spec ? view.list('Node').map((node) => pairKey(key, node.metadata.name)) : [],
     ),
     on('Node', ({ key }, view) => view.list('DaemonSet').map((set) => pairKey(keyOf(set), key))),
-    on('Pod', ({ before, after }) => {
+    onPodsOf('DaemonSet', ({ before, after }) => {
       const pod = (after ?? before) as Pod;
       const node = daemonNodeOf(pod);
       return node === undefined ? [] : [pairKey(keyFor(pod.metadata.namespace, controllerOf(pod)?.name ?? ''), node)];

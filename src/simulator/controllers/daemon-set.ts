@@ -1,5 +1,5 @@
 import { countOf, groupBy } from '../../collections/lists.ts';
-import { DONE, type Outcome, on, RETRY, wakeAt } from '../../control/reconciler.ts';
+import { DONE, type Outcome, on, onPodsOf, RETRY, wakeAt } from '../../control/reconciler.ts';
 import type { View } from '../../control/view.ts';
 import { findController } from '../../control/workloads.ts';
 import { remove, updateStatus, type Writes } from '../../control/writes.ts';
@@ -68,7 +68,7 @@ export const daemonSetController: Controller = {
   triggers: [
     on('DaemonSet', ({ key, before, after }) => (before?.spec === after?.spec ? [] : [key])),
     on('Node', (_, view) => rollingSets(view)),
-    on('Pod', ({ before, after }, view) => {
+    onPodsOf('DaemonSet', ({ before, after }, view) => {
       const pod = (after ?? before) as Pod;
       const set = isDaemonPod(pod) ? (findController(view, pod) as DaemonSet | undefined) : undefined;
       return set && isRolling(set) ? [keyOf(set)] : [];

@@ -1,6 +1,6 @@
 import { memoize, sumOf } from '../../collections/lists.ts';
 import { nameSuffix } from '../../collections/random.ts';
-import { DONE, type Outcome, on, onControlled, wakeAt } from '../../control/reconciler.ts';
+import { DONE, type Outcome, on, onControlled, onPodsOf, wakeAt } from '../../control/reconciler.ts';
 import type { View } from '../../control/view.ts';
 import { findController } from '../../control/workloads.ts';
 import { create, event, update, updateStatus, type Writes, warning } from '../../control/writes.ts';
@@ -229,7 +229,7 @@ export const deploymentController: Controller = {
     on('Deployment', ({ key, before, after }) => (before?.spec === after?.spec ? [] : [key])),
     onControlled('ReplicaSet', 'Deployment'),
     // Recreate waits for old pods to be gone, which no ReplicaSet's status shows.
-    on('Pod', ({ before, after }, view) => {
+    onPodsOf('ReplicaSet', ({ before, after }, view) => {
       const replicaSet =
         before && (!after || isFinished(after)) ? (findController(view, before) as ReplicaSet | undefined) : undefined;
       const owner =

@@ -16,9 +16,12 @@ export interface Tally {
  */
 export const TALLIES = new Slot<Tally>();
 
-function weightOf(pod: Pod | undefined): Tally {
-  const active = pod !== undefined && isActive(pod);
-  return { active: active ? 1 : 0, ready: active && isReady(pod) ? 1 : 0 };
+function activeOf(pod: Pod | undefined): number {
+  return pod && isActive(pod) ? 1 : 0;
+}
+
+function readyOf(pod: Pod | undefined): number {
+  return pod && isReady(pod) ? activeOf(pod) : 0;
 }
 
 export function trackReplicas(world: World, { before, after }: Change<Pod>): void {
@@ -34,9 +37,8 @@ export function trackReplicas(world: World, { before, after }: Change<Pod>): voi
     tallies.delete(controllerOf(after)?.uid ?? '');
     return;
   }
-  const tally = tallies.get(uid);
-  if (!tally) return;
-  const [was, is] = [weightOf(before), weightOf(after)];
-  if (was.active === is.active && was.ready === is.ready) return;
-  tallies.set(uid, { active: tally.active + is.active - was.active, ready: tally.ready + is.ready - was.ready });
+  const active = activeOf(after) - activeOf(before);
+  const ready = readyOf(after) - readyOf(before);
+  const tally = active === 0 && ready === 0 ? undefined : tallies.get(uid);
+  if (tally) tallies.set(uid, { active: tally.active + active, ready: tally.ready + ready });
 }

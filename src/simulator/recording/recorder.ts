@@ -1,3 +1,4 @@
+import { memoize } from '../../collections/lists.ts';
 import type { Change } from '../../control/view.ts';
 import { workloadIdentity } from '../../control/workloads.ts';
 import { isKind } from '../../kube/kinds.ts';
@@ -5,7 +6,7 @@ import { controllerOf, identityOf, isDeleting, keyOf, referenceTo } from '../../
 import { isFinished, isReady } from '../../kube/pods.ts';
 import { podRequests } from '../../kube/requests.ts';
 import { formatDuration, SECOND } from '../../kube/time.ts';
-import type { KubeObject, Node, Pod } from '../../kube/types/index.ts';
+import type { KubeObject, Node, Pod, PodSpec } from '../../kube/types/index.ts';
 import { whyPending } from '../diagnosis.ts';
 import { groupOfNode } from '../node-groups/nodes.ts';
 import type { Observer, World } from '../world.ts';
@@ -30,6 +31,8 @@ export interface TimelineEntry {
 export interface PodLife {
   readonly namespace: string;
   readonly name: string;
+  /** `pod/web-1` */
+  readonly reference: string;
   /** The identity of its workload. */
   readonly owner: string;
   readonly createdAt: number;
@@ -52,6 +55,10 @@ export const WORKLOAD_KINDS = ['Deployment', 'StatefulSet', 'DaemonSet', 'Job'] 
 
 const RESTS_ON_OTHER_PODS = /affinity rules|topology spread|free ports/;
 
+const askedBy = memoize((spec: PodSpec): string =>
+  JSON.stringify([spec.affinity, spec.nodeSelector, spec.tolerations, [...podRequests(spec)], spec.schedulerName]),
+);
+
 /** Writes down all that happens in one world, from when it is attached. */
 export class Recorder implements Observer {
   readonly timeline: TimelineEntry[] = [];
@@ -61,8 +68,8 @@ export class Recorder implements Observer {
   readonly workloads = new Map<string, KubeObject>();
   private readonly livingPods = new Map<string, PodLife>();
   private readonly livingNodes = new Map<string, NodeLife>();
-  private readonly lastMessages = new Map<string, string>();
-  private lastCause = { question: '', cause: '' };
+  private readonly lastMessages = new Map<string, Map<string | undefined, string>>();
+  private lastCause: { at: number; message: string; owner: string; asked: string; cause: string } | undefined;
 
   /** With `everything`, what is already there is on record too; without, only what changes. */
   constructor(
@@ -91,27 +98,33 @@ export class Recorder implements Observer {
 
   event(object: KubeObject, reason: string, message: string, warning: boolean): void {
     // As with real Events, a warning that only repeats itself is told once.
-    const series = `${object.metadata.uid} ${reason}`;
-    if (warning && !isKind(object, 'Node') && this.lastMessages.get(series) === message) return;
-    if (warning) this.lastMessages.set(series, message);
+    if (warning && this.isRepeated(object, reason, message) && !isKind(object, 'Node')) return;
     if (reason === 'NodeRequested' && isKind(object, 'Node')) this.nodeLife(object);
     if (reason !== 'FailedScheduling' || !isKind(object, 'Pod')) {
-      this.tell(object, reason, message, warning ? { warning } : {});
+      this.tell(object, reason, message, warning);
       return;
     }
     // Explaining is slow, and like pods that are refused together are refused alike.
     const { spec } = object;
+    const last = this.lastCause;
     const owner = RESTS_ON_OTHER_PODS.test(message) ? this.ownerOf(object) : '';
-    const asked = [spec.affinity, spec.nodeSelector, spec.tolerations, [...podRequests(spec)], spec.schedulerName];
-    const question = `${owner} ${this.seconds} ${message} ${JSON.stringify(asked)}`;
-    if (question !== this.lastCause.question || spec.volumes)
-      this.lastCause = { question, cause: whyPending(this.world, object) };
-    const { cause } = this.lastCause;
-    this.tell(object, reason, message, { cause, warning: true });
+    const asked = askedBy(spec);
+    const at = this.seconds;
+    const isKnown = last?.at === at && last.message === message && last.owner === owner && last.asked === asked;
+    const cause = isKnown && !spec.volumes ? last.cause : whyPending(this.world, object);
+    this.lastCause = { at, message, owner, asked, cause };
+    this.tell(object, reason, message, true, cause);
   }
 
-  private tell(object: KubeObject, reason: string, message: string, more: Partial<TimelineEntry> = {}): void {
-    const about = isKind(object, 'Pod')
+  private isRepeated({ metadata: { uid } }: KubeObject, reason: string, message: string): boolean {
+    const byUid = this.lastMessages.get(reason) ?? new Map<string | undefined, string>();
+    const last = byUid.get(uid);
+    this.lastMessages.set(reason, byUid.set(uid, message));
+    return last === message;
+  }
+
+  private tell(object: KubeObject, reason: string, message: string, warning = false, cause?: string): void {
+    const { owner, node } = isKind(object, 'Pod')
       ? { owner: this.ownerOf(object), node: object.spec.nodeName }
       : this.subjectOf(object);
     this.timeline.push({
@@ -120,8 +133,29 @@ export class Recorder implements Observer {
       namespace: object.metadata.namespace,
       object: referenceTo(object),
       message,
-      ...about,
-      ...more,
+      owner,
+      node,
+      cause,
+      warning: warning || undefined,
+    });
+  }
+
+  private tellOfLife(
+    { namespace, reference, owner }: PodLife,
+    node: string | undefined,
+    reason: string,
+    message: string,
+  ): void {
+    this.timeline.push({
+      at: this.seconds,
+      reason,
+      namespace,
+      object: reference,
+      message,
+      owner,
+      node,
+      cause: undefined,
+      warning: undefined,
     });
   }
 
@@ -146,13 +180,15 @@ export class Recorder implements Observer {
       life = {
         namespace,
         name,
+        reference: `pod/${name}`,
         owner,
         createdAt: at,
         node,
         boundAt: node ? at : undefined,
+        stoppedAt: isFinished(pod) || isDeleting(pod) ? at : undefined,
+        goneAt: undefined,
         phase: pod.status?.phase,
       };
-      if (isFinished(pod) || isDeleting(pod)) life.stoppedAt = at;
       this.livingPods.set(keyOf(pod), life);
       this.pods.push(life);
     }
@@ -164,24 +200,26 @@ export class Recorder implements Observer {
     const life = this.podLife(before ?? pod);
     const [{ name }, node, at] = [pod.metadata, pod.spec.nodeName, this.seconds];
     life.phase = pod.status?.phase;
-    if (!before) this.tell(pod, 'Created', `${name} is created`);
+    if (!before) this.tellOfLife(life, node, 'Created', `${name} is created`);
     if (node && life.node === undefined) {
-      Object.assign(life, { node, boundAt: at });
+      life.node = node;
+      life.boundAt = at;
       const waited = Math.round((at - life.createdAt) * SECOND);
-      this.tell(
-        pod,
+      this.tellOfLife(
+        life,
+        node,
         'Scheduled',
         `${name} goes to ${node}${waited > 0 ? ` after waiting ${formatDuration(waited)}` : ''}`,
       );
     }
     if (after && isReady(after) && !isDeleting(after) && !(before && isReady(before)))
-      this.tell(pod, 'Ready', `${name} is Ready on ${node}`);
+      this.tellOfLife(life, node, 'Ready', `${name} is Ready on ${node}`);
     if (!after || isDeleting(after) || isFinished(after)) life.stoppedAt ??= at;
     if (after && before && isDeleting(after) && !isDeleting(before))
-      this.tell(pod, 'Killing', `${name} is told to stop`);
+      this.tellOfLife(life, node, 'Killing', `${name} is told to stop`);
     if (after) return;
     life.goneAt = at;
-    this.tell(pod, 'Gone', `${name} is gone`);
+    this.tellOfLife(life, node, 'Gone', `${name} is gone`);
     this.livingPods.delete(keyOf(pod));
   }
 
