@@ -1,5 +1,6 @@
 import { priorityOf } from '../control/admission/priority.ts';
 import type { Pod } from '../kube/types/index.ts';
+import type { Column } from './cache/columns.ts';
 import type { NodeList } from './cache/node-list.ts';
 import { type PodInfo, podInfo } from './cache/pod-info.ts';
 import { contenders } from './contenders.ts';
@@ -98,8 +99,8 @@ export class Attempt {
     const readings = this.readings();
     let nodes = readings && contenders(snapshot, cached, readings);
     if (!nodes) {
-      nodes = snapshot.list.gather(cached, table.infos.length);
-      totals.set(cached);
+      nodes = snapshot.list.gather(cached.values, table.infos.length);
+      totals.set(cached.values);
     }
     return this.winners(this.passing(nodes, isUncachedFilter), isUncachedScorer);
   }
@@ -162,7 +163,7 @@ export class Attempt {
     if (this.nominated) return undefined;
     const readings: Reading[] = [];
     for (const { filter } of this.filters) {
-      if (filter.readings) readings.push(...filter.readings);
+      if (filter.readings) for (const reading of filter.readings) readings.push(reading);
       else if (isUncachedFilter(filter)) return undefined;
     }
     for (const { scorer } of this.scorers) {
@@ -190,14 +191,14 @@ export class Attempt {
   }
 
   /** The same, with the sum of the scores that rest on one node alone. */
-  private cachedTotals(): Int32Array {
+  private cachedTotals(): Column {
+    const { scorers } = this;
     const { keys } = this.preparation;
-    keys.totals ??= `${this.fitKey()} scored${joined(this.scorers.map(({ scorer }) => scorer.loadKey))}`;
+    keys.totals ??= `${this.fitKey()} scored${joined(scorers.map(({ scorer }) => scorer.loadKey))}`;
     return this.cycle.snapshot.loadColumns.read(keys.totals, (stale, totals) => {
       this.markFitting(stale, totals);
-      for (const { scorer, weight } of this.scorers)
-        if (scorer.loadKey !== undefined) scorer.add(stale, totals, weight);
-    }).values;
+      for (const { scorer, weight } of scorers) if (scorer.loadKey !== undefined) scorer.add(stale, totals, weight);
+    });
   }
 
   private markFitting(nodes: NodeList, marks: Int32Array): void {

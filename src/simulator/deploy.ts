@@ -100,8 +100,7 @@ export function deploy(
   const world = worldAtStart(plan, { ...DEFAULT_SETTINGS, seed, pods, cluster: { ...DEFAULT_CLUSTER, ...AT_REST } });
   reportProgress(world, progress, 'deploying');
   const changed = applyPlan(world, plan);
-  world.reconcile();
-  world.queue.schedule(world);
+  world.scheduleOnce();
   const isDone = (until === 'placed' && arePlacesFinal(world)) || world.settle(settleLimit(world));
   const restless = isDone ? [] : [restlessGap(world.loop ?? 'pods keep being replaced')];
   return { world, plan, changed, notModelled: [...gapsOf(inputs, world), ...restless] };

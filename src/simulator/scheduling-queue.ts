@@ -160,7 +160,8 @@ export const queueFlush: Controller = {
   ],
   // biome-ignore lint/correctness/useYield: the queue is the scheduler's own memory, so there is nothing to write
   *reconcile(key, world): Writes<Outcome> {
-    const [since, pod] = [world.queue.refusedAt(key), world.view.get('Pod', key)];
+    const since = world.queue.refusedAt(key);
+    const pod = world.view.get('Pod', key);
     if (since === undefined || !pod) return DONE;
     const due = nextTick(since + world.settings.cluster.podMaxInUnschedulablePodsDuration, FLUSH_PERIOD);
     if (world.now < due) return { next: 'poll', every: due - world.now };

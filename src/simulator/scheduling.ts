@@ -21,7 +21,8 @@ function nearestToSiblings(world: World, pod: Pod, nodes: readonly string[]): re
     const node = world.view.get('Node', name);
     return node && zoneOf(node);
   };
-  const [onNode, inZone] = [new Map<string, number>(), new Map<string | undefined, number>()];
+  const onNode = new Map<string, number>();
+  const inZone = new Map<string | undefined, number>();
   const siblings = world.view.lookup('Pod', 'owner', ownerIdentity(pod, controller));
   // A Job's retry is nearest to where its last pod failed.
   for (const { spec } of siblings.filter((sibling) => isActive(sibling) || sibling.status?.phase === 'Failed')) {

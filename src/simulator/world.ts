@@ -158,6 +158,12 @@ export class World implements Context {
     this.finishInstant(false);
   }
 
+  /** The same, and then gives the waiting pods one turn with the scheduler. Nothing has reacted to that yet. */
+  scheduleOnce(): void {
+    this.reconcile();
+    if (this.loop === undefined) this.queue.schedule(this);
+  }
+
   /** Plays everything up to and including `time`. */
   runUntil(time: number): void {
     this.settle(time - this.now);

@@ -98,7 +98,8 @@ class HistoryRecorder implements Observer {
   }
 
   private noteLoad(object: KubeObject): void {
-    const [total, template] = [this.world.memory(LOADS).get(identityOf(object)), templateOf(object)];
+    const total = this.world.memory(LOADS).get(identityOf(object));
+    const template = templateOf(object);
     if (total === undefined || !template) return;
     const workload = this.workloads[this.workloadIndex(identityOf(object))] as WorkloadHistory;
     workload.load ??= { total: [], request: podRequests(template.spec).get('cpu') ?? 0 };

@@ -29,12 +29,18 @@ function reader(series: readonly Phase<number>[]): (time: number) => number {
 
 function shortfallsOf({ serving, wanted }: WorkloadHistory, pods: readonly PodHistory[], end: number): Shortfall[] {
   const states = pods.map((pod) => pod.states);
-  const delayed = DELAYS.map((delay) => countOverTime(states, (state) => state === delay));
+  const met = new Set<string>();
+  for (const series of states) for (const { value } of series) met.add(value);
+  const delayed = DELAYS.map((delay) => countOverTime(met.has(delay) ? states : [], (state) => state === delay));
   const times = unique([serving, wanted, ...delayed].flat().map(({ at }) => at)).sort((a, b) => a - b);
-  const [servingAt, wantedAt, delayedAt] = [reader(serving), reader(wanted), delayed.map(reader)];
+  const servingAt = reader(serving);
+  const wantedAt = reader(wanted);
+  const delayedAt = delayed.map(reader);
   const found: Shortfall[] = [];
   for (const [index, from] of times.entries()) {
-    const [to, have, want] = [times[index + 1] ?? end, servingAt(from), wantedAt(from)];
+    const to = times[index + 1] ?? end;
+    const have = servingAt(from);
+    const want = wantedAt(from);
     let open = found.at(-1)?.ended === false ? found.at(-1) : undefined;
     if (open && have >= want) open.ended = true;
     if (have >= want || to === from) continue;

@@ -88,7 +88,8 @@ function containerFigures(container: Container): Figures {
 function itemViolations(item: LimitRangeItem, spec: PodSpec): string[] {
   if (item.type === 'Container') return allContainers(spec).flatMap((each) => violations(item, containerFigures(each)));
   if (item.type !== 'Pod') return [];
-  const [requests, limits] = [podTotals(spec, 'requests'), podTotals(spec, 'limits')];
+  const requests = podTotals(spec, 'requests');
+  const limits = podTotals(spec, 'limits');
   return violations(item, (name) => ({ request: requests.get(name), limit: limits.get(name) }));
 }
 

@@ -20,7 +20,8 @@ const MANDATORY = /^(?:(requests|limits)\.)?(cpu|memory)$/;
 
 function measure(spec: PodSpec): Usage {
   const usage = new Map([...FINISHED, ['pods', ONE]]);
-  const [requests, limits] = [podTotals(spec, 'requests'), podTotals(spec, 'limits')];
+  const requests = podTotals(spec, 'requests');
+  const limits = podTotals(spec, 'limits');
   for (const [name, quantity] of Object.entries(spec.overhead ?? {})) {
     requests.set(name, plus(requests.get(name) ?? ZERO, written(quantity)));
     const limit = limits.get(name);

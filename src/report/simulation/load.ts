@@ -36,13 +36,14 @@ function spreadOf(serving: readonly PodHistory[], { nodes }: History): string {
   return `${counted(byNode.size, 'node')}${inZones}, at most ${most} on one`;
 }
 
-function rowsOf(history: History, index: number, { total, request }: NonNullable<WorkloadHistory['load']>): string[][] {
-  const pods = history.pods.filter(({ workload }) => workload === index);
-  const nodes = countOverTime(
-    history.nodes.map(({ states }) => states),
-    (state) => state !== 'gone',
-  );
-  const series = [total, nodes, history.workloads[index]?.serving ?? []];
+function rowsOf(
+  history: History,
+  workload: WorkloadHistory,
+  pods: readonly PodHistory[],
+  nodes: Phase<number>[],
+): string[][] {
+  const { total = [], request = 0 } = workload.load ?? {};
+  const series = [total, nodes, workload.serving];
   return steadiest(series, total[0]?.at ?? 0, history.duration).map(({ from, to }) => {
     const load = valueWhen(total, from) ?? 0;
     const serving = pods.filter(({ states }) => valueWhen(states, from) === 'serving');
@@ -62,11 +63,16 @@ function rowsOf(history: History, index: number, { total, request }: NonNullable
 
 /** For the first `most` workloads that were given a load. */
 export function loadTablesOf(history: History, most: number): LoadTable[] {
+  const podsOf = groupBy(history.pods, ({ workload }) => history.workloads[workload]);
+  const nodes = countOverTime(
+    history.nodes.map(({ states }) => states),
+    (state) => state !== 'gone',
+  );
   return history.workloads
-    .flatMap((workload, index) => (workload.load ? { title: titleOf(workload), index, load: workload.load } : []))
+    .filter(({ load }) => load)
     .slice(0, most)
-    .map(({ title, index, load }) => ({
-      title: `${title} under load`,
-      table: [HEADINGS, ...rowsOf(history, index, load)],
+    .map((workload) => ({
+      title: `${titleOf(workload)} under load`,
+      table: [HEADINGS, ...rowsOf(history, workload, podsOf.get(workload) ?? [], nodes)],
     }));
 }

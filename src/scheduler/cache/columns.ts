@@ -7,6 +7,8 @@ export interface Column {
   readonly values: Int32Array;
   /** How many changes it has caught up with. */
   position: number;
+  /** The slot of the latest of them. */
+  lastChanged: number;
 }
 
 /** Computes the values of the listed nodes, and may narrow the list as it goes. */
@@ -63,6 +65,7 @@ export class Columns {
     }
     fill(stale, values);
     column.position = this.position;
+    column.lastChanged = touched[(this.position + touched.length - 1) % touched.length] as number;
     return column;
   }
 
@@ -70,7 +73,7 @@ export class Columns {
     const [oldest] = this.columns.size >= this.most ? this.columns : [];
     if (oldest) this.columns.delete(oldest[0]);
     const values = (this.recycles && oldest?.[1].values) || new Int32Array(this.present.length);
-    const column = { values, position: Number.NEGATIVE_INFINITY };
+    const column = { values, position: Number.NEGATIVE_INFINITY, lastChanged: ABSENT };
     this.columns.set(key, column);
     return column;
   }

@@ -65,7 +65,8 @@ export function demandOf(
   // With pod-level requests, only a resource that nothing in the pod asks for is assumed.
   const figure = (name: string): number =>
     (spec.resources?.requests && requests.has(name) ? requests : scored).get(name) ?? 0;
-  const [scoredCpu, scoredMemory] = [figure('cpu'), figure('memory')];
+  const scoredCpu = figure('cpu');
+  const scoredMemory = figure('memory');
   let key = `${scoredCpu} ${scoredMemory}`;
   for (const [name, amount] of requests) key += ` ${name} ${amount}`;
   return { key: shortKey(key), requests, scoredCpu, scoredMemory, hostPorts: hostPortsOf(spec) };

@@ -3,6 +3,7 @@ import { amountOf } from '../../kube/quantity.ts';
 import { taintsOf } from '../../kube/taints.ts';
 import type { Node, ResourceList } from '../../kube/types/index.ts';
 import { ABSENT, Columns } from './columns.ts';
+import { Leaders } from './leaders.ts';
 import { NodeList } from './node-list.ts';
 import type { NodeInfo, NodeTable } from './node-table.ts';
 import { adjust, PodCounts } from './pod-counts.ts';
@@ -39,6 +40,7 @@ export class Snapshot {
   /** For results that depend on the Node and its pods. */
   readonly loadColumns: Columns;
   readonly podCounts = new PodCounts();
+  readonly leaders = new Leaders();
   readonly scoredCpu: Float64Array;
   readonly scoredMemory: Float64Array;
   /** How many volumes of any kind each node's pods have. */

@@ -11,12 +11,12 @@ type Pulls = Map<string, Int32Array>;
 
 function addPull({ snapshot }: Cycle, pulls: Pulls, { topology, pods }: Reading, weight: number): void {
   let byDomain = pulls.get(topology.key);
-  for (const [slot, count] of pods) {
+  pods.forEach((count, slot) => {
     const domain = topology.domainOf[slot] as number;
-    if (domain === NO_DOMAIN) continue;
+    if (domain === NO_DOMAIN) return;
     byDomain ??= snapshot.borrowCounts(topology);
     addTo(byDomain, domain, weight * count);
-  }
+  });
   if (byDomain) pulls.set(topology.key, byDomain);
 }
 
@@ -28,10 +28,12 @@ function addNormalised(
   weight: number,
 ): void {
   const sums = snapshot.sums.fill(0, 0, length);
-  let [least, most] = [0, 0];
+  let least = 0;
+  let most = 0;
   for (const [key, byDomain] of pulls) {
     const { domainOf } = snapshot.topology(key);
-    [least, most] = [Number.POSITIVE_INFINITY, Number.NEGATIVE_INFINITY];
+    least = Number.POSITIVE_INFINITY;
+    most = Number.NEGATIVE_INFINITY;
     for (let i = 0; i < length; i++) {
       const sum = (sums[i] as number) + (byDomain[domainOf[slots[i] as number] as number] as number);
       sums[i] = sum;
@@ -51,6 +53,8 @@ function addNormalised(
 /** The pod's own preferences, and those of bound pods about it; their required affinity pulls a little too. */
 export function affinityScorer(cycle: Cycle): Scorer | undefined {
   const { info, snapshot, view, table } = cycle;
+  const holders = snapshot.podCounts.selecting(info, view);
+  if (holders.length + info.terms.length === 0) return undefined;
   const { hardPodAffinityWeight = 1, ignorePreferredTermsOfExistingPods } = cycle.args.InterPodAffinity ?? {};
   const preferred = info.terms.filter(({ weight }) => weight !== undefined);
   if (ignorePreferredTermsOfExistingPods && preferred.length === 0) return undefined;
@@ -64,7 +68,7 @@ export function affinityScorer(cycle: Cycle): Scorer | undefined {
   };
   for (const term of preferred)
     pull(term, term.weight ?? 0, snapshot.podCounts.matching([term.sought], true, view, table));
-  for (const { term, counts } of snapshot.podCounts.selecting(info, view)) {
+  for (const { term, counts } of holders) {
     pull(term, term.weight ?? (term.anti ? 0 : hardPodAffinityWeight), counts);
   }
   if (pulls.size === 0) return undefined;

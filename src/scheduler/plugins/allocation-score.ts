@@ -65,7 +65,8 @@ function addLeastOfPair({ slots, length }: NodeList, totals: Int32Array, weight:
 function shapeAt({ requestedToCapacityRatio }: ScoringStrategy, utilization: number): number {
   const shape = requestedToCapacityRatio?.shape ?? [];
   const next = shape.findIndex((point) => utilization <= point.utilization);
-  const [from, to] = [shape[next - 1], shape.at(next)];
+  const from = shape[next - 1];
+  const to = shape.at(next);
   if (!from || !to) return 10 * (to?.score ?? 0);
   const rise = 10 * (to.score - from.score) * (utilization - from.utilization);
   return 10 * from.score + Math.trunc(rise / (to.utilization - from.utilization));

@@ -50,11 +50,11 @@ function tally({ snapshot }: Cycle, term: AffinityTerm, pods: CountBySlot, inclu
   const { domainOf } = topology;
   const counts = snapshot.borrowCounts(topology);
   let total = 0;
-  for (const [slot, count] of pods) {
-    if (domainOf[slot] === NO_DOMAIN) continue;
+  pods.forEach((count, slot) => {
+    if (domainOf[slot] === NO_DOMAIN) return;
     addTo(counts, domainOf[slot] as number, count);
     total += count;
-  }
+  });
   return { term, topology, pods, domainOf, counts, total, includes };
 }
 
@@ -222,7 +222,8 @@ function mayHelp(pod: Pod, event: ClusterEvent, view: View): boolean {
   const info = podInfo(pod);
   const matches = (terms: readonly AffinityTerm[], other: Pod | undefined): boolean =>
     other !== undefined && matchesAll(terms, { namespace: namespaceOf(other), labels: other.metadata.labels }, view);
-  const [wanted, avoided] = [required(info, false), required(info, true)];
+  const wanted = required(info, false);
+  const avoided = required(info, true);
   return (matches(wanted, after) && !matches(wanted, before)) || (matches(avoided, before) && !matches(avoided, after));
 }
 
@@ -231,8 +232,9 @@ export const interPodAffinity: Plugin = {
   weight: 2,
   preFilter(cycle): Filter | undefined {
     const { info, snapshot, view } = cycle;
-    const objectors = snapshot.podCounts
-      .selecting(info, view)
+    const holders = snapshot.podCounts.selecting(info, view);
+    if (holders.length + info.terms.length === 0) return undefined;
+    const objectors = holders
       .filter(({ term }) => term.anti && term.weight === undefined)
       .map(({ term, counts }) => tally(cycle, term, counts, holding(term)));
     const isConcerned =

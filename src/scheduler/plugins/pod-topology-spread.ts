@@ -9,7 +9,6 @@ import { addTo } from '../cache/snapshot.ts';
 import { NO_DOMAIN, type Topology } from '../cache/topology.ts';
 import { nodeRelabelled, nodeRetainted, tolerationsChanged } from '../events.ts';
 import {
-  AS_IT_IS,
   type ClusterEvent,
   type Cycle,
   type Filter,
@@ -69,9 +68,9 @@ class Spread {
     this.domains = representatives(column, topology);
     this.counts = cycle.snapshot.borrowCounts(topology);
     this.reading = { topology, pods: podsCounted(cycle, constraint) };
-    for (const [slot, count] of this.reading.pods) {
+    this.reading.pods.forEach((count, slot) => {
       if (this.marks[slot] !== ABSENT) addTo(this.counts, this.domainOf[slot] as number, count);
-    }
+    });
     this.counts[NO_DOMAIN] = ABSENT;
     this.slack = constraint.maxSkew - Number(selects(constraint.labelSelector, cycle.info.labels));
     this.emptiest = this.emptiestBut(NO_DOMAIN);
@@ -136,7 +135,7 @@ class Spread {
 
   /** As in kube-scheduler, a victim is taken off the count even if, terminating, it was never on it. */
   private changeIn(slot: number, trial: Trial): number {
-    if (trial === AS_IT_IS || this.marks[slot] === ABSENT) return 0;
+    if (this.marks[slot] === ABSENT) return 0;
     const { labelSelector } = this.constraint;
     return shift(trial, (pod) => pod.namespace === this.cycle.info.namespace && selects(labelSelector, pod.labels));
   }

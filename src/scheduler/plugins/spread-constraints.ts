@@ -1,3 +1,4 @@
+import { joiner } from '../../collections/joiner.ts';
 import { mergeLabelKeys } from '../../control/admission/label-keys.ts';
 import { findController } from '../../control/workloads.ts';
 import { isEqual } from '../../kube/json.ts';
@@ -19,11 +20,22 @@ const SYSTEM_DEFAULTS: readonly SpreadConstraint[] = [
   { topologyKey: ZONE_LABEL, maxSkew: 5, whenUnsatisfiable: 'ScheduleAnyway' },
 ];
 const NO_PODS: CountBySlot = new Map();
+const withPart = joiner(' ');
+const withSelection = joiner(' selecting ');
+const withTolerations = joiner(' tolerating ');
 
-const sharedSelector = memoizeRuns(
+const sharedSelectors = memoizeRuns(
   ({ labelSelector }: { labelSelector: LabelSelector; namespace: string }) => labelSelector,
   (a, b) => a.namespace === b.namespace && isEqual(a.labelSelector, b.labelSelector),
-  ({ labelSelector, namespace }) => podSelector({ labelSelector }, namespace),
+  ({ labelSelector, namespace }) =>
+    isEmptySelector(labelSelector) ? undefined : [podSelector({ labelSelector }, namespace)],
+);
+
+const withSelector = memoizeRuns(
+  ({ labelSelector }: { all: readonly SpreadConstraint[]; labelSelector: LabelSelector }) => labelSelector,
+  (a, b) => a.all === b.all && isEqual(a.labelSelector, b.labelSelector),
+  ({ all, labelSelector }): SpreadConstraint[] =>
+    isEmptySelector(labelSelector) ? [] : all.map((constraint) => Object.assign({ labelSelector }, constraint)),
 );
 
 /** Selects the pod's siblings: those of the same Services and the same controller. */
@@ -51,19 +63,13 @@ export function constraintsOf(cycle: Cycle, action: 'DoNotSchedule' | 'ScheduleA
   }
   const all = usesSystemDefaults(cycle) ? SYSTEM_DEFAULTS : (cycle.args.PodTopologySpread?.defaultConstraints ?? []);
   const labelSelector = all.some(applies) && siblingSelector(cycle);
-  if (!labelSelector || isEmptySelector(labelSelector)) return [];
-  return all.filter(applies).map((constraint) => Object.assign({ labelSelector }, constraint));
+  return labelSelector ? withSelector({ all, labelSelector }).filter(applies) : [];
 }
 
 /** An empty selector counts no pods, and terminating pods never count. */
 export function podsCounted({ info, snapshot, view, table }: Cycle, { labelSelector }: SpreadConstraint): CountBySlot {
-  if (!labelSelector || isEmptySelector(labelSelector)) return NO_PODS;
-  return snapshot.podCounts.matching(
-    [sharedSelector({ labelSelector, namespace: info.namespace })],
-    false,
-    view,
-    table,
-  );
+  const selectors = labelSelector && sharedSelectors({ labelSelector, namespace: info.namespace });
+  return selectors ? snapshot.podCounts.matching(selectors, false, view, table) : NO_PODS;
 }
 
 /** Marks the nodes whose pods a constraint counts: those that have all of `keys` and pass its node policies. */
@@ -74,11 +80,14 @@ export function nodesCounted(
 ): Column {
   const bySelection = nodeAffinityPolicy !== 'Ignore';
   const byTaints = nodeTaintsPolicy === 'Honor';
-  const policies = `${bySelection && nodeSelectionKey(spec)} ${byTaints && keyOfPart(spec.tolerations)}`;
-  return snapshot.nodeColumns.read(`spread ${topologyKey} ${keys} ${policies}`, (stale, marks) =>
+  let key = withPart('spread', topologyKey ?? '');
+  for (const label of keys) key = withPart(key, label);
+  if (bySelection) key = withSelection(key, nodeSelectionKey(spec));
+  if (byTaints) key = withTolerations(key, keyOfPart(spec.tolerations));
+  return snapshot.nodeColumns.read(key, (stale, marks) =>
     stale.forEach((slot) => {
       const { node } = snapshot.info(slot);
-      if (keys.some((key) => labelValue(node.metadata.labels, key) === undefined)) return;
+      if (keys.some((label) => labelValue(node.metadata.labels, label) === undefined)) return;
       if ((bySelection && !selectsNode(spec, node)) || (byTaints && repellingTaint(node, spec.tolerations))) return;
       marks[slot] = 0;
     }),

@@ -39,10 +39,10 @@ function addCrowding(
   const byNode = constraint.topologyKey === HOSTNAME_LABEL;
   const counts = snapshot.borrowCounts(byNode ? { end: snapshot.infos.length } : topology);
   const counted = byNode || pods.size === 0 ? undefined : nodesCounted(cycle, constraint, keys).values;
-  for (const [slot, count] of pods) {
+  pods.forEach((count, slot) => {
     if (byNode) counts[slot] = count;
     else if (counted?.[slot] !== ABSENT) addTo(counts, domainOf[slot] as number, count);
-  }
+  });
   const perPod = Math.log((byNode ? nodes.population() : countDomains(cycle, topology, nodes)) + 2);
   const base = constraint.maxSkew - 1;
   for (let i = 0; i < length; i++) {
@@ -61,7 +61,8 @@ function addNormalised(sums: Float64Array, { slots, length }: NodeList, totals: 
     if (sum < least) least = sum;
     if (sum > most) most = sum;
   }
-  [least, most] = [Math.round(least), Math.round(most)];
+  least = Math.round(least);
+  most = Math.round(most);
   for (let i = 0; i < length; i++) {
     const slot = slots[i] as number;
     const sum = Math.floor((sums[i] as number) + 0.5);

@@ -29,7 +29,8 @@ interface Obstacle {
 
 /** How many of the group's nodes are above its minimum, and not on their way in or out. */
 export function spareNodes(world: World, { spec }: NodeGroup, members: readonly Node[]): number {
-  const [booting, removals] = [world.memory(BOOTING), world.memory(REMOVALS)];
+  const booting = world.memory(BOOTING);
+  const removals = world.memory(REMOVALS);
   return (
     countOf(members, ({ metadata: { name } }) => !booting.has(name) && !removals.has(name)) - (spec.autoscale?.min ?? 0)
   );
@@ -89,7 +90,8 @@ export function judge(
 
 /** Has the autoscaler judge the node now, and remove it without the usual wait if nothing keeps it. */
 export function scaleDownNow(world: World, node: Node): void {
-  const [{ name }, group] = [node.metadata, groupOfNode(world, node)];
+  const { name } = node.metadata;
+  const group = groupOfNode(world, node);
   if (!group?.spec.autoscale) throw new InputError(`${name} is in no group that autoscales`);
   if (world.memory(REMOVALS).has(name)) return;
   const [candidate, members = []] = [candidateOf(world, group, node), nodesByGroup(world).get(group.metadata.name)];

@@ -73,7 +73,10 @@ export function expand(
   pods: readonly Pod[],
 ): Expansion {
   const undo = trial.checkpoint();
-  const [members, added, placed, hopeless] = [[...size], new Set<string>(), new Map<Pod, string>(), new Set<string>()];
+  const members = [...size];
+  const added = new Set<string>();
+  const placed = new Map<Pod, string>();
+  const hopeless = new Set<string>();
   let number = nextNumber(world, group);
   for (const pod of pods) {
     if (isExpendable(world, group, pod) || (hopeless.size > 0 && hopeless.has(likeness(pod)))) continue;

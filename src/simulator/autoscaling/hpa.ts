@@ -76,7 +76,8 @@ function* recommend(world: World, autoscaler: HorizontalPodAutoscaler, target: S
 
 /** Most syncs find the workload as it was, and need not visit its pods. */
 function* read(world: World, autoscaler: HorizontalPodAutoscaler, target: Scalable): Writes<Proposal | undefined> {
-  const [{ uid = '' }, identity] = [autoscaler.metadata, identityOf(target)];
+  const { uid = '' } = autoscaler.metadata;
+  const identity = identityOf(target);
   const basis = [autoscaler.spec, target, world.memory(LOADS).get(identity), servingCount(world, identity)];
   const last = world.memory(READINGS).get(uid);
   if (last?.basis.every((part, i) => part === basis[i])) return last.proposal;
@@ -98,8 +99,15 @@ function historyOf(world: World, { metadata, spec }: HorizontalPodAutoscaler, cu
   return { recommendations: recommendations.filter(matters), changes: known?.changes.filter(matters) ?? [] };
 }
 
+/** Whether the HPA remembers nothing but this size, so that to recommend it again changes nothing. */
+function isSteady(world: World, { metadata }: HorizontalPodAutoscaler, size: number): boolean {
+  const known = world.memory(HISTORIES).get(metadata.uid ?? '');
+  return known?.changes.length === 0 && known.recommendations.length === 1 && known.recommendations[0]?.value === size;
+}
+
 function* rescale(world: World, autoscaler: HorizontalPodAutoscaler, target: Scalable, to: Proposal): Writes<void> {
-  const [currentReplicas, desiredReplicas] = [target.spec.replicas, to.replicas];
+  const currentReplicas = target.spec.replicas;
+  const desiredReplicas = to.replicas;
   const change = `${referenceTo(target)} from ${currentReplicas} to ${desiredReplicas}`;
   yield event(target, 'SuccessfulRescale', `its HPA scales ${change}: ${to.why}`);
   yield* update({ ...target, spec: { ...target.spec, replicas: desiredReplicas } });
@@ -109,9 +117,11 @@ function* rescale(world: World, autoscaler: HorizontalPodAutoscaler, target: Sca
 
 /** Follows the metrics. True while the history could still change the answer. */
 function* follow(world: World, autoscaler: HorizontalPodAutoscaler, target: Scalable): Writes<boolean> {
-  const [{ now }, { spec, metadata }, current] = [world, autoscaler, target.spec.replicas ?? 1];
+  const { now } = world;
+  const { spec, metadata } = autoscaler;
+  const current = target.spec.replicas ?? 1;
   const proposal = yield* read(world, autoscaler, target);
-  if (!proposal) return false;
+  if (!proposal || (proposal.replicas === current && isSteady(world, autoscaler, current))) return false;
   const past = historyOf(world, autoscaler, current);
   const earlier = past.recommendations.filter(({ value }) => value !== proposal.replicas);
   const recommendations = [...earlier, { value: proposal.replicas, at: now }];
@@ -146,7 +156,8 @@ export const hpaController: Controller = {
     // A target at zero has been switched off, and is left alone.
     if (!autoscaler || !target?.spec.replicas) return DONE;
     const { replicas } = target.spec;
-    const [{ now }, { uid = '', creationTimestamp }] = [world, autoscaler.metadata];
+    const { now } = world;
+    const { uid = '', creationTimestamp } = autoscaler.metadata;
     const allowed = bounded(autoscaler, replicas);
     if (allowed === replicas && !world.memory(LOADS).has(identityOf(target))) return DONE;
     const period = world.settings.cluster.horizontalPodAutoscalerSyncPeriod;

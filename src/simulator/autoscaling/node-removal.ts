@@ -34,7 +34,8 @@ export function withoutTaint(node: Node, key: string): Node {
 
 /** Evicts the node's pods, with no replacement started first, and then deletes it. */
 export function startRemoval(world: World, group: NodeGroup, node: Node, why: string): void {
-  const [{ name }, karpenter] = [node.metadata, group.status?.karpenter];
+  const { name } = node.metadata;
+  const karpenter = group.status?.karpenter;
   world.emit(node, 'ScaleDown', `${karpenter ? 'Karpenter' : 'the autoscaler'} removes ${name}: ${why}`);
   if (!world.view.podsOn(name).some((pod) => isDrainable(pod) && !isFinished(pod))) {
     removeNode(world, node);
@@ -65,7 +66,8 @@ export const removalController: Controller = {
   name: 'node removal',
   triggers: [],
   *reconcile(name, world): Writes<Outcome> {
-    const [node, removal] = [world.view.get('Node', name), world.memory(REMOVALS).get(name)];
+    const node = world.view.get('Node', name);
+    const removal = world.memory(REMOVALS).get(name);
     const drain = removal && drainOf(world, removal.drain);
     if (node && removal && drain) {
       const isOverdue = world.now >= removal.givesUpAt;

@@ -19,7 +19,9 @@ export interface GroupOutlook {
 export function nodeOutlook(world: World, pod: Pod): GroupOutlook[] {
   const groups = expandableGroups(world);
   if (groups.length === 0 || isDaemonPod(pod)) return [];
-  const [trial, members, booting] = [upcomingCluster(world), nodesByGroup(world), world.memory(BOOTING)];
+  const trial = upcomingCluster(world);
+  const members = nodesByGroup(world);
+  const booting = world.memory(BOOTING);
   const waiting = booting.size > 0 ? waitingPods(world) : [];
   const place = waiting.findIndex((other) => keyOf(other) === keyOf(pod));
   placeWaiting(trial, place < 0 ? waiting : waiting.slice(0, place));

@@ -92,7 +92,8 @@ function* markUnneeded(world: World, { group, node, why }: Candidate): Writes<vo
 }
 
 function* markUnremovable(world: World, { node, pods }: Candidate, why: string, until = NEVER): Writes<void> {
-  const [{ name }, refusals] = [node.metadata, world.memory(UNREMOVABLE)];
+  const { name } = node.metadata;
+  const refusals = world.memory(UNREMOVABLE);
   if (refusals.get(name)?.why !== why) yield event(node, 'ScaleDownBlocked', `${name} stays: ${why}`);
   yield* markNeeded(world, node);
   refusals.set(name, { why, at: world.now, revision: world.revision, pods: pods.length, until });
@@ -117,7 +118,8 @@ function* findCandidates(world: World, members: ReadonlyMap<string | undefined, 
 
 /** Returns when to scan again, were nothing else to happen. */
 function* scan(world: World): Writes<number> {
-  const [members, unneeded] = [nodesByGroup(world), world.memory(UNNEEDED_SINCE)];
+  const members = nodesByGroup(world);
+  const unneeded = world.memory(UNNEEDED_SINCE);
   const candidates = yield* findCandidates(world, members);
   const isDestination = (name: string): boolean => !unneeded.has(name);
   const leaving = new Set<string>();

@@ -54,7 +54,8 @@ export function waitingPods(world: World): Pod[] {
 
 /** Places in the trial the pods that it has room for, and returns each one's node. */
 export function placeWaiting(trial: Trial, pods: readonly Pod[]): Map<Pod, string> {
-  const [placed, hopeless] = [new Map<Pod, string>(), new Set<string>()];
+  const placed = new Map<Pod, string>();
+  const hopeless = new Set<string>();
   for (const pod of pods) {
     const node = hopeless.has(likeness(pod)) ? undefined : trial.place(pod);
     if (node === undefined) hopeless.add(likeness(pod));
@@ -131,7 +132,8 @@ export const scaleUpController: Controller = {
     onAny('NodePool'),
   ],
   *reconcile(_, world): Writes<Outcome> {
-    const [scans, { scanInterval }] = [world.memory(NEXT_SCAN), world.settings.cluster];
+    const scans = world.memory(NEXT_SCAN);
+    const { scanInterval } = world.settings.cluster;
     if (expandableGroups(world).length === 0) return DONE;
     const due = scans.get('') ?? Number.POSITIVE_INFINITY;
     if (world.now >= due && world.queue.isBusy()) return wakeAt(world.now);

@@ -28,7 +28,8 @@ export class Trial {
 
   /** Adds a node, with the pods that the DaemonSets would put on it. */
   addNode(node: Node): void {
-    const [{ view }, { name }] = [this.cluster, node.metadata];
+    const { view } = this.cluster;
+    const { name } = node.metadata;
     this.journal.push(this.cluster.put(node));
     for (const set of view.list('DaemonSet').filter((candidate) => shouldRunOn(candidate, node))) {
       const reply = admitPod(withMetadata(daemonPod(set, name, ''), { name: `${set.metadata.name}-${name}` }), view);

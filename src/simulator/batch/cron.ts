@@ -43,16 +43,19 @@ export function parseSchedule(text: string): Schedule | undefined {
   const [minute = '', hour = '', day = '', month = '', weekday = ''] = (SHORTHANDS.get(schedule) ?? schedule).split(
     /\s+/,
   );
-  const [minutes, hours] = [parseField(minute, 0, 59), parseField(hour, 0, 23)];
+  const minutes = parseField(minute, 0, 59);
+  const hours = parseField(hour, 0, 23);
   const times = hours.flatMap((h) => minutes.map((m) => h * HOUR + m * MINUTE));
-  const [days, months] = [parseField(day, 1, 31), parseField(month, 1, 12, MONTHS)];
+  const days = parseField(day, 1, 31);
+  const months = parseField(month, 1, 12, MONTHS);
   const weekdays = parseField(weekday, 0, 6, WEEKDAYS);
   if ([times, days, months, weekdays].some(({ length }) => length === 0)) return undefined;
   // When both the day and the weekday are restricted, either one will do.
   const needsBoth = [day, weekday].some((field) => /(^|,)[*?](\/1)?(,|$)/.test(field));
   const runsOn = (midnight: number): boolean => {
     const date = calendarDate(midnight);
-    const [byDay, byWeekday] = [days.includes(date.day), weekdays.includes((midnight / DAY + THURSDAY) % 7)];
+    const byDay = days.includes(date.day);
+    const byWeekday = weekdays.includes((midnight / DAY + THURSDAY) % 7);
     return months.includes(date.month) && (needsBoth ? byDay && byWeekday : byDay || byWeekday);
   };
   return (after) => {

@@ -40,7 +40,9 @@ function backoffAfter(failures: number, now: number): Backoff {
 }
 
 function countFailure(job: Job, pod: Pod, tally: Tally, now: number): void {
-  const [action, index, limit] = [failureAction(job, pod), indexOf(pod), job.spec.backoffLimitPerIndex];
+  const action = failureAction(job, pod);
+  const index = indexOf(pod);
+  const limit = job.spec.backoffLimitPerIndex;
   const counts = action === 'Ignore' ? 0 : 1;
   tally.failed += counts;
   if (action === 'FailJob') tally.fatal ??= pod;
@@ -94,7 +96,8 @@ function restartsOf({ status }: Pod): number {
 
 function failure(job: Job, tally: Tally, active: readonly Pod[], isOverdue: boolean): [string, string] | undefined {
   const { backoffLimit = 6, maxFailedIndexes, completions = 0, activeDeadlineSeconds = 0, template } = job.spec;
-  const [lost, limit] = [tally.failedIndexes.size, `its backoffLimit is ${backoffLimit}`];
+  const lost = tally.failedIndexes.size;
+  const limit = `its backoffLimit is ${backoffLimit}`;
   const restarts = template.spec.restartPolicy === 'OnFailure' ? sumOf(active, restartsOf) : 0;
   if (tally.fatal) return ['PodFailurePolicy', `the failure of ${tally.fatal.metadata.name} matches a FailJob rule`];
   if (tally.failed > backoffLimit)

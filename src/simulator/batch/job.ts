@@ -84,7 +84,8 @@ function* managePods(world: World, job: Job, tally: Tally, pods: readonly Pod[])
     yield remove(pod);
   }
   const busy = job.spec.podReplacementPolicy === 'Failed' ? [...active, ...pods.filter(isTerminating)] : active;
-  let [missing, next] = [wanted - busy.length, NEVER];
+  let missing = wanted - busy.length;
+  let next = NEVER;
   for (const index of openWork(job, tally, busy)) {
     if (missing-- <= 0) break;
     const { failures = 0, until = 0 } = tally.backoffs.get(index ?? 'all') ?? tally.backoffs.get('all') ?? {};
@@ -131,7 +132,9 @@ function withCounts(job: Job, tally: Tally, pods: readonly Pod[]): Job {
 }
 
 function* sync(world: World, stored: Job): Writes<Outcome> {
-  const [{ view, now }, { uid = '' }, backoffs] = [world, stored.metadata, world.memory(BACKOFFS)];
+  const { view, now } = world;
+  const { uid = '' } = stored.metadata;
+  const backoffs = world.memory(BACKOFFS);
   let job = withSuspension(stored, now);
   const tally = tallyOf(job, view.controlledBy('Pod', job), backoffs.get(uid), now);
   for (const pod of tally.ended) yield* release(pod);

@@ -100,7 +100,8 @@ export const daemonPodController: Controller = {
   ],
   *reconcile(key, world: World): Writes<Outcome> {
     const [setKey = '', nodeName = ''] = key.split(' ');
-    const [set, node] = [world.view.get('DaemonSet', setKey), world.view.get('Node', nodeName)];
+    const set = world.view.get('DaemonSet', setKey);
+    const node = world.view.get('Node', nodeName);
     if (!set) return DONE;
     const pods = daemonPodsOn(world.view, set, nodeName);
     if (!node || !mayStayOn(set, node)) {

@@ -39,7 +39,8 @@ function* advance(world: World, set: DaemonSet, posts: readonly Post[]): Writes<
     pod !== undefined && availableAt(pod, set.spec.minReadySeconds) <= world.now;
   const waiting = posts.filter(({ old, latest }) => old && !latest);
   // A node whose old pod is down anyway costs nothing.
-  const [broken, sound] = [waiting.filter(({ old }) => !isUp(old)), waiting.filter(({ old }) => isUp(old))];
+  const broken = waiting.filter(({ old }) => !isUp(old));
+  const sound = waiting.filter(({ old }) => isUp(old));
   if (surge === 0) {
     const down = countOf(posts, ({ old, latest }) => (old && latest ? true : !isUp(old ?? latest)));
     const allowance = Math.max(1, shareOf(maxUnavailable, posts.length, 'up')) - down;

@@ -25,7 +25,8 @@ export function rolloutLimits({ spec }: Deployment): { surge: number; unavailabl
   if (spec.strategy?.type === 'Recreate') return { surge: 0, unavailable: 0 };
   const { maxSurge = '25%', maxUnavailable = '25%' } = spec.strategy?.rollingUpdate ?? {};
   const replicas = spec.replicas ?? 1;
-  const [surge, unavailable] = [shareOf(maxSurge, replicas, 'up'), shareOf(maxUnavailable, replicas, 'down')];
+  const surge = shareOf(maxSurge, replicas, 'up');
+  const unavailable = shareOf(maxUnavailable, replicas, 'down');
   return { surge, unavailable: Math.min(replicas, surge + unavailable === 0 ? 1 : unavailable) };
 }
 
@@ -60,7 +61,8 @@ export function scalingStep(deployment: Deployment, { current, old }: Generation
   if (only) return [[only, replicas]];
   if (current && sizeOf(current) === replicas && availableOf(current) === replicas)
     return all.map((each) => [each, each === current ? replicas : 0]);
-  const [total, allowed] = [sumOf(running, sizeOf), replicas > 0 ? replicas + rolloutLimits(deployment).surge : 0];
+  const total = sumOf(running, sizeOf);
+  const allowed = replicas > 0 ? replicas + rolloutLimits(deployment).surge : 0;
   const largestFirst = (allowed > total ? running.toReversed() : running).toSorted((a, b) => sizeOf(b) - sizeOf(a));
   const shares = largestFirst.map((replicaSet) => Math.round((sizeOf(replicaSet) * allowed) / total));
   const leftOver = allowed - sumOf(shares, (share) => share);

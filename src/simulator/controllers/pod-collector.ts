@@ -40,7 +40,8 @@ export const podCollector: Controller = {
     }),
   ],
   *reconcile(name, world): Writes<Outcome> {
-    const [node, due] = [world.view.get('Node', name), world.memory(COLLECT_AT)];
+    const node = world.view.get('Node', name);
+    const due = world.memory(COLLECT_AT);
     const outOfService = node && !isNodeReady(node) && taintsOf(node).some(({ key }) => key === OUT_OF_SERVICE_TAINT);
     const doomed =
       node && !outOfService

@@ -28,6 +28,11 @@ function ageClass(since: number | undefined, now: number): number {
   return since === undefined || since >= now ? -1 : Math.floor(Math.log2((now - since) * NANOSECONDS_PER_MS));
 }
 
+function compareRanks(a: readonly number[], b: readonly number[]): number {
+  for (let i = 0; i < a.length; i++) if (a[i] !== b[i]) return (a[i] as number) - (b[i] as number);
+  return 0;
+}
+
 /** The pods in the order in which a ReplicaSet gives them up. */
 function byExpendability(world: World, pods: readonly Pod[]): Pod[] {
   const crowding = new Map<string | undefined, number>();
@@ -46,10 +51,7 @@ function byExpendability(world: World, pods: readonly Pod[]): Pod[] {
       chance(world.settings.seed, keyOf(pod)),
     ],
   }));
-  ranked.sort((a, b) => {
-    const differs = a.rank.findIndex((value, i) => value !== b.rank[i]);
-    return (a.rank[differs] ?? 0) - (b.rank[differs] ?? 0);
-  });
+  ranked.sort((a, b) => compareRanks(a.rank, b.rank));
   return ranked.map(({ pod }) => pod);
 }
 

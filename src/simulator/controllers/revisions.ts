@@ -39,7 +39,8 @@ export interface Revisions {
 }
 
 export function revisionsOf(world: World, owner: StatefulSet | DaemonSet): Revisions {
-  const [histories, id] = [world.memory(HISTORY), `${identityOf(owner)} ${owner.metadata.uid}`];
+  const histories = world.memory(HISTORY);
+  const id = `${identityOf(owner)} ${owner.metadata.uid}`;
   let history = histories.get(id) ?? [];
   const { template } = owner.spec;
   let latest = history.find((revision) => isEqual(revision.template, template));

@@ -107,7 +107,8 @@ export const statefulSetController: Controller = {
 
     const { replicas = 1, minReadySeconds } = set.spec;
     const active = pods.filter(isActive);
-    const [updatedReplicas, readyReplicas] = [countOf(active, revisions.isLatest), countOf(active, isReady)];
+    const updatedReplicas = countOf(active, revisions.isLatest);
+    const readyReplicas = countOf(active, isReady);
     const finished = updatedReplicas === replicas && readyReplicas === replicas && pods.length === replicas;
     const status = {
       observedGeneration: set.metadata.generation,

@@ -68,7 +68,8 @@ export function nextDeployment(
   latest: Deployment | undefined,
   replicas: number,
 ): Deployment {
-  const [{ name, namespace }, own] = [service.metadata, service.spec.template.metadata];
+  const { name, namespace } = service.metadata;
+  const own = service.spec.template.metadata;
   const generation = (latest ? generationOf(latest) : 0) + 1;
   const revision = own?.name || `${name}-${String(generation).padStart(5, '0')}`;
   const labels = {

@@ -56,15 +56,14 @@ function podsFor(load: number, { spec }: Deployment): number {
 
 /** Up at once, and down when the surplus has lasted. Returns when it will have. */
 function* scale(world: World, deployment: Deployment, wanted: number): Writes<number> {
-  const [{ uid = '' }, { replicas = 1, template }, surplus] = [
-    deployment.metadata,
-    deployment.spec,
-    world.memory(SURPLUS_SINCE),
-  ];
+  const { uid = '' } = deployment.metadata;
+  const { replicas = 1, template } = deployment.spec;
+  const surplus = world.memory(SURPLUS_SINCE);
   let next = wanted;
   let due = NEVER;
   if (wanted < replicas) {
-    const [{ downDelay, zeroDelay }, since] = [scaleRules(world.view, template), surplus.get(uid) ?? world.now];
+    const { downDelay, zeroDelay } = scaleRules(world.view, template);
+    const since = surplus.get(uid) ?? world.now;
     surplus.set(uid, since);
     if (world.now < since + downDelay) return since + downDelay;
     if (wanted === 0 && world.now < since + zeroDelay) [next, due] = [1, since + zeroDelay];
@@ -93,7 +92,8 @@ function* autoscale(world: World, service: KnativeService, deployments: readonly
   for (const { metadata, spec, status } of deployments)
     if ((status?.availableReplicas ?? 0) >= (spec.replicas ?? 1)) starting.delete(metadata.uid ?? '');
   const started = deployments.filter(({ metadata }) => !starting.has(metadata.uid ?? ''));
-  const [routed, load] = [started.at(-1), world.memory(LOADS).get(identityOf(service))];
+  const routed = started.at(-1);
+  const load = world.memory(LOADS).get(identityOf(service));
   // Nothing is known of the load on a cluster's own revisions, so they stay as they are until something happens.
   if (!routed) return NEVER;
   if (load === undefined && controllerOf(routed)?.kind !== service.kind)
@@ -130,7 +130,9 @@ export const knativeController: Controller = {
   *reconcile(key, world): Writes<Outcome> {
     const service = world.view.get('KnativeService', key);
     if (!service) return DONE;
-    const [{ uid = '' }, { template }, templates] = [service.metadata, service.spec, world.memory(TEMPLATES)];
+    const { uid = '' } = service.metadata;
+    const { template } = service.spec;
+    const templates = world.memory(TEMPLATES);
     const deployments = deploymentsOf(world.view, service);
     const isRefused = world.memory(CREATE_FAILURES).has(identityOf(service));
     const isChanged =

@@ -41,7 +41,8 @@ export function gapsOf(inputs: Inputs, world: World): NotModelled[] {
     if (object.kind === 'Pod') {
       const owner = controllerOf(object);
       if (!owner || !isActive(object as Pod) || !hasUnknownController(world, object as Pod)) continue;
-      const [{ namespace }, name] = [object.metadata, `${owner.kind.toLowerCase()}/${owner.name}`];
+      const { namespace } = object.metadata;
+      const name = `${owner.kind.toLowerCase()}/${owner.name}`;
       strangers.set(`${namespace} ${name}`, {
         namespace,
         object: name,

@@ -114,7 +114,8 @@ export const instanceGroupController: Controller = {
   ],
   *reconcile(key, world): Writes<Outcome> {
     const [name = '', groupName = '', zone] = JSON.parse(key) as string[];
-    const [node, group] = [world.view.get('Node', name), world.view.get('NodeGroup', groupName)];
+    const node = world.view.get('Node', name);
+    const group = world.view.get('NodeGroup', groupName);
     if (!group) return DONE;
     if (node) return replacesNodes(group) ? yield* retireIfDead(world, node) : DONE;
     useUpName(world, groupName, name);

@@ -175,7 +175,8 @@ export class Recorder implements Observer {
     let life = this.livingPods.get(keyOf(pod));
     if (!life) {
       const { namespace = '', name } = pod.metadata;
-      const [at, node] = [this.seconds, pod.spec.nodeName];
+      const at = this.seconds;
+      const node = pod.spec.nodeName;
       const owner = workloadIdentity(this.world.view, pod);
       life = {
         namespace,
@@ -198,7 +199,9 @@ export class Recorder implements Observer {
   private podChanged(before: Pod | undefined, after: Pod | undefined): void {
     const pod = (after ?? before) as Pod;
     const life = this.podLife(before ?? pod);
-    const [{ name }, node, at] = [pod.metadata, pod.spec.nodeName, this.seconds];
+    const { name } = pod.metadata;
+    const node = pod.spec.nodeName;
+    const at = this.seconds;
     life.phase = pod.status?.phase;
     if (!before) this.tellOfLife(life, node, 'Created', `${name} is created`);
     if (node && life.node === undefined) {
@@ -240,7 +243,8 @@ export class Recorder implements Observer {
 
   private nodeChanged(before: Node | undefined, after: Node | undefined): void {
     const node = (after ?? before) as Node;
-    const [life, { name }] = [this.nodeLife(node), node.metadata];
+    const life = this.nodeLife(node);
+    const { name } = node.metadata;
     if (!before) this.tell(node, 'NodeJoined', `${name} joins`);
     else if (!after) {
       life.leftAt = this.seconds;

@@ -59,7 +59,8 @@ export class ServingLog implements Observer {
 
   availability(workload: string): Availability {
     const points = this.pointsOf(workload);
-    let [fewest, downtime] = [Number.POSITIVE_INFINITY, 0];
+    let fewest = Number.POSITIVE_INFINITY;
+    let downtime = 0;
     for (const [i, { at, count }] of points.entries()) {
       fewest = Math.min(fewest, count);
       if (count === 0) downtime += (points[i + 1]?.at ?? this.world.now) - at;

@@ -36,7 +36,8 @@ export function isNamedBy({ workload }: WorkloadName, reference: string): boolea
 /** A Deployment has conditions of the same shape. */
 function conditionOf(object: Job): string | null {
   if (findCondition(object, 'Complete')?.status === 'True') return 'Complete';
-  const [failed, progress] = [findCondition(object, 'Failed'), findCondition(object, 'Progressing')];
+  const failed = findCondition(object, 'Failed');
+  const progress = findCondition(object, 'Progressing');
   if (failed?.status === 'True') return failed.reason ?? 'Failed';
   return progress?.reason === 'ProgressDeadlineExceeded' ? progress.reason : null;
 }

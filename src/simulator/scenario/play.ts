@@ -34,7 +34,8 @@ function stepError(scenario: Scenario, index: number, message: string, suggestio
 
 function occurrencesOf(scenario: Scenario, until: number | undefined): Occurrence[] {
   const occurrences = (scenario.spec.steps ?? []).flatMap((step, index) => {
-    const [first, every] = [millis(step.at), millis(step.every)];
+    const first = millis(step.at);
+    const every = millis(step.every);
     if (until !== undefined && first > until)
       throw stepError(scenario, index, `it comes at ${step.at}, after the end at ${scenario.spec.until}`);
     const fitting =
