@@ -58,6 +58,8 @@ export class DocumentReader {
   constructor(
     private readonly file: SourceFile,
     private readonly bytes: Buffer,
+    /** What lies wholly outside it is passed over. */
+    private readonly range: Pick<Span, 'start' | 'end'> = { start: 0, end: bytes.length },
   ) {}
 
   read(visit: (entry: Entry) => void, hasSeenEnough?: () => boolean): void {
@@ -65,6 +67,7 @@ export class DocumentReader {
       const list = document.items?.length ? this.listAround(document) : undefined;
       for (const span of (list && document.items) ?? [document]) {
         if (this.problems.length >= LIMITS.problems || this.budget.left < 0 || hasSeenEnough?.()) return;
+        if (span.end < this.range.start || span.start > this.range.end) continue;
         const parsed = this.parse(span);
         // An item of a YAML List comes with its dash, and so as an array of one.
         const value = Array.isArray(parsed) ? parsed.map((item) => asItemOf(list, item)) : asItemOf(list, parsed);

@@ -3,15 +3,15 @@ import { YAMLException } from 'js-yaml';
 import { groupBy } from '../collections/lists.ts';
 import { applyEdits, changesBetween, type Edit } from '../kube/edits.ts';
 import { InputError } from '../kube/errors.ts';
-import { isEqual, valueAt, withValueAt } from '../kube/json.ts';
+import { valueAt, withValueAt } from '../kube/json.ts';
 import { identityOf } from '../kube/objects.ts';
 import type { KubeObject } from '../kube/types/index.ts';
-import { Collection } from './collection.ts';
-import { DocumentReader } from './documents.ts';
+import type { Collection } from './collection.ts';
 import { encode } from './encoding.ts';
 import type { Origin, SourceFile } from './origin.ts';
 import { textOf } from './spans.ts';
 import { insertionsFor } from './splice/add-object.ts';
+import { meansTheEdits } from './splice/proof.ts';
 import { type Style, styleOf } from './splice/render.ts';
 import { withChanges } from './splice/set-value.ts';
 import { splitJson } from './split-json.ts';
@@ -86,27 +86,6 @@ function withReplacements(bytes: Buffer, replacements: readonly Replacement[]): 
   return result + textOf(bytes, { start: done, end: bytes.length });
 }
 
-/** The objects of a text by identity, or undefined if anything is wrong with it. */
-function reread(file: SourceFile, text: string, files: Collection): Record<string, KubeObject> | undefined {
-  const bytes = Buffer.from(text);
-  const collection = new Collection(files.options);
-  const documents = new DocumentReader({ ...file, bytes }, bytes);
-  documents.read(({ value }) => collection.add(value));
-  if (documents.problems.length + collection.problems.length > 0) return undefined;
-  return Object.fromEntries(collection.objects.map((object) => [identityOf(object), object]));
-}
-
-function meansTheEdits(
-  { before, after }: Pick<ChangedFile, 'before' | 'after'>,
-  file: SourceFile,
-  edits: readonly Edit[],
-  files: Collection,
-): boolean {
-  const wanted = applyEdits(Object.values(reread(file, before, files) ?? {}), edits);
-  const actual = reread(file, after, files);
-  return actual !== undefined && isEqual(actual, reread(file, JSON.stringify(wanted), files));
-}
-
 async function write({ name, encoding }: SourceFile, before: string, after: string): Promise<void> {
   const stored = await readFile(name).catch(() => undefined);
   if (!stored?.equals(encode(before, encoding)))
@@ -123,19 +102,14 @@ function editFile(file: SourceFile, placed: readonly Placed[], files: Collection
   if (!bytes || !onDisk || encoding.gzip) return undefined;
   const before = bytes.toString();
   try {
-    const after = withReplacements(
-      bytes,
-      replacementsFor(bytes, placed, styleOf(before, splitJson(bytes) !== undefined)),
-    );
-    if (
-      !meansTheEdits(
-        { before, after },
-        file,
-        placed.map(({ edit }) => edit),
-        files,
-      )
-    )
-      return undefined;
+    const replacements = replacementsFor(bytes, placed, styleOf(before, splitJson(bytes) !== undefined));
+    const after = withReplacements(bytes, replacements);
+    const changed = {
+      start: replacements.reduce((least, { start }) => Math.min(least, start), bytes.length),
+      end: replacements.reduce((most, { end }) => Math.max(most, end), 0),
+    };
+    const edits = placed.map(({ edit }) => edit);
+    if (!meansTheEdits({ file, before: bytes, after: Buffer.from(after) }, changed, edits, files)) return undefined;
     return { file: file.name, before, after, write: () => write(file, before, after) };
   } catch (error) {
     if (error instanceof YAMLException) return undefined;

@@ -22,6 +22,8 @@ export type { Decision } from './decide.ts';
 export type { Obstacle } from './framework.ts';
 export type { NodeVerdict, Verdict } from './verdict.ts';
 
+const HINTS = new Map(PLUGINS.map(({ name, mayHelp }) => [name, mayHelp]));
+
 export interface ClusterOptions {
   /** Where preemption learns what a disruption budget allows: its status, or (the default) the pods as they are. */
   readonly budgets?: Cycle['budgets'];
@@ -122,7 +124,7 @@ export class Cluster {
     if (refusedBy.length === 0) return event.node?.after !== undefined;
     if (refusedBy.includes('SchedulingGates'))
       return Boolean(event.self && !event.self.after.spec.schedulingGates?.length);
-    return PLUGINS.some(({ name, mayHelp }) => refusedBy.includes(name) && mayHelp?.(pod, event, this.view));
+    return refusedBy.some((name) => HINTS.get(name)?.(pod, event, this.view));
   }
 
   private attempt(pod: Pod): Attempt {

@@ -38,7 +38,7 @@ function failure(attempt: Attempt): Decision {
   const summary = veto ? `0/${table.size} nodes are available: ${veto.reason}.` : summarise(table.size, refusals.tally);
   // DynamicResources looks for state that it had no turn to write, and its error ends the cycle.
   if (veto && hasDynamicResources) return { fits: false, message: `${summary} not found`, refusedBy };
-  const outcome = preempts ? preempt(attempt, refusals) : undefined;
+  const outcome = preempts ? preempt(attempt, refusals.tally) : undefined;
   if (typeof outcome === 'object') return { fits: false, message: summary, refusedBy, preemption: outcome };
   const notes = [hasDynamicResources && 'no new claims to deallocate', outcome && `preemption: ${outcome}`];
   return { fits: false, message: `${summary} ${notes.filter(Boolean).join(', ')}`.trimEnd(), refusedBy };

@@ -75,10 +75,12 @@ export interface Filter {
   /** The only nodes worth trying. */
   readonly nodeNames?: ReadonlySet<string> | undefined;
   /** Set if it refuses with no other status. */
-  readonly onlyStatus?: Status;
+  readonly onlyStatus?: Status | undefined;
   refuses(slot: number, trial: Trial): Status | undefined;
   /** Drops the nodes that `refuses` would refuse as they are, only faster. */
   narrow?(nodes: NodeList): void;
+  /** Adds the statuses of these refused nodes to the tally, faster than asking `refuses` about each. */
+  tally?(refused: NodeList, tally: Map<Status, number>): void;
   /** For people, about a node that `refuses` refused: one finding for each reason, or more. It may be slow. */
   explain(slot: number, trial: Trial): Finding[];
 }

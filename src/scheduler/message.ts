@@ -3,14 +3,13 @@ import type { Status } from './framework.ts';
 /** How many nodes gave each status. */
 export type Tally = Map<Status, number>;
 
+export function addTally(tally: Tally, status: Status | undefined, nodes: number): void {
+  if (status) tally.set(status, (tally.get(status) ?? 0) + nodes);
+}
+
 export function tallyOf(statuses: readonly (Status | undefined)[]): Tally {
   const tally: Tally = new Map();
-  for (let start = 0, end = 0; start < statuses.length; start = end) {
-    const status = statuses[start];
-    // Neighbours mostly share one status.
-    while (end < statuses.length && statuses[end] === status) end++;
-    if (status) tally.set(status, (tally.get(status) ?? 0) + end - start);
-  }
+  for (const status of statuses) addTally(tally, status, 1);
   return tally;
 }
 

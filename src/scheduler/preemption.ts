@@ -9,7 +9,7 @@ import type { Attempt } from './attempt.ts';
 import type { PodInfo } from './cache/pod-info.ts';
 import { type Cycle, podsOf, type Status, unresolvable } from './framework.ts';
 import { summarise, type Tally, tallyOf } from './message.ts';
-import type { Refusals } from './refusals.ts';
+import { statusOn } from './refusals.ts';
 
 export interface Preemption {
   readonly node: string;
@@ -98,9 +98,10 @@ function lessHarmful(a: Candidate, b: Candidate): Candidate {
   return (difference ?? 0) > 0 ? b : a;
 }
 
-function awaitsVictims(cycle: Cycle, statuses: readonly (Status | undefined)[], priority: number): boolean {
+function awaitsVictims(attempt: Attempt, priority: number): boolean {
+  const { cycle } = attempt;
   const slot = cycle.table.slotOf(cycle.pod.status?.nominatedNodeName ?? '');
-  if (slot === undefined || !statuses[slot]?.resolvable) return false;
+  if (slot === undefined || !statusOn(attempt, slot)?.resolvable) return false;
   return podsOf(cycle, cycle.snapshot.info(slot).pods).some((pod) => {
     const target = findCondition(pod, 'DisruptionTarget');
     const isVictim = isDeleting(pod) && target?.status === 'True' && target.reason === 'PreemptionByScheduler';
@@ -127,12 +128,12 @@ function enoughCandidates({ args }: Cycle, tally: Tally): number {
   return Math.max(Math.floor((hopeful * minCandidateNodesPercentage) / 100), minCandidateNodesAbsolute);
 }
 
-/** DefaultPreemption, given why each slot refused the pod. Without victims, says why in kube-scheduler's words. */
-export function preempt(attempt: Attempt, { statuses, tally }: Refusals): Preemption | string {
+/** DefaultPreemption, given why the nodes refused the pod. Without victims, says why in kube-scheduler's words. */
+export function preempt(attempt: Attempt, tally: Tally): Preemption | string {
   const { cycle } = attempt;
   const priority = priorityOf(cycle.pod.spec, cycle.view);
   if (cycle.pod.spec.preemptionPolicy === 'Never') return 'not eligible due to preemptionPolicy=Never.';
-  if (awaitsVictims(cycle, statuses, priority)) return 'not eligible due to a terminating pod on the nominated node.';
+  if (awaitsVictims(attempt, priority)) return 'not eligible due to a terminating pod on the nominated node.';
   if (!hasLesserPods(cycle, priority))
     return summarise(
       cycle.table.size,
@@ -143,7 +144,8 @@ export function preempt(attempt: Attempt, { statuses, tally }: Refusals): Preemp
   const failures: Status[] = [];
   let best: Candidate | undefined;
   let found = 0;
-  for (const [slot, status] of statuses.entries()) {
+  for (let slot = 0; slot < cycle.snapshot.infos.length; slot++) {
+    const status = statusOn(attempt, slot);
     if (!status) continue;
     const outcome = status.resolvable ? tryNode(attempt, slot, priority, allowance) : NOT_HELPFUL;
     if ('reasons' in outcome) {

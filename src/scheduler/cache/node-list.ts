@@ -59,6 +59,18 @@ export class NodeList {
     this.length = kept;
   }
 
+  /** Drops the nodes of a list that was made by narrowing this one. */
+  dropAll({ slots: others, length: count }: NodeList): void {
+    const { slots, length } = this;
+    let kept = 0;
+    for (let i = 0, next = 0; i < length; i++) {
+      const slot = slots[i] as number;
+      if (next < count && others[next] === slot) next++;
+      else slots[kept++] = slot;
+    }
+    this.length = kept;
+  }
+
   /** Keeps the nodes whose value is not negative. */
   keepMarked(values: Int32Array): void {
     const { slots, length } = this;
@@ -102,7 +114,8 @@ export class NodeList {
 
   /** Sets the listed nodes' values to 0. */
   zero(values: Int32Array): void {
-    for (let i = 0; i < this.length; i++) values[this.slots[i] as number] = 0;
+    const { slots, length } = this;
+    for (let i = 0; i < length; i++) values[slots[i] as number] = 0;
   }
 
   lookUp<T>(table: readonly T[]): T[] {

@@ -113,6 +113,17 @@ class AffinityFilter implements Filter {
     this.isOwnCompany = matchesAll(wanted, info, view);
   }
 
+  get onlyStatus(): Status | undefined {
+    const isRepelled = this.avoided.some(({ total }) => total > 0);
+    const isUnwelcome = this.objectors.some(({ total }) => total > 0);
+    if (this.company.length > 0) return isRepelled || isUnwelcome ? undefined : ALONE;
+    if (!isRepelled) return UNWELCOME;
+    // Siblings that avoid each other are the very pods that object.
+    const isAvoided = ({ topology, pods }: Tally): boolean =>
+      this.avoided.some((each) => each.topology === topology && [...pods.keys()].every((slot) => each.pods.has(slot)));
+    return this.objectors.every(isAvoided) ? REPELLED : undefined;
+  }
+
   narrow(nodes: NodeList): void {
     const isFirst = this.isOwnCompany && this.company.every(({ total }) => total === 0);
     for (const { domainOf, counts } of this.company) {
@@ -214,12 +225,15 @@ function nodeMayHelp(pod: PodInfo, { before, after }: NonNullable<ClusterEvent['
   return gainsDomain || leavesDomain;
 }
 
+/** A waiting pod is asked about every change. */
+const waitingInfo = memoize(podInfo);
+
 /** Only the pod's own terms are consulted: one that another pod's anti-affinity keeps out is not woken when that pod goes. */
 function mayHelp(pod: Pod, event: ClusterEvent, view: View): boolean {
-  if (event.node) return nodeRetainted(event) || nodeMayHelp(podInfo(pod), event.node);
+  if (event.node) return nodeRetainted(event) || nodeMayHelp(waitingInfo(pod), event.node);
   const { before, after } = event.pod ?? {};
   if (!event.pod || (before && after && before.metadata.labels === after.metadata.labels)) return false;
-  const info = podInfo(pod);
+  const info = waitingInfo(pod);
   const matches = (terms: readonly AffinityTerm[], other: Pod | undefined): boolean =>
     other !== undefined && matchesAll(terms, { namespace: namespaceOf(other), labels: other.metadata.labels }, view);
   const wanted = required(info, false);

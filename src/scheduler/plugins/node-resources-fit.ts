@@ -16,6 +16,7 @@ import {
   shift,
   type Trial,
 } from '../framework.ts';
+import { addTally } from '../message.ts';
 import { allocationScorer } from './allocation-score.ts';
 import { podNames } from './shared.ts';
 
@@ -58,14 +59,51 @@ function reasonFor({ resource }: Need): string {
   return resource === 'pods' ? 'Too many pods' : `Insufficient ${resource}`;
 }
 
-function keepRoomy(nodes: NodeList, { amount, ledger: { allocatable, requested } }: Need): void {
+/** Three needs in one pass: most pods have as many. */
+function keepRoomy(nodes: NodeList, a: Need, b: Need, c: Need): void {
   const { slots, length } = nodes;
+  const { allocatable: allocatableA, requested: requestedA } = a.ledger;
+  const { allocatable: allocatableB, requested: requestedB } = b.ledger;
+  const { allocatable: allocatableC, requested: requestedC } = c.ledger;
+  const [amountA, amountB, amountC] = [a.amount, b.amount, c.amount];
   let kept = 0;
   for (let i = 0; i < length; i++) {
     const slot = slots[i] as number;
-    if (amount <= (allocatable[slot] as number) - (requested[slot] as number)) slots[kept++] = slot;
+    if (
+      amountB <= (allocatableB[slot] as number) - (requestedB[slot] as number) &&
+      amountC <= (allocatableC[slot] as number) - (requestedC[slot] as number) &&
+      amountA <= (allocatableA[slot] as number) - (requestedA[slot] as number)
+    )
+      slots[kept++] = slot;
   }
   nodes.length = kept;
+}
+
+/** Gives each listed node a number, which is equal for those that lack this need and the earlier ones alike. */
+function markShort({ slots, length }: NodeList, { amount, ledger }: Need, marks: Float64Array): void {
+  const { allocatable, requested } = ledger;
+  for (let i = 0; i < length; i++) {
+    const slot = slots[i] as number;
+    const all = allocatable[slot] as number;
+    marks[i] = (marks[i] as number) * 3 + (amount > all ? 2 : amount > all - (requested[slot] as number) ? 1 : 0);
+  }
+}
+
+/** One node of each way of falling short, and how many there are like it. */
+function shortfalls(nodes: NodeList, needs: readonly Need[], marks: Float64Array): { slot: number; count: number }[] {
+  const { slots, length } = nodes;
+  marks.fill(0, 0, length);
+  for (const need of needs) markShort(nodes, need, marks);
+  const kinds: { mark: number; slot: number; count: number }[] = [];
+  for (let i = 0; i < length; i++) {
+    const mark = marks[i] as number;
+    let position = 0;
+    while (position < kinds.length && kinds[position]?.mark !== mark) position++;
+    const kind = kinds[position];
+    if (kind) kind.count++;
+    else kinds.push({ mark, slot: slots[i] as number, count: 1 });
+  }
+  return kinds;
 }
 
 function shortage(need: Need, slot: number, trial: Trial): Finding {
@@ -122,7 +160,14 @@ export const nodeResourcesFit: Plugin = {
     return {
       loadKey: cycle.info.demand.key,
       narrow(nodes): void {
-        for (const need of needs) keepRoomy(nodes, need);
+        for (let i = 0; i < needs.length; i += 3) {
+          const first = needs[i] as Need;
+          keepRoomy(nodes, first, needs[i + 1] ?? first, needs[i + 2] ?? first);
+        }
+      },
+      tally(refused, tally): void {
+        for (const { slot, count } of shortfalls(refused, needs, cycle.snapshot.sums))
+          addTally(tally, this.refuses(slot, AS_IT_IS), count);
       },
       refuses(slot, trial): Status | undefined {
         let lacks = 0;

@@ -13,6 +13,7 @@ export const nodeUnschedulable: Plugin = {
     if (isTolerated(CORDON, pod.spec.tolerations)) return undefined;
     return {
       nodeKey: 'cordon',
+      onlyStatus: REFUSED,
       refuses: (slot) => (snapshot.info(slot).node.spec?.unschedulable ? REFUSED : undefined),
       explain: () => [{ reason: REASON, cause: 'is cordoned', detail: '' }],
     };

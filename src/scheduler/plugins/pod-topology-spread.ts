@@ -178,6 +178,9 @@ export const podTopologySpread: Plugin = {
     const spreads = constraints.map((constraint) => new Spread(cycle, constraint, keys));
     return {
       readings: spreads.map(({ reading }) => reading),
+      onlyStatus: spreads.every(({ reading }) => reading.topology.isEverywhere(cycle.snapshot.nodeCount))
+        ? SKEWED
+        : undefined,
       narrow(nodes): void {
         for (const spread of spreads) spread.narrow(nodes);
       },
