@@ -26,6 +26,8 @@ export interface Transition {
   readonly steps: readonly string[];
   /** The identities of the workloads that lose a pod to preemption. */
   readonly preempted: readonly string[];
+  /** Those that are deleted by hand, or have a pod that is. */
+  readonly deleted: readonly string[];
 }
 
 /** The fields that the API server refuses to change, of those that a remedy may touch. */
@@ -103,7 +105,7 @@ function restart(journey: Journey, identity: string): void {
   const { view } = journey.stage.world;
   const workload = view.find(identity);
   if (!workload || controllerOf(workload) || !/^(Deployment|StatefulSet|DaemonSet)$/.test(workload.kind)) {
-    for (const pod of podsOfWorkload(view, identity).filter(isActive)) journey.take([deletion(pod)]);
+    for (const pod of podsOfWorkload(view, identity).filter(isActive)) journey.delete([pod]);
     return;
   }
   const { target, namespace } = targetOf(workload);
@@ -121,6 +123,7 @@ class Journey {
   readonly trials: Trial[] = [];
   readonly steps: string[] = [];
   readonly preempted: string[] = [];
+  readonly deleted: string[] = [];
 
   constructor(
     public stage: Stage,
@@ -135,8 +138,11 @@ class Journey {
     this.trials.push(this.stage.arrival);
   }
 
-  delete(objects: readonly KubeObject[], step: string): void {
-    if (objects.length > 0) this.steps.push(step);
+  delete(objects: readonly KubeObject[], step?: string): void {
+    if (step && objects.length > 0) this.steps.push(step);
+    const { view } = this.stage.world;
+    for (const object of objects)
+      this.deleted.push(isKind(object, 'Pod') ? subjectOf(view, object) : identityOf(object));
     this.take(objects.map(deletion));
   }
 
@@ -228,5 +234,6 @@ export function transition(start: Stage, revisions: readonly Revision[], manual:
     trials: journey.trials,
     steps: unique(journey.steps),
     preempted: unique(journey.preempted),
+    deleted: unique(journey.deleted),
   };
 }

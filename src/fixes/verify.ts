@@ -145,7 +145,7 @@ export class Verifier {
     const way = this.transitionFor(start, { draft, manual });
     if (start.arrival.settled && !way.stage.arrival.settled) return { passed: false };
     const drills = this.drillsFor(found, draft, way, withWarnings);
-    const { fault, warnings } = this.drill(found, draft, way.stage, drills, withWarnings);
+    const { fault, warnings } = this.drill(found, draft, way, drills, withWarnings);
     if (fault) return { passed: false, observation: fault, onTheWay: fault.trial === way.stage.arrival };
     const isSelfMade = (rule: Rule): boolean =>
       SELF_MADE.has(rule) || (rule === 'rollout-outage' && draft.edits.some((edit) => isEditOf(edit, STRATEGY)));
@@ -157,7 +157,7 @@ export class Verifier {
   deployAfresh(found: Found, draft: Draft): Stage | Failed {
     const { seed, ties } = found.stage.arrival.spec;
     const stage = Stage.deploy(planOf(draft.inputs()), { seed, ties });
-    const { fault } = this.drill(found, draft, stage, [found.drill, ...GRAVE_DRILLS], false);
+    const { fault } = this.drill(found, draft, { stage, deleted: [] }, [found.drill, ...GRAVE_DRILLS], false);
     return fault ? { passed: false, observation: fault } : stage;
   }
 
@@ -180,7 +180,13 @@ export class Verifier {
   }
 
   /** Stops at the finding itself, or at an error that is new. */
-  private drill(found: Found, draft: Draft, stage: Stage, drills: readonly Drill[], withWarnings: boolean): Examined {
+  private drill(
+    found: Found,
+    draft: Draft,
+    { stage, deleted }: Pick<Transition, 'stage' | 'deleted'>,
+    drills: readonly Drill[],
+    withWarnings: boolean,
+  ): Examined {
     const { view } = stage.world;
     const [target, subject] = [lastingKey(found.observation), successorOf(view, found.observation)];
     const focus = [subject, ...touchedBy(draft, view)];
@@ -195,8 +201,9 @@ export class Verifier {
         // A stuck pod of a Knative revision that the fix has replaced is nobody's concern.
         if (severity === 'note' || (trouble?.pod && successorOf(view, observation) !== observation.subject)) continue;
         // Deleting a pod by hand is a stated step, and the fix's cost says what it does to the workload.
-        if (observation.rule === 'rollout-outage' && trial === stage.arrival && trial.spec.steps?.at(-1)?.delete)
-          continue;
+        const isByHand =
+          trial === stage.arrival && trial.spec.steps?.at(-1)?.delete && deleted.includes(observation.subject);
+        if (observation.rule === 'rollout-outage' && isByHand) continue;
         const neverSettles =
           trouble && trial === stage.arrival && replaced.includes(authorOf(view, observation.subject));
         const isNewError = (): boolean => severity === 'error' && this.severityBefore(observation) !== 'error';
