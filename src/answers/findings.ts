@@ -18,6 +18,7 @@ import { HEADROOM_LABEL } from '../policies/marks.ts';
 import { restlessGap } from '../simulator/deploy.ts';
 import { gapsOf } from '../simulator/loading/gaps.ts';
 import { planOf } from '../simulator/loading/plan.ts';
+import type { Progress } from '../simulator/progress.ts';
 import { DEFAULT_SEED } from '../simulator/settings.ts';
 import type { Scope } from './scope.ts';
 
@@ -33,7 +34,7 @@ export interface InvestigateOptions {
   /** By default, all. */
   readonly rules?: readonly Rule[];
   readonly scope?: Scope;
-  readonly progress?: (text: string) => void;
+  readonly progress?: Progress;
 }
 
 export interface Judged extends Found {

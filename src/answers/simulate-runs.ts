@@ -1,6 +1,7 @@
 import { groupBy } from '../collections/lists.ts';
 import type { WorkloadName } from '../control/workloads.ts';
 import type { Inputs } from '../kube/inputs.ts';
+import type { Progress } from '../simulator/progress.ts';
 import type { ExpectationResult } from '../simulator/scenario/expectations.ts';
 import { type SimulateOptions, type Simulation, simulate } from './simulate.ts';
 
@@ -69,7 +70,7 @@ export function simulateRuns(
   inputs: Inputs,
   options: Omit<SimulateOptions, 'observe'>,
   count: number,
-  progress?: (text: string) => void,
+  progress?: Progress,
 ): Runs {
   const runs: Run[] = [];
   for (let next = options.seed; runs.length < count; ) {

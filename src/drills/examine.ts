@@ -1,4 +1,5 @@
 import type { Plan } from '../simulator/loading/plan.ts';
+import type { Progress } from '../simulator/progress.ts';
 import { reportProgress } from '../simulator/progress.ts';
 import type { World } from '../simulator/world.ts';
 import type { Drill, Observation } from './drill.ts';
@@ -19,7 +20,7 @@ export interface Found {
 export interface ExamineOptions {
   /** By default, all. */
   readonly rules?: ReadonlySet<Rule>;
-  readonly progress?: (text: string) => void;
+  readonly progress?: Progress;
 }
 
 /** Above this many pods one run is the default, and none is steered. */
@@ -31,7 +32,7 @@ export function keyOfObservation({ rule, subject }: Pick<Observation, 'rule' | '
 }
 
 /** The cluster deployed in each unsteered order, and for a small one once more with ties steered towards piling up. */
-export function deployRuns(plan: Plan, seed: number, runs?: number, progress?: (text: string) => void): Stage[] {
+export function deployRuns(plan: Plan, seed: number, runs?: number, progress?: Progress): Stage[] {
   const deploy = (order: Order): Stage => Stage.deploy(plan, order, progress);
   const first = deploy({ seed });
   const small = first.world.view.count('Pod') <= SMALL_CLUSTER;

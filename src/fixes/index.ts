@@ -3,6 +3,7 @@ import type { Stage } from '../drills/stage.ts';
 import { nameOf } from '../drills/subjects.ts';
 import type { Edit } from '../kube/edits.ts';
 import type { Inputs } from '../kube/inputs.ts';
+import type { Progress } from '../simulator/progress.ts';
 import { Draft } from './draft.ts';
 import { type Fix, type Limits, search, type Weighed } from './search.ts';
 import { Verifier } from './verify.ts';
@@ -28,7 +29,7 @@ export class FixFinder {
   constructor(
     inputs: Inputs,
     { stages, findings }: Evidence,
-    private readonly progress?: (text: string) => void,
+    private readonly progress?: Progress,
   ) {
     this.draft = new Draft(inputs);
     this.verifier = new Verifier(stages, findings);

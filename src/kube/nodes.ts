@@ -5,7 +5,10 @@ export const HOSTNAME_LABEL = 'kubernetes.io/hostname';
 export const ZONE_LABEL = 'topology.kubernetes.io/zone';
 export const REGION_LABEL = 'topology.kubernetes.io/region';
 
-/** How EKS, Karpenter, GKE and AKS mark a node that can be taken away, and our own mark for a NodeGroup's. */
+/** Our own mark for the nodes of a spot NodeGroup. */
+export const SPOT_LABEL = 'stowage.dev/spot';
+
+/** How EKS, Karpenter, GKE, AKS and we mark a node that can be taken away. */
 export const SPOT_LABELS: Readonly<Record<string, string>> = {
   'eks.amazonaws.com/capacityType': 'SPOT',
   'karpenter.sh/capacity-type': 'spot',
@@ -13,7 +16,7 @@ export const SPOT_LABELS: Readonly<Record<string, string>> = {
   'cloud.google.com/gke-preemptible': 'true',
   'kubernetes.azure.com/scalesetpriority': 'spot',
   'node.kubernetes.io/lifecycle': 'spot',
-  'stowage.dev/spot': 'true',
+  [SPOT_LABEL]: 'true',
 };
 
 export function zoneOf({ metadata: { labels } }: Node): string | undefined {

@@ -261,3 +261,9 @@ test.skipIf(!hasPublishedManifests)('every published Deployment takes edits, whi
   for (const { before, after } of changed)
     expect(diffLines(before, after).filter(({ removed }) => removed)).toEqual([]);
 });
+
+test('an object whose generated name counts those before it can be edited', async () => {
+  const nameless = WEB.replace('  name: web\n', '  generateName: web-\n');
+  const after = await edited(`${nameless}---\n${nameless}---\n${nameless}`, set('spec.replicas', 4, 'web-00003'));
+  expect(after).toBe(`${nameless}---\n${nameless}---\n${nameless.replace('replicas: 3', 'replicas: 4')}`);
+});

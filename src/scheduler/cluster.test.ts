@@ -194,3 +194,18 @@ test('device claims, unknown schedulers, unknown plugins and extenders are repor
     { object: 'pod/device', message: expect.stringContaining('DRA') },
   ]);
 });
+
+test("a change of a namespace's labels reaches the very pod that was asked about just before", () => {
+  const namespace = (env: string) => ({
+    apiVersion: 'v1',
+    kind: 'Namespace',
+    metadata: { name: 'default', labels: { env } },
+  });
+  const term = { labelSelector: {}, namespaceSelector: { matchLabels: { env: 'prod' } }, topologyKey: HOST };
+  const affinity = { podAntiAffinity: { requiredDuringSchedulingIgnoredDuringExecution: [term] } };
+  const cluster = Cluster.of([namespace('test'), node('n1'), pod('guard', { nodeName: 'n1', affinity })]);
+  const probe = web('p');
+  expect(cluster.feasibleNodes(probe)).toEqual(['n1']);
+  cluster.put(namespace('prod'));
+  expect(cluster.feasibleNodes(probe)).toEqual([]);
+});

@@ -21,3 +21,10 @@ test.each([
   run((text) => told.push(text));
   expect(told).toContainEqual(expect.stringMatching(/^(deploying|playing): 800 pods/));
 });
+
+test('the line keeps moving while the scheduler works through pods that all exist already', () => {
+  const told: string[] = [];
+  place(inputsOf([...nodes(40), deployment('web', 3000, { cpu: '10m' })]), { progress: (text) => told.push(text) });
+  const whileScheduling = told.filter((text) => /3000 pods.*0s in/.test(text));
+  expect(new Set(whileScheduling).size).toBeGreaterThanOrEqual(3);
+});

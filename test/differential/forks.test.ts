@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { admitPod } from '../../src/control/admission/index.ts';
 import { Cluster } from '../../src/scheduler/cluster.ts';
+import { apart, node as plainNode, pod as plainPod, ZONE } from '../support/builders.ts';
 import { Dice } from './generator/dice.ts';
 import { randomCluster } from './generator/index.ts';
 import { randomNode } from './generator/nodes.ts';
@@ -55,6 +56,11 @@ function expectFastEqualsSlow(cluster: Cluster, pod: any) {
     const top = Math.max(...feasible.map(({ total }) => total));
     expect(decision.best.toSorted()).toEqual(feasible.flatMap(({ name, total }) => (total === top ? name : [])).sort());
   }
+  return decision;
+}
+
+function spreadOver(topologyKey: string, whenUnsatisfiable: string) {
+  return { maxSkew: 1, topologyKey, whenUnsatisfiable, labelSelector: { matchLabels: { app: 'web' } } };
 }
 
 test.for([
@@ -71,6 +77,61 @@ test.for([
       const cluster = dice.pick(...forks);
       dice.list(1, size.burst, () => disturb(dice, new Set(themes) as Themes, cluster, serial++, size.nodeCount));
       expectFastEqualsSlow(cluster, admitted(cluster, dice.pick(...probes)));
+    }
+  }
+});
+
+test.for([
+  { nodeCount: 10, clusters: 22 },
+  { nodeCount: 60, clusters: 11 },
+])(
+  'so it does for each of a run of siblings that are bound in turn, on up to $nodeCount nodes',
+  ({ nodeCount, clusters }) => {
+    for (let index = 0; index < clusters; index++) {
+      const { objects, probes, configuration, themes } = randomCluster(9, index, 3);
+      const dice = new Dice(9, `siblings ${index}`);
+      const cluster = Cluster.of([...FIXTURES, ...objects, ...(configuration ? [configuration] : [])]);
+      let serial = 0;
+      const shake = () => disturb(dice, new Set(themes) as Themes, cluster, serial++, nodeCount);
+      dice.list(nodeCount * 3, nodeCount * 3, shake);
+      for (const probe of probes) {
+        const first = admitted(cluster, probe);
+        for (let i = 0; i < 12; i++) {
+          const sibling = { ...first, metadata: { ...first.metadata, name: `sibling-${serial++}` }, status: undefined };
+          const decision = expectFastEqualsSlow(cluster, sibling);
+          if (decision.fits) cluster.bind(sibling, dice.pick(...decision.best));
+          if (!decision.fits || dice.odds(0.15)) shake();
+        }
+      }
+    }
+  },
+);
+
+test.each<[string, object]>([
+  ['no rule', {}],
+  ['anti-affinity', apart('web')],
+  [
+    'a soft spread over hosts and zones',
+    { topologySpreadConstraints: [HOST, ZONE].map((key) => spreadOver(key, 'ScheduleAnyway')) },
+  ],
+  ['a hard spread over zones', { topologySpreadConstraints: [spreadOver(ZONE, 'DoNotSchedule')] }],
+])('and while siblings with %s fill many nodes that tie', (_, rules) => {
+  for (const type of ['LeastAllocated', 'MostAllocated']) {
+    const pluginConfig = [{ name: 'NodeResourcesFit', args: { scoringStrategy: { type } } }];
+    const packing = {
+      ...object('kubescheduler.config.k8s.io/v1', 'KubeSchedulerConfiguration', { name: 'main' }),
+      profiles: [{ pluginConfig }],
+    };
+    const nodes = Array.from({ length: 24 }, (_, i) =>
+      plainNode(`n${i}`, { cpu: `${1 + (i % 4)}`, zone: 'abc'[i % 3] }),
+    );
+    const cluster = Cluster.of([...nodes, packing]);
+    const dice = new Dice(9, type);
+    const first = admitted(cluster, plainPod('web', { cpu: '900m', ...rules }));
+    for (let i = 0; i < 64; i++) {
+      const sibling = { ...first, metadata: { ...first.metadata, name: `web-${i}` } };
+      const decision = expectFastEqualsSlow(cluster, sibling);
+      if (decision.fits) cluster.bind(sibling, dice.pick(...decision.best));
     }
   }
 });

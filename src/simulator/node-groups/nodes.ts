@@ -1,14 +1,13 @@
 import { memoize } from '../../collections/lists.ts';
 import type { View } from '../../control/view.ts';
 import { STOWAGE_API_VERSION } from '../../kube/kinds.ts';
-import { HOSTNAME_LABEL, ZONE_LABEL } from '../../kube/nodes.ts';
+import { HOSTNAME_LABEL, SPOT_LABEL, ZONE_LABEL } from '../../kube/nodes.ts';
 import { parseDuration } from '../../kube/time.ts';
 import type { Node, NodePool } from '../../kube/types/index.ts';
 import type { World } from '../world.ts';
 import type { NodeGroup } from './schema.ts';
 
 export const GROUP_LABEL = 'stowage.dev/node-group';
-const SPOT_LABEL = 'stowage.dev/spot';
 /** Simulated nodes have these, and real ones do not. */
 export const MADE_UP_LABELS: readonly string[] = [GROUP_LABEL, SPOT_LABEL];
 export const DEFAULT_ALLOCATABLE = { cpu: '8', memory: '32Gi', pods: '110', 'ephemeral-storage': '100Gi' };
