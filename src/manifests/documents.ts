@@ -15,6 +15,8 @@ export interface Entry {
   readonly origin: Origin;
 }
 
+const AT_THE_TOP: Origin['path'] = [];
+
 /** The items of a typed list, such as a PodList, leave their kind out. */
 function asItemOf(list: unknown, item: unknown): unknown {
   if (!isJsonObject(list) || !isJsonObject(item) || item.kind || typeof list.kind !== 'string') return item;
@@ -72,7 +74,7 @@ export class DocumentReader {
         // An item of a YAML List comes with its dash, and so as an array of one.
         const value = Array.isArray(parsed) ? parsed.map((item) => asItemOf(list, item)) : asItemOf(list, parsed);
         this.holdsList ||= list !== undefined || isList(value);
-        openLists(value, [], (item, path) => visit({ value: item, origin: { file: this.file, span, path } }));
+        openLists(value, AT_THE_TOP, (item, path) => visit({ value: item, origin: { file: this.file, span, path } }));
       }
     }
   }

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { apart, budget, deployment, HOST, node, nodes, pod, ZONE } from '../../test/support/builders.ts';
+import { apart, budget, deployment, HOST, node, nodes, patched, pod, ZONE } from '../../test/support/builders.ts';
 import { Cluster } from './cluster.ts';
 import { describeObstacles } from './describe.ts';
 import { schedulingGaps } from './not-modelled.ts';
@@ -208,4 +208,26 @@ test("a change of a namespace's labels reaches the very pod that was asked about
   expect(cluster.feasibleNodes(probe)).toEqual(['n1']);
   cluster.put(namespace('prod'));
   expect(cluster.feasibleNodes(probe)).toEqual([]);
+});
+
+describe('asking about the same pod again', () => {
+  test('sees the nodes that came meanwhile, however many', () => {
+    const [cluster, probe] = [Cluster.of(nodes(1)), pod('p')];
+    expect(cluster.feasibleNodes(probe)).toHaveLength(1);
+    for (const each of nodes(100)) cluster.put(each);
+    expect(cluster.feasibleNodes(probe)).toHaveLength(100);
+  });
+
+  test('sees that its claim has been bound meanwhile', () => {
+    const [storageClass, claim] = storage('disk.example.com');
+    const [cluster, probe] = [Cluster.of([...nodes(3), storageClass, claim]), pod('p', mounting('data'))];
+    expect(cluster.feasibleNodes(probe)).toHaveLength(3);
+    const required = { nodeSelectorTerms: [{ matchExpressions: [{ key: HOST, operator: 'In', values: ['n2'] }] }] };
+    cluster.put(patched(volume('disk', '1Gi'), { spec: { nodeAffinity: { required } } }));
+    const annotations = { 'pv.kubernetes.io/bind-completed': 'yes' };
+    cluster.put(
+      patched(claim, { metadata: { annotations }, spec: { volumeName: 'disk' }, status: { phase: 'Bound' } }),
+    );
+    expect(cluster.feasibleNodes(probe)).toEqual(['n2']);
+  });
 });

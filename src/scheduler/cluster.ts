@@ -97,8 +97,9 @@ export class Cluster {
     const { pods = [] } = this.table.infos[this.table.slotOf(node) ?? -1] ?? {};
     const requested = new Map([['pods', pods.length]]);
     for (const { demand } of pods) {
-      for (const [resource, amount] of demand.requests)
+      demand.requests.forEach((amount, resource) => {
         requested.set(resource, (requested.get(resource) ?? 0) + amount);
+      });
     }
     return requested;
   }

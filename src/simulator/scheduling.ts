@@ -5,7 +5,7 @@ import { zoneOf } from '../kube/nodes.ts';
 import { controllerOf, findCondition, isDeleting, keyOf, withCondition } from '../kube/objects.ts';
 import { isActive, podOf } from '../kube/pods.ts';
 import { formatTimestamp } from '../kube/time.ts';
-import type { Pod } from '../kube/types/index.ts';
+import type { Pod, PodStatus } from '../kube/types/index.ts';
 import type { Cluster } from '../scheduler/cluster.ts';
 import { nextVersion } from './api-server.ts';
 import { disrupt } from './eviction.ts';
@@ -44,11 +44,20 @@ export function breakTie(world: World, pod: Pod, best: readonly string[]): strin
   return pick(choices, seed, keyOf(pod)) as string;
 }
 
+let lastScheduled: PodStatus | undefined;
+
+/** The pods that are bound in one instant share their status. */
+function scheduledAt(startTime: string): PodStatus {
+  if (lastScheduled?.startTime !== startTime) {
+    const conditions = [{ type: 'PodScheduled', status: 'True', lastTransitionTime: startTime }];
+    lastScheduled = { phase: 'Pending', startTime, conditions };
+  }
+  return lastScheduled;
+}
+
 export function placePod(world: World, pod: Pod, best: readonly string[]): void {
-  const startTime = formatTimestamp(world.now);
-  const conditions = [{ type: 'PodScheduled', status: 'True', lastTransitionTime: startTime }];
   const placed = nextVersion(world, pod);
-  placed.status = { phase: 'Pending', startTime, conditions };
+  placed.status = scheduledAt(formatTimestamp(world.now));
   world.bind(placed, breakTie(world, pod, best));
 }
 

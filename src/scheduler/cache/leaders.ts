@@ -1,3 +1,4 @@
+import { memoize } from '../../collections/lists.ts';
 import { ABSENT, type Column } from './columns.ts';
 import type { NodeList } from './node-list.ts';
 import type { CountBySlot } from './pod-counts.ts';
@@ -53,6 +54,8 @@ class Lead {
   }
 }
 
+const leadsOf = memoize((groups: readonly Int32Array[]) => groups.map((members) => new Lead(members)));
+
 /** Each group's best nodes. Between like pods only the node that took the last one changes, which spares most searches. */
 export class Leaders {
   private leads: Lead[] = [];
@@ -70,7 +73,7 @@ export class Leaders {
       !this.canFollow(groups, column, hidden) ||
       !this.leads.some((lead) => lead.follow(column.lastChanged, column.values))
     ) {
-      if (groups !== this.groups) this.leads = groups.map((members) => new Lead(members));
+      this.leads = leadsOf(groups);
       for (const lead of this.leads) lead.search(column.values);
     }
     this.groups = groups;

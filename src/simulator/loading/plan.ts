@@ -1,3 +1,4 @@
+import { groupBy } from '../../collections/lists.ts';
 import { ownerIdentity } from '../../control/indexes.ts';
 import type { Inputs } from '../../kube/inputs.ts';
 import { isKind, kindOf } from '../../kube/kinds.ts';
@@ -64,22 +65,18 @@ export function planOf(inputs: Inputs): Plan {
   const builtIn = builtInNodes === undefined ? undefined : builtInCluster(all, builtInNodes);
 
   const known = new Set(applied.length > 0 ? existing.map(identityOf) : []);
-  const owners = new Set(
-    applied.flatMap((object) => object.metadata.ownerReferences?.map((owner) => ownerIdentity(object, owner)) ?? []),
+  const owners = new Set<string>();
+  for (const object of applied)
+    for (const owner of object.metadata.ownerReferences ?? []) owners.add(ownerIdentity(object, owner));
+  const byTime = groupBy(applied, (object) =>
+    (known.size > 0 && known.has(identityOf(object))) || isAppliedAtStart(object, owners) ? 'at start' : 'before',
   );
-  const atStart = new Set(
-    applied.filter((object) => (known.size > 0 && known.has(identityOf(object))) || isAppliedAtStart(object, owners)),
-  );
-  const before = withNodeGroups([
-    ...(builtIn?.objects ?? []),
-    ...existing,
-    ...applied.filter((object) => !atStart.has(object)),
-  ]);
+  const before = withNodeGroups([...(builtIn?.objects ?? []), ...existing, ...(byTime.get('before') ?? [])]);
   const showsPods =
     inputs.takenAt !== undefined || existing.some((object) => object.kind === 'Pod' && controllerOf(object));
   return {
     before: asExisting(before),
-    atStart: [...atStart],
+    atStart: byTime.get('at start') ?? [],
     later: appliedBySteps(inputs),
     pruned: prunedBy(inputs),
     builtInNodes,
