@@ -1,4 +1,4 @@
-import { countOf, groupBy, sumOf } from '../../collections/lists.ts';
+import { compareText, countOf, groupBy, sumOf } from '../../collections/lists.ts';
 import { type WorkloadName, workloadName } from '../../control/workloads.ts';
 import { kindFromAlias } from '../../kube/kinds.ts';
 import { findCondition, isDeleting, keyFor } from '../../kube/objects.ts';
@@ -71,7 +71,7 @@ function summarise(
     nodes: Object.fromEntries(
       [...groupBy(serving, ({ spec }) => spec.nodeName ?? '')]
         .map(([node, there]) => [node, there.length] as const)
-        .sort(),
+        .sort(([a], [b]) => compareText(a, b)),
     ),
     minReady: fewest,
     downtimeSeconds: downtime / SECOND,
