@@ -1,12 +1,13 @@
 import { InputError } from '../kube/errors.ts';
 import { isKind } from '../kube/kinds.ts';
-import { controllerReference, identityOf, namespaceOf, referenceTo, withMetadata } from '../kube/objects.ts';
+import { controllerReference, identityOf, referenceTo, withMetadata } from '../kube/objects.ts';
 import { claimNameOf, templateOf } from '../kube/pods.ts';
 import type { KubeObject, PersistentVolumeClaim, Pod } from '../kube/types/index.ts';
 import { generationsOf } from '../simulator/controllers/deployment.ts';
 import { podFromTemplate } from '../simulator/controllers/pod-control.ts';
 import { revisionsOf } from '../simulator/controllers/revisions.ts';
 import { statefulPod } from '../simulator/controllers/stateful-set.ts';
+import { deploymentsOf } from '../simulator/knative/revisions.ts';
 import type { World } from '../simulator/world.ts';
 
 interface Replica {
@@ -17,9 +18,7 @@ interface Replica {
 /** The workload whose pods stand for this one's: for a Knative Service, the Deployment of its latest revision. */
 export function podOwner({ view }: World, workload: KubeObject): KubeObject {
   if (!isKind(workload, 'KnativeService')) return workload;
-  const revisions = view
-    .list('Deployment', namespaceOf(workload))
-    .filter(({ metadata }) => metadata.labels?.['serving.knative.dev/service'] === workload.metadata.name);
+  const revisions = deploymentsOf(view, workload);
   return (
     revisions.find(({ metadata }) => metadata.name === `${workload.status?.latestCreatedRevisionName}-deployment`) ??
     revisions.at(-1) ??
