@@ -12,6 +12,7 @@ import type { Scenario, ScenarioSpec, Step } from '../simulator/scenario/schema.
 import { settingsOf } from '../simulator/scenario/settings.ts';
 import { type Operation, takeStep } from '../simulator/scenario/steps.ts';
 import type { World } from '../simulator/world.ts';
+import { type Outcome, Outcomes } from './outcomes.ts';
 
 /** A step whose time the stage sets. */
 export type Action = Omit<Step, 'at'>;
@@ -43,18 +44,19 @@ export interface Trial {
 /** How one run breaks ties. */
 export type Order = Pick<ScenarioSpec, 'seed' | 'ties'>;
 
-function runTrial(
-  before: World,
-  spec: ScenarioSpec,
-  act: (world: World) => Operation[],
-  { limit, pods, observe }: PlayOptions,
-): Trial {
+type Act = (world: World) => Operation[];
+
+function playOut(before: World, spec: ScenarioSpec, act: Act, { limit, pods, observe }: PlayOptions): Outcome {
   const world = before.fork(pods ? settingsOf(spec) : undefined);
   const log = new ServingLog(world);
   observe?.(world);
   const operations = act(world);
-  const settled = world.settle(limit ?? settleLimit(world));
-  const replay = (watch: (world: World) => void): Trial => runTrial(before, spec, act, { limit, pods, observe: watch });
+  return { world, log, operations, settled: world.settle(limit ?? settleLimit(world)) };
+}
+
+function trialOf(before: World, spec: ScenarioSpec, act: Act, options: PlayOptions, outcome?: Outcome): Trial {
+  const { world, log, operations, settled } = outcome ?? playOut(before, spec, act, options);
+  const replay = (observe: (world: World) => void): Trial => trialOf(before, spec, act, { ...options, observe });
   return { before, world, log, operations, settled, spec, replay };
 }
 
@@ -62,6 +64,12 @@ function runTrial(
 export function scenarioOf({ world, spec }: Trial, name: string): Scenario {
   const until = formatDuration(nextTick(world.now - world.start, MINUTE));
   return { apiVersion: STOWAGE_API_VERSION, kind: 'Scenario', metadata: { name }, spec: { ...spec, until } };
+}
+
+function onTheMinute(arrival: Trial): World {
+  const world = arrival.world.fork();
+  world.runUntil(world.start + nextTick(world.now - world.start, MINUTE));
+  return world;
 }
 
 /** A cluster at rest in one run, from which the drills fork. */
@@ -75,6 +83,7 @@ export class Stage {
     readonly world: World,
     /** The identities of the workloads that the drills are to touch; without it, all. */
     readonly focus?: ReadonlySet<string>,
+    private readonly outcomes?: Outcomes,
     private readonly onTrial?: (world: World) => void,
   ) {}
 
@@ -87,19 +96,9 @@ export class Stage {
     };
     const observe = (world: World): void => reportProgress(world, progress, 'deploying');
     progress?.('loading the cluster');
-    const arrival = runTrial(worldAtStart(plan, settingsOf(spec)), spec, apply, { observe });
-    return Stage.following(plan, arrival, changed);
-  }
-
-  private static following(
-    plan: Plan,
-    arrival: Trial,
-    changed: readonly KubeObject[],
-    focus?: ReadonlySet<string>,
-  ): Stage {
-    const world = arrival.world.fork();
-    world.runUntil(world.start + nextTick(world.now - world.start, MINUTE));
-    return new Stage(plan, arrival, changed, world, focus);
+    const arrival = trialOf(worldAtStart(plan, settingsOf(spec)), spec, apply, { observe });
+    const world = onTheMinute(arrival);
+    return new Stage(plan, arrival, changed, world, undefined, new Outcomes(world));
   }
 
   get steered(): boolean {
@@ -107,17 +106,19 @@ export class Stage {
   }
 
   focusedOn(workloads: Iterable<string>): Stage {
-    return new Stage(this.plan, this.arrival, this.changed, this.world, new Set(workloads));
+    return new Stage(this.plan, this.arrival, this.changed, this.world, new Set(workloads), this.outcomes);
   }
 
   /** The same stage, calling `onTrial` with each trial's fork. */
   reporting(onTrial: (world: World) => void): Stage {
-    return new Stage(this.plan, this.arrival, this.changed, this.world, this.focus, onTrial);
+    return new Stage(this.plan, this.arrival, this.changed, this.world, this.focus, this.outcomes, onTrial);
   }
 
   /** The stage that follows when the actions, which change `changed`, are taken on this one. */
   after(actions: readonly Action[], changed: readonly KubeObject[], options: PlayOptions = {}): Stage {
-    return Stage.following(this.plan, this.play(actions, options), changed, this.focus);
+    const arrival = this.play(actions, options);
+    // A search for fixes holds hundreds of these stages, so they keep no outcomes.
+    return new Stage(this.plan, arrival, changed, onTheMinute(arrival), this.focus);
   }
 
   /** Takes the actions at one instant on a fork, and lets it come to rest. */
@@ -140,7 +141,8 @@ export class Stage {
       this.onTrial?.(world);
       options.observe?.(world);
     };
-    return runTrial(this.world, spec, act, { ...options, observe });
+    const playNow = (): Outcome => playOut(this.world, spec, act, { ...options, observe });
+    return trialOf(this.world, spec, act, options, this.outcomes?.of(actions, options, playNow) ?? playNow());
   }
 
   concerns(identity: string): boolean {

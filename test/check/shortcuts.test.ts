@@ -1,7 +1,9 @@
 import fc from 'fast-check';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { check } from '../../src/answers/check.ts';
 import { simulate } from '../../src/answers/simulate.ts';
 import { examine, keyOfObservation } from '../../src/drills/examine.ts';
+import { Outcomes } from '../../src/drills/outcomes.ts';
 import { Stage, scenarioOf } from '../../src/drills/stage.ts';
 import { identityOf } from '../../src/kube/objects.ts';
 import { deploy } from '../../src/simulator/deploy.ts';
@@ -64,6 +66,37 @@ test('drills that are focused on one workload find for it what the full run find
   });
   fc.assert(property, { seed: 7, numRuns: 40 });
   expect(compared).toBeGreaterThan(40);
+});
+
+test('recalling how a drain or a failure ended gives the report that playing each one gives', () => {
+  const recall = Outcomes.prototype.of;
+  const spy = vi.spyOn(Outcomes.prototype, 'of');
+  onTestFinished(() => spy.mockRestore());
+  const played = { all: 0, once: 0 };
+  const counted = (way: keyof typeof played, play: () => any) => () => {
+    played[way]++;
+    return play();
+  };
+  const property = fc.property(cluster, upTo(99), (objects, seed) => {
+    const report = () => JSON.stringify(check(inputsOf(objects), { seed, runs: 1 }));
+    spy.mockImplementation((_actions, _options, play) => counted('all', play)());
+    const unreduced = report();
+    spy.mockImplementation(function (this: Outcomes, actions, options, play) {
+      return recall.call(this, actions, options, counted('once', play));
+    });
+    expect(report()).toBe(unreduced);
+  });
+  fc.assert(property, { seed: 10, numRuns: 8 });
+  expect(played.all - played.once).toBeGreaterThan(50);
+});
+
+test('a failure that took longer than a drill will watch is not recalled for that drill', () => {
+  const stage = Stage.deploy(planOf(inputsOf([node('n0'), node('n1'), deployment('web', 2)])), { seed: 1 });
+  const whole = stage.play([{ fail: 'n0' }]);
+  const took = whole.world.now - stage.world.now;
+  expect(stage.play([{ fail: 'n0' }], { limit: took }).world).toBe(whole.world);
+  expect(stage.play([{ fail: 'n0' }], { limit: 60_000 }).settled).toBe(false);
+  expect(stage.play([{ fail: 'n0' }]).settled).toBe(true);
 });
 
 test("a finding's Scenario, played from scratch, ends with every pod where the drill's fork had it", () => {
