@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto';
 import { chmod, open, realpath, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { InputError } from '../kube/errors.ts';
@@ -8,7 +7,7 @@ async function replace(path: string, content: Uint8Array | Iterable<string>): Pr
   // A pipe or a device, such as /dev/stdout, must not be renamed over.
   if (old && !old.isFile()) return writeFile(path, content);
   const target = old ? await realpath(path) : path;
-  const temporary = join(dirname(target), `.${basename(target)}.${randomUUID()}`);
+  const temporary = join(dirname(target), `.${basename(target)}.${crypto.randomUUID()}`);
   try {
     const file = await open(temporary, 'wx', old?.mode);
     await writeFile(file, content)

@@ -38,6 +38,22 @@ const withSelector = memoizeRuns(
     isEmptySelector(labelSelector) ? [] : all.map((constraint) => Object.assign({ labelSelector }, constraint)),
 );
 
+interface Kin {
+  readonly owned: LabelSelector | undefined;
+  /** The selectors of its Services, and of its ReplicationController. */
+  readonly plain: readonly (Labels | undefined)[];
+}
+
+/** The same kin give the very same selector, which the caches above then know. */
+const selectorOfKin = memoizeRuns(
+  ({ owned, plain }: Kin) => owned ?? plain[0] ?? plain,
+  (a, b) => a.owned === b.owned && isEqual(a.plain, b.plain),
+  ({ owned, plain }): LabelSelector => ({
+    matchLabels: Object.assign({}, ...plain),
+    matchExpressions: requirementsOf(owned),
+  }),
+);
+
 /** Selects the pod's siblings: those of the same Services and the same controller. */
 function siblingSelector({ pod, view }: Cycle): LabelSelector | undefined {
   const controller = findController(view, pod);
@@ -46,8 +62,7 @@ function siblingSelector({ pod, view }: Cycle): LabelSelector | undefined {
   const owned = isSet ? controller.spec.selector : undefined;
   const legacy = controller && isKind(controller, 'ReplicationController') ? controller.spec.selector : undefined;
   if (services.length === 0 && !legacy) return owned;
-  const matchLabels: Labels = Object.assign({}, ...services.map(({ spec }) => spec?.selector), legacy);
-  return { matchLabels, matchExpressions: requirementsOf(owned) };
+  return selectorOfKin({ owned, plain: [...services.map(({ spec }) => spec?.selector), legacy] });
 }
 
 export function usesSystemDefaults({ pod, args }: Cycle): boolean {

@@ -1,10 +1,9 @@
-import { memoize, sumOf } from '../../collections/lists.ts';
-import { nameSuffix } from '../../collections/random.ts';
+import { sumOf } from '../../collections/lists.ts';
 import { DONE, type Outcome, on, onControlled, onPodsOf, wakeAt } from '../../control/reconciler.ts';
 import type { View } from '../../control/view.ts';
 import { findController } from '../../control/workloads.ts';
 import { create, event, update, updateStatus, type Writes, warning } from '../../control/writes.ts';
-import { canonicalJson, isEqual } from '../../kube/json.ts';
+import { isEqual } from '../../kube/json.ts';
 import {
   controllerOf,
   controllerReference,
@@ -16,7 +15,7 @@ import {
 import { isFinished, TEMPLATE_HASH_LABEL } from '../../kube/pods.ts';
 import { selects } from '../../kube/selectors.ts';
 import { formatDuration, formatTimestamp, parseTimestamp, SECOND } from '../../kube/time.ts';
-import type { Condition, Deployment, PodSpec, PodTemplate, ReplicaSet } from '../../kube/types/index.ts';
+import type { Condition, Deployment, PodTemplate, ReplicaSet } from '../../kube/types/index.ts';
 import type { Controller, World } from '../world.ts';
 import {
   availableOf,
@@ -28,6 +27,7 @@ import {
   sizeOf,
 } from './deployment-plan.ts';
 import { adopt } from './pod-control.ts';
+import { templateHash } from './template-hash.ts';
 
 const DESIRED_REPLICAS = 'deployment.kubernetes.io/desired-replicas';
 /** The API's way to say "no deadline". */
@@ -46,13 +46,6 @@ function isSameTemplate(a: PodTemplate, b: PodTemplate): boolean {
     hasLabelsOf(b, a) &&
     isEqual(a.spec, b.spec)
   );
-}
-
-/** A restart changes only the metadata, and the spec is most of the text. */
-const specText = memoize((spec: PodSpec) => canonicalJson(spec));
-
-function templateText({ metadata, spec }: PodTemplate): string {
-  return `{"metadata":${canonicalJson(metadata)},"spec":${specText(spec)}}`;
 }
 
 export function generationsOf(view: View, deployment: Deployment): Generations {
@@ -129,7 +122,7 @@ function* advance({ view, now }: World, deployment: Deployment, generations: Gen
   }
   if (current)
     return yield* resize(deployment, recreates ? [[current, replicas]] : rollingStep(deployment, current, old));
-  const hash = nameSuffix(templateText(template), 10, old.length);
+  const hash = templateHash(template, old.length);
   if (!(yield* create(replicaSetFor(deployment, template, hash))).ok) return false;
   // This starts the clock of the progress deadline, even if no old pod is left to tell a rollout by.
   const started = {

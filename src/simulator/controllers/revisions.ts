@@ -1,11 +1,11 @@
 import { minBy } from '../../collections/lists.ts';
-import { nameSuffix } from '../../collections/random.ts';
-import { canonicalJson, isEqual } from '../../kube/json.ts';
+import { isEqual } from '../../kube/json.ts';
 import { identityOf } from '../../kube/objects.ts';
 import { parseTimestamp } from '../../kube/time.ts';
 import type { DaemonSet, Pod, PodTemplate, StatefulSet } from '../../kube/types/index.ts';
 import { Slot } from '../memory.ts';
 import type { World } from '../world.ts';
+import { templateHash } from './template-hash.ts';
 
 export const REVISION_LABEL = 'controller-revision-hash';
 
@@ -45,7 +45,7 @@ export function revisionsOf(world: World, owner: StatefulSet | DaemonSet): Revis
   const { template } = owner.spec;
   let latest = history.find((revision) => isEqual(revision.template, template));
   if (!latest) {
-    const own = `${owner.kind === 'StatefulSet' ? `${owner.metadata.name}-` : ''}${nameSuffix(canonicalJson(template), 10)}`;
+    const own = `${owner.kind === 'StatefulSet' ? `${owner.metadata.name}-` : ''}${templateHash(template)}`;
     latest = { hash: (history.length === 0 ? inheritedHash(world, owner) : undefined) ?? own, template };
     history = [...history, latest];
     histories.set(id, history);
