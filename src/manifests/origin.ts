@@ -23,7 +23,25 @@ export interface Origin {
   readonly path: Path;
 }
 
-let lastOutlined: { span: Span; text: string; tree: Document } | undefined;
+interface Outlined {
+  readonly text: string;
+  readonly tree: Document;
+}
+
+/** A report comes back to the same few objects. A tree takes many times the memory of its text, so not all are kept. */
+const MOST_BYTES_KEPT = 200_000;
+let kept = { bytes: 0, outlines: new WeakMap<Span, Outlined>() };
+
+function outlined(bytes: Buffer, span: Span): Outlined {
+  const known = kept.outlines.get(span);
+  if (known) return known;
+  if (kept.bytes > MOST_BYTES_KEPT) kept = { bytes: 0, outlines: new WeakMap() };
+  const text = textOf(bytes, span);
+  const made = { text, tree: outline(text) };
+  kept.bytes += span.end - span.start;
+  kept.outlines.set(span, made);
+  return made;
+}
 
 /** The offset of the field, or of the nearest thing around it that is written down. */
 function offsetOf(tree: Document, path: Path): number {
@@ -47,10 +65,6 @@ export function sourceOf({ file, span, path }: Origin, field: Path = []): Source
   const isStart = field.length === 0 && (path.length === 0 || (path.length === 1 && path[0] === 0));
   if (isStart || !file.bytes || span.end - span.start > LIMITS.outlinedBytes)
     return { file: file.name, line: span.line };
-  if (lastOutlined?.span !== span) {
-    const text = textOf(file.bytes, span);
-    lastOutlined = { span, text, tree: outline(text) };
-  }
-  const { text, tree } = lastOutlined;
+  const { text, tree } = outlined(file.bytes, span);
   return { file: file.name, line: span.line + lineBreaksIn(text.slice(0, offsetOf(tree, [...path, ...field]))) };
 }
