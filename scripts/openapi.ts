@@ -1,5 +1,5 @@
 // Reduces an API server's OpenAPI document to the names and types of the fields that Stowage checks:
-//   kubectl get --raw /openapi/v2 | npx tsx scripts/openapi.ts > src/manifests/api.generated.json
+//   kubectl get --raw /openapi/v2 | npx tsx scripts/openapi.ts > src/manifests/validating/api.generated.json
 import { json } from 'node:stream/consumers';
 import { kindInfo, kindOf } from '../src/kube/kinds.ts';
 

@@ -2,7 +2,7 @@
 import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
-import { OWN_SCHEMAS } from '../src/manifests/own-schemas.ts';
+import { OWN_SCHEMAS } from '../src/manifests/validating/own-schemas.ts';
 
 const folder = process.argv[2] ?? 'schemas';
 

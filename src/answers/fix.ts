@@ -3,7 +3,7 @@ import { workloadName } from '../control/workloads.ts';
 import type { Severity } from '../drills/rules.ts';
 import { Draft, editedIdentity } from '../fixes/draft.ts';
 import { type Fix, FixFinder } from '../fixes/index.ts';
-import { authorOf } from '../fixes/symptom.ts';
+import { rootOwnerOf } from '../fixes/symptom.ts';
 import type { Edit } from '../kube/edits.ts';
 import type { Inputs } from '../kube/inputs.ts';
 import { type Basis, versionGaps } from './basis.ts';
@@ -49,12 +49,12 @@ interface Choice {
   siblings: readonly Judged[];
 }
 
-function authorOfFinding({ stage, observation }: Judged): string {
-  return authorOf(stage.world.view, observation.subject);
+function rootOwnerOfFinding({ stage, observation }: Judged): string {
+  return rootOwnerOf(stage.world.view, observation.subject);
 }
 
 function keyOf(finding: Judged): string {
-  return `${finding.observation.rule} ${authorOfFinding(finding)}`;
+  return `${finding.observation.rule} ${rootOwnerOfFinding(finding)}`;
 }
 
 function problemOf({ severity, observation: { rule, subject, headline } }: Judged): Problem {
@@ -71,7 +71,7 @@ function chooseRound(
   const busy = new Set<string>();
   const choices: Choice[] = [];
   const unfixed = open.flatMap((finding) => {
-    const author = authorOfFinding(finding);
+    const author = rootOwnerOfFinding(finding);
     if (busy.has(author)) return [];
     const fixes = finder.fixesFor(finding);
     const [fix, ...alternatives] = fixes;
@@ -83,7 +83,7 @@ function chooseRound(
     const touched = fix.edits.map(editedIdentity);
     if (touched.some((identity) => busy.has(identity))) return [];
     for (const identity of [author, ...touched]) busy.add(identity);
-    const siblings = open.filter((other) => other !== finding && authorOfFinding(other) === author);
+    const siblings = open.filter((other) => other !== finding && rootOwnerOfFinding(other) === author);
     choices.push({ finding, finder, fix, alternatives, siblings });
     return [];
   });
@@ -131,7 +131,7 @@ export function fix(inputs: Inputs, options: FixOptions = {}): FixResult {
     if (choices.length > 0) continue;
     return {
       version: 1,
-      fixed: [...groupBy(chosen, ({ finding }) => authorOfFinding(finding)).values()].flatMap(appliedTogether),
+      fixed: [...groupBy(chosen, ({ finding }) => rootOwnerOfFinding(finding)).values()].flatMap(appliedTogether),
       unfixed,
       edits,
       builtInNodes: investigation.stages[0]?.plan.builtInNodes,

@@ -7,7 +7,7 @@ import type { Decision } from '../scheduler/cluster.ts';
 import { describeObstacles } from '../scheduler/describe.ts';
 import type { World } from '../simulator/world.ts';
 import { withoutUnnamedNodes } from './explain/causes.ts';
-import { reasonsIn } from './explain/testimony.ts';
+import { reasonsIn } from './explain/scheduler-message.ts';
 
 /** Putting a cause into words asks every filter about every node. Rarer shapes keep kube-scheduler's reasons. */
 const MOST_DESCRIBED = 30;

@@ -17,7 +17,9 @@ export interface RefusedPod {
 export function refusedPods(world: World, { applied }: Inputs, scope: Scope = {}): RefusedPod[] {
   const { view } = world;
   const failures = world.memory(CREATE_FAILURES);
-  const given = new Map(failures.size > 0 ? applied.map((object) => [identityOf(object), object]) : []);
+  const given = new Map<string, KubeObject>(
+    failures.size > 0 ? applied.map((object) => [identityOf(object), object]) : [],
+  );
   const refused = failures.keys().flatMap((identity) => {
     const object = view.find(identity) ?? given.get(identity);
     return object ? { object, message: failures.get(identity) ?? '' } : [];

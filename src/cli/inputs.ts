@@ -4,12 +4,12 @@ import type { Inputs } from '../kube/inputs.ts';
 import { identityOf } from '../kube/objects.ts';
 import { parseSelector } from '../kube/selectors.ts';
 import type { LabelSelector } from '../kube/types/index.ts';
-import { Collection } from '../manifests/collection.ts';
 import { LIMITS } from '../manifests/limits.ts';
-import { readInto } from '../manifests/read.ts';
-import { selectApplied } from '../manifests/select.ts';
-import { sizeProblems } from '../manifests/size.ts';
+import { Collection } from '../manifests/reading/collection.ts';
+import { readInto } from '../manifests/reading/read.ts';
+import { selectApplied } from '../manifests/reading/select.ts';
 import { openSnapshot, type Snapshot } from '../manifests/snapshot-format.ts';
+import { sizeProblems } from '../manifests/validating/size.ts';
 import { warn, wholeNumber } from './output.ts';
 import { showProgress } from './progress.ts';
 

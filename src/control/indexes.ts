@@ -1,4 +1,5 @@
 import { joiner } from '../collections/joiner.ts';
+import { type Identity, identityFor } from '../kube/identity.ts';
 import { kindInfo, kindOf } from '../kube/kinds.ts';
 import { type Key, keyFor } from '../kube/objects.ts';
 import { claimNamesOf, daemonNodeOf } from '../kube/pods.ts';
@@ -54,7 +55,7 @@ export function isFiledAlike(before: KubeObject & { spec?: unknown }, after: Kub
 }
 
 const [keyEntry, valueEntry] = [joiner('/'), joiner('=')];
-const [ownerOfKind, ownerInNamespace] = [joiner(':'), joiner('/')];
+const ownerInNamespace = joiner('/');
 
 export function labelEntry(namespace: string | undefined, key: string, value: string): string {
   return valueEntry(keyEntry(namespace ?? '', key), value);
@@ -74,9 +75,9 @@ export function ownerKey(dependent: KubeObject, kind: string, name: string): Key
 export function ownerIdentity(
   dependent: KubeObject,
   owner: Pick<OwnerReference, 'apiVersion' | 'kind' | 'name'>,
-): string {
+): Identity {
   const kind = kindOf(owner);
-  return ownerOfKind(kind, ownerKey(dependent, kind, owner.name));
+  return identityFor(kind, ownerKey(dependent, kind, owner.name));
 }
 
 export function selectorOf(object: Service | PodDisruptionBudget): LabelSelector | undefined {

@@ -3,13 +3,13 @@ import { type Kind, type Kinds, kindOf } from '../kube/kinds.ts';
 import { controllerOf, type Key, keyOf } from '../kube/objects.ts';
 import { selects } from '../kube/selectors.ts';
 import type { KubeObject, LabelSelector, Pod } from '../kube/types/index.ts';
+import { Indexer } from './indexer.ts';
 import { type IndexName, indexesOf, labelEntry, ownerIdentity, selectorOf, wildcardEntry } from './indexes.ts';
-import { Shelf } from './shelf.ts';
 import type { Change, View } from './view.ts';
 
 /** Indexed objects that fork in constant time: the simulator's etcd, and the operator's cache. */
 export class Store implements View {
-  private readonly shelves = new Map<string, Shelf>();
+  private readonly indexers = new Map<string, Indexer>();
 
   static of(objects: Iterable<KubeObject>): Store {
     const store = new Store();
@@ -19,65 +19,65 @@ export class Store implements View {
 
   fork(): Store {
     const fork = new Store();
-    for (const [kind, shelf] of this.shelves) fork.shelves.set(kind, shelf.fork());
+    for (const [kind, indexer] of this.indexers) fork.indexers.set(kind, indexer.fork());
     return fork;
   }
 
   put(object: KubeObject): Change {
     const kind = kindOf(object);
     const key = keyOf(object);
-    let shelf = this.shelves.get(kind);
-    if (!shelf) {
-      shelf = new Shelf(indexesOf(kind));
-      this.shelves.set(kind, shelf);
+    let indexer = this.indexers.get(kind);
+    if (!indexer) {
+      indexer = new Indexer(indexesOf(kind));
+      this.indexers.set(kind, indexer);
     }
-    return { kind, key, before: shelf.put(key, object), after: object };
+    return { kind, key, before: indexer.put(key, object), after: object };
   }
 
   remove(object: KubeObject): Change {
     const kind = kindOf(object);
     const key = keyOf(object);
-    return { kind, key, before: this.shelves.get(kind)?.remove(key), after: undefined };
+    return { kind, key, before: this.indexers.get(kind)?.remove(key), after: undefined };
   }
 
   /** Every object of every kind. */
   all(): KubeObject[] {
-    return [...this.shelves.values()].flatMap((shelf) => shelf.all());
+    return [...this.indexers.values()].flatMap((indexer) => indexer.all());
   }
 
   /** Objects of any kind that name the object with this identity as an owner. */
   dependentsOf(identity: string): KubeObject[] {
     const dependents: KubeObject[][] = [];
-    for (const shelf of this.shelves.values())
-      if (shelf.count('owner', identity) > 0) dependents.push(shelf.lookup('owner', identity));
+    for (const indexer of this.indexers.values())
+      if (indexer.count('owner', identity) > 0) dependents.push(indexer.lookup('owner', identity));
     return dependents.flat();
   }
 
   get<K extends Kind>(kind: K, key: Key): Kinds[K] | undefined {
-    return this.shelves.get(kind)?.get(key) as Kinds[K] | undefined;
+    return this.indexers.get(kind)?.get(key) as Kinds[K] | undefined;
   }
 
   /** The stored object of the same kind, namespace and name. */
   current(object: KubeObject): KubeObject | undefined {
-    return this.shelves.get(kindOf(object))?.get(keyOf(object));
+    return this.indexers.get(kindOf(object))?.get(keyOf(object));
   }
 
   find(identity: string): KubeObject | undefined {
     const colon = identity.indexOf(':');
-    return this.shelves.get(identity.slice(0, colon))?.get(identity.slice(colon + 1));
+    return this.indexers.get(identity.slice(0, colon))?.get(identity.slice(colon + 1));
   }
 
   list<K extends Kind>(kind: K, namespace?: string): Kinds[K][] {
     if (namespace !== undefined) return this.lookup(kind, 'namespace', namespace);
-    return (this.shelves.get(kind)?.all() ?? []) as Kinds[K][];
+    return (this.indexers.get(kind)?.all() ?? []) as Kinds[K][];
   }
 
   count(kind: Kind): number {
-    return this.shelves.get(kind)?.size ?? 0;
+    return this.indexers.get(kind)?.size ?? 0;
   }
 
   lookup<K extends Kind>(kind: K, index: IndexName, value: string): Kinds[K][] {
-    return (this.shelves.get(kind)?.lookup(index, value) ?? []) as Kinds[K][];
+    return (this.indexers.get(kind)?.lookup(index, value) ?? []) as Kinds[K][];
   }
 
   podsOn(node: string): Pod[] {
@@ -99,7 +99,7 @@ export class Store implements View {
 
   selectPods(namespace: string, selector: LabelSelector | undefined): Pod[] {
     if (!selector) return [];
-    const pods = this.shelves.get('Pod');
+    const pods = this.indexers.get('Pod');
     const entries = Object.entries(selector.matchLabels ?? {}).map((label) => labelEntry(namespace, ...label));
     const rarest = minBy(entries, (entry) => pods?.count('label', entry) ?? 0);
     const candidates = rarest === undefined ? this.list('Pod', namespace) : this.lookup('Pod', 'label', rarest);

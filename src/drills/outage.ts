@@ -2,7 +2,7 @@ import { unique } from '../collections/lists.ts';
 import { listed } from '../collections/words.ts';
 import { podsOfWorkload } from '../control/workloads.ts';
 import { formatDuration } from '../kube/time.ts';
-import type { Ousting } from '../simulator/recording/serving-log.ts';
+import type { DisruptionReason } from '../simulator/recording/serving-log.ts';
 import { isServing, servingCount } from '../simulator/serving.ts';
 import { dependentsOf } from './dependencies.ts';
 import type { Observation, SharedCause } from './drill.ts';
@@ -16,7 +16,7 @@ export const SINGLE_REPLICA: SharedCause = {
   explanation: 'Nothing serves from when that pod stops until its replacement is Ready.',
 };
 
-const OUSTINGS: Readonly<Record<Ousting, string>> = {
+const OUSTINGS: Readonly<Record<DisruptionReason, string>> = {
   Preempted: 'Pods of higher priority preempt it',
   TaintManagerEviction: 'A taint that it does not tolerate evicts it',
 };
@@ -63,7 +63,7 @@ export function outagesIn(trial: Trial, kind: OutageKind): Observation[] {
   const headline = `stops serving ${occasion}`;
   // A bystander goes down for another reason than the drill's own victims.
   const why = (subject: string): string => {
-    const ousting = log.oustingOf(subject);
+    const ousting = log.disruptionReasonOf(subject);
     return ousting ? OUSTINGS[ousting] : kind.why(subject);
   };
   const own = down.map(

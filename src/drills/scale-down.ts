@@ -2,8 +2,8 @@ import { groupBy } from '../collections/lists.ts';
 import { identityOf } from '../kube/objects.ts';
 import type { Pod } from '../kube/types/index.ts';
 import { type Candidate, candidateOf, nodeObstacle, spareNodes } from '../simulator/autoscaling/candidates.ts';
+import { ClusterSimulation } from '../simulator/autoscaling/cluster-simulation.ts';
 import { type Blocker, blockerOf, moveOff } from '../simulator/autoscaling/removability.ts';
-import { Trial as Sandbox } from '../simulator/autoscaling/trial.ts';
 import { nodesByGroup } from '../simulator/node-groups/instances.ts';
 import { autoscaledGroups, groupOfNode } from '../simulator/node-groups/nodes.ts';
 import { servingCount } from '../simulator/serving.ts';
@@ -49,7 +49,7 @@ function* blocked(stage: Stage, { group, node, why }: Candidate, blockers: reado
   const lasting = blockers.filter(
     ({ pod, until }) => until === undefined && !/Job$/.test(kindIn(subjectOf(world.view, pod))),
   );
-  if (lasting.length === 0 || moveOff(world, new Sandbox(world), group, node, () => true)) return;
+  if (lasting.length === 0 || moveOff(world, new ClusterSimulation(world), group, node, () => true)) return;
   const trial = stage.play([{ scaleDown: name }]);
   for (const blocker of lasting) {
     const { pod, kind } = blocker;

@@ -11,7 +11,7 @@ const byIdentity = memoize(
 );
 
 /** One object that edits change, or add. */
-export interface Revision {
+export interface RevisedObject {
   readonly identity: string;
   readonly before: KubeObject | undefined;
   readonly after: KubeObject;
@@ -30,7 +30,7 @@ export function editedIdentity(edit: Edit): string {
 
 /** The user's objects as they wrote them, without defaults, and some edits on top. */
 export class Draft {
-  private readonly revised = new Map<string, Revision>();
+  private readonly revised = new Map<string, RevisedObject>();
 
   constructor(
     private readonly base: Inputs,
@@ -54,8 +54,8 @@ export class Draft {
   }
 
   /** Workloads come last, since their pods may need the rest. */
-  revisions(): Revision[] {
-    const rank = ({ after }: Revision): number => (templateOf(after) ? 1 : 0);
+  revisions(): RevisedObject[] {
+    const rank = ({ after }: RevisedObject): number => (templateOf(after) ? 1 : 0);
     return [...this.revised.values()].sort((a, b) => rank(a) - rank(b));
   }
 

@@ -13,7 +13,7 @@ import { hasTwinSpreads } from './pod-rules.ts';
 import { madeUpLabelSteps } from './pools.ts';
 import { type ManualStep, PRICE, type Proposal } from './proposal.ts';
 import { REMEDIES } from './remedies/index.ts';
-import { authorOf, Symptom } from './symptom.ts';
+import { rootOwnerOf, Symptom } from './symptom.ts';
 import type { Failed, Passed, Verifier } from './verify.ts';
 
 export interface Fix {
@@ -126,7 +126,7 @@ function ranked(found: Weighed, combination: Combination, passed: Passed): Ranke
     !needsHands(proposals) && dearestOf(proposals) < (found.severity === 'error' ? PRICE.sacrifice : PRICE.drastic);
   const steps = [...madeUpLabelSteps(draft.edits), ...passed.steps];
   const fix = { title: titleOf(combination), cost, verified: true, writable, steps, edits: draft.edits };
-  const author = authorOf(found.stage.world.view, found.observation.subject);
+  const author = rootOwnerOf(found.stage.world.view, found.observation.subject);
   const leavesManifests =
     !draft.isOnlyInCluster(author) && draft.revisions().some(({ onlyInCluster }) => onlyInCluster);
   return { fix, proposals, score: price + harm, leavesManifests };

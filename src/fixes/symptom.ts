@@ -17,7 +17,7 @@ import { type Draft, editsBetween } from './draft.ts';
 const JOB_NAME_LABEL = 'batch.kubernetes.io/job-name';
 
 /** The identity of the object at the top of a workload's controllers: the one that a person wrote. */
-export function authorOf(view: View, identity: string): string {
+export function rootOwnerOf(view: View, identity: string): string {
   const top = lineageOf(view, identity).at(-1);
   if (!top) return identity;
   // In a real cluster a Revision, which we do not read, stands between a Knative Service and its Deployment.
@@ -30,7 +30,7 @@ export function authorOf(view: View, identity: string): string {
 
 /** The workload that stands for a subject now: a fix to a Knative Service gives it a new Deployment. */
 export function successorOf(view: View, { subject, trial }: Observation): string {
-  const author = view.find(authorOf(trial.world.view, subject));
+  const author = view.find(rootOwnerOf(trial.world.view, subject));
   const newest = author && isKind(author, 'KnativeService') ? deploymentsOf(view, author).at(-1) : undefined;
   return newest ? identityOf(newest) : subject;
 }
@@ -57,7 +57,7 @@ export class Symptom {
     this.view = trial.world.view;
     const view = this.view.find(subject) ? this.view : trial.before.view;
     this.workload = view.find(subject) ?? draft.written(subject);
-    this.author = authorOf(view, subject);
+    this.author = rootOwnerOf(view, subject);
     // Pods of an earlier template may be stuck too, for reasons that an edit has already dealt with.
     const newest = trouble && troublesOf(this.world, subject).findLast(({ kind }) => kind === trouble.kind);
     this.trouble = newest ?? (!trouble?.pod || subjectOf(this.view, trouble.pod) === subject ? trouble : undefined);

@@ -14,7 +14,7 @@ import type { DaemonSet, KubeObject, Pod, StatefulSet } from '../kube/types/inde
 import { revisionsOf } from '../simulator/controllers/revisions.ts';
 import { flagOf, knativeConfig, unflaggedFields } from '../simulator/knative/config.ts';
 import type { Observer, World } from '../simulator/world.ts';
-import type { Revision } from './draft.ts';
+import type { RevisedObject } from './draft.ts';
 import type { ManualStep } from './proposal.ts';
 
 /** The way from the unfixed workloads as they run to the fixed ones. */
@@ -38,13 +38,13 @@ const IMMUTABLE: Readonly<Record<string, readonly string[]>> = {
   PersistentVolumeClaim: ['spec'],
 };
 
-function immutableField({ before, after }: Revision): string | undefined {
+function immutableField({ before, after }: RevisedObject): string | undefined {
   return IMMUTABLE[after.kind]?.find(
     (field) => before && !isEqual(valueAt(before, field.split('.')), valueAt(after, field.split('.'))),
   );
 }
 
-export function changesPods({ before, after }: Revision): boolean {
+export function changesPods({ before, after }: RevisedObject): boolean {
   return before !== undefined && !isEqual(templateOf(before), templateOf(after));
 }
 
@@ -61,7 +61,7 @@ export function applying(object: KubeObject): Action {
   return { apply: { ...object, metadata: { ...object.metadata } } };
 }
 
-function actionFor(revision: Revision): Action {
+function actionFor(revision: RevisedObject): Action {
   const { before, after, onlyInCluster } = revision;
   if (!before || !onlyInCluster || immutableField(revision)) return applying(after);
   const { target, namespace } = targetOf(after);
@@ -86,7 +86,7 @@ function unboundClaimsOf({ view }: World, identity: string): KubeObject[] {
 }
 
 /** Without Knative's ConfigMap in the input, its feature flags can be neither read nor edited. */
-function knativeFlagsFor({ view }: World, { before, after }: Revision): string[] {
+function knativeFlagsFor({ view }: World, { before, after }: RevisedObject): string[] {
   if (
     !before ||
     !isKind(before, 'KnativeService') ||
@@ -208,7 +208,11 @@ function replaceOutdatedPods(journey: Journey, identity: string): void {
 }
 
 /** Applies the revisions over the workloads as they run in `start`, doing by hand what Kubernetes will not do. */
-export function transition(start: Stage, revisions: readonly Revision[], manual: readonly ManualStep[]): Transition {
+export function transition(
+  start: Stage,
+  revisions: readonly RevisedObject[],
+  manual: readonly ManualStep[],
+): Transition {
   const needsOperator = revisions.some(({ after }) => after.kind === 'PlacementPolicy' || after.kind === 'Headroom');
   const journey = new Journey(
     needsOperator && !start.world.wiring.webhook ? withOperator(start) : start,

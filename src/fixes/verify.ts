@@ -12,7 +12,7 @@ import type { Edit } from '../kube/edits.ts';
 import { planOf } from '../simulator/loading/plan.ts';
 import type { Draft } from './draft.ts';
 import type { ManualStep } from './proposal.ts';
-import { authorOf, successorOf } from './symptom.ts';
+import { rootOwnerOf, successorOf } from './symptom.ts';
 import { changesPods, type Transition, transition } from './transition.ts';
 
 /** The rules that can be errors, and so can refute a fix for something else. */
@@ -86,7 +86,7 @@ function changesFirstDeploy({ drill }: Found, { draft, manual }: Candidate): boo
 /** The same for a workload before and after a fix, even if Knative gives it a new Deployment. */
 function lastingKey({ rule, subject, trial }: Observation): string {
   const { view } = trial.world.view.find(subject) ? trial.world : trial.before;
-  return keyOfObservation({ rule, subject: authorOf(view, subject) });
+  return keyOfObservation({ rule, subject: rootOwnerOf(view, subject) });
 }
 
 /** The edited objects, and the workloads that an edited budget or autoscaler bears on. The rest concerns the subject alone. */
@@ -205,7 +205,7 @@ export class Verifier {
           trial === stage.arrival && trial.spec.steps?.at(-1)?.delete && deleted.includes(observation.subject);
         if (observation.rule === 'rollout-outage' && isByHand) continue;
         const neverSettles =
-          trouble && trial === stage.arrival && replaced.includes(authorOf(view, observation.subject));
+          trouble && trial === stage.arrival && replaced.includes(rootOwnerOf(view, observation.subject));
         const isNewError = (): boolean => severity === 'error' && this.severityBefore(observation) !== 'error';
         if (neverSettles || lastingKey(observation) === target || isNewError()) return { fault: observation, warnings };
         if (withWarnings && observation.subject === subject && !this.severityBefore(observation))

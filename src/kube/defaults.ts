@@ -1,6 +1,6 @@
 import { isJsonObject, type JsonObject, valueAt } from './json.ts';
 import { kindOf } from './kinds.ts';
-import { fill, inTurn, type Rule, within } from './rewrite.ts';
+import { fill, inTurn, type Rewrite, within } from './rewrite.ts';
 import { claimDefaults, podLifeDefaults, templateDefaults } from './template-defaults.ts';
 import type { KubeObject } from './types/index.ts';
 
@@ -8,16 +8,16 @@ const MAX_INT32 = 2 ** 31 - 1;
 
 const template = within({ template: templateDefaults });
 
-function spec(...rules: readonly Rule[]): Rule {
+function spec(...rules: readonly Rewrite[]): Rewrite {
   return within({ spec: inTurn(...rules) });
 }
 
-function rollingByDefault(parameters: JsonObject): Rule {
+function rollingByDefault(parameters: JsonObject): Rewrite {
   const rolling = inTurn(fill({ rollingUpdate: {} }), within({ rollingUpdate: fill(parameters) }));
   return inTurn(fill({ type: 'RollingUpdate' }), (value) => (value.type === 'RollingUpdate' ? rolling(value) : value));
 }
 
-const labelsOfTemplate: Rule = (object) =>
+const labelsOfTemplate: Rewrite = (object) =>
   within({ metadata: fill({ labels: valueAt(object, ['spec', 'template', 'metadata', 'labels']) }) })(object);
 
 const statefulSetStrategy = inTurn(
@@ -59,7 +59,7 @@ const autoscalerV2 = spec(
 );
 
 /** Gives the resource list in `field` the entries of the one in `source` that it lacks. */
-function inherit(field: string, source: string): Rule {
+function inherit(field: string, source: string): Rewrite {
   return (item) => {
     const inherited = item[source];
     if (item.type !== 'Container' || !isJsonObject(inherited)) return item;
@@ -67,7 +67,7 @@ function inherit(field: string, source: string): Rule {
   };
 }
 
-const RULES: Readonly<Record<string, Rule>> = {
+const RULES: Readonly<Record<string, Rewrite>> = {
   // A cluster may hold 150,000 pods, and nothing compares two of them field by field.
   Pod: spec(podLifeDefaults),
   Deployment: spec(

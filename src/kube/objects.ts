@@ -1,3 +1,4 @@
+import { type Identity, identityFor } from './identity.ts';
 import { withFields } from './json.ts';
 import { kindOf } from './kinds.ts';
 import { PodMetadata } from './pod-metadata.ts';
@@ -23,9 +24,8 @@ export function keyOf({ metadata }: KubeObject): Key {
   return metadata instanceof PodMetadata ? metadata.key(keyFor) : keyFor(metadata.namespace, metadata.name);
 }
 
-/** Tells an object from every other one, of any kind. */
-export function identityOf(object: KubeObject): string {
-  return `${kindOf(object)}:${keyOf(object)}`;
+export function identityOf(object: KubeObject): Identity {
+  return identityFor(kindOf(object), keyOf(object));
 }
 
 /** `deployment/web`, as kubectl takes it. */

@@ -2,7 +2,7 @@ import { minBy } from '../collections/lists.ts';
 import { isJsonObject, type JsonObject, type Path, valueAt, withValueAt } from './json.ts';
 import { kindOf } from './kinds.ts';
 import { templateOf, templatePath } from './pods.ts';
-import { mapFields, type Rule } from './rewrite.ts';
+import { mapFields, type Rewrite } from './rewrite.ts';
 import type { KubeObject, ManagedFieldsEntry } from './types/index.ts';
 
 const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
@@ -72,8 +72,8 @@ function lastApplied({ metadata }: KubeObject): KubeObject | undefined {
   }
 }
 
-function without(unwanted: string): Rule {
-  const rule: Rule = mapFields((child, key) =>
+function without(unwanted: string): Rewrite {
+  const rule: Rewrite = mapFields((child, key) =>
     key === unwanted ? undefined : isJsonObject(child) ? rule(child) : child,
   );
   return rule;

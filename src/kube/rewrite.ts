@@ -1,14 +1,14 @@
 import { isJsonObject, type JsonObject, withFields } from './json.ts';
 
 /** Rewrites a JSON object, and returns the very same one when there is nothing to change. */
-export type Rule = (value: JsonObject) => JsonObject;
+export type Rewrite = (value: JsonObject) => JsonObject;
 
-export function inTurn(...rules: readonly Rule[]): Rule {
+export function inTurn(...rules: readonly Rewrite[]): Rewrite {
   return (value) => rules.reduce((result, rule) => rule(result), value);
 }
 
 /** Sets the fields that are absent. */
-export function fill(defaults: JsonObject | ((value: JsonObject) => JsonObject)): Rule {
+export function fill(defaults: JsonObject | ((value: JsonObject) => JsonObject)): Rewrite {
   return (value) => {
     const wanted = typeof defaults === 'function' ? defaults(value) : defaults;
     let result = value;
@@ -28,7 +28,7 @@ export function mapItems<T>(items: T[], change: (item: T) => T): T[] {
 }
 
 /** Changes each field; one that becomes undefined is left out. */
-export function mapFields(change: (value: unknown, field: string) => unknown): Rule {
+export function mapFields(change: (value: unknown, field: string) => unknown): Rewrite {
   return (object) => {
     const entries = Object.entries(object).map(([field, value]) => [field, change(value, field)] as const);
     if (entries.every(([field, value]) => value === object[field])) return object;
@@ -37,7 +37,7 @@ export function mapFields(change: (value: unknown, field: string) => unknown): R
 }
 
 /** Applies each rule to the object in its field, or to every object of the list there. */
-export function within(rules: Readonly<Record<string, Rule>>): Rule {
+export function within(rules: Readonly<Record<string, Rewrite>>): Rewrite {
   const entries = Object.entries(rules);
   return (value) => {
     let result = value;

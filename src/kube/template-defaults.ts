@@ -1,7 +1,7 @@
 import { memoize } from '../collections/lists.ts';
 import { isEqual, isJsonObject, type JsonObject } from './json.ts';
 import { isQuantity, milliValue, wholeValue } from './quantity.ts';
-import { fill, inTurn, mapFields, mapItems, type Rule, within } from './rewrite.ts';
+import { fill, inTurn, mapFields, mapItems, type Rewrite, within } from './rewrite.ts';
 
 const BINARY_SUFFIXES = ['', 'Ki', 'Mi', 'Gi', 'Ti', 'Pi', 'Ei'];
 const DECIMAL_SUFFIXES = ['', 'k', 'M', 'G', 'T', 'P', 'E'];
@@ -43,7 +43,7 @@ function storedField(value: unknown, field: string): unknown {
 }
 
 /** What is left after a trip through the API server's Go types: no empty values, and canonical quantities. */
-const asStored: Rule = mapFields(storedField);
+const asStored: Rewrite = mapFields(storedField);
 
 function pullPolicy(image: unknown): string {
   const [name = '', digest] = String(image ?? '').split('@');
@@ -73,7 +73,7 @@ const container = inTurn(
   }),
 );
 
-export const claimDefaults: Rule = within({ spec: fill({ volumeMode: 'Filesystem' }) });
+export const claimDefaults: Rewrite = within({ spec: fill({ volumeMode: 'Filesystem' }) });
 
 const volume = inTurn(
   fill((fields) => (Object.keys(fields).length === 1 ? { emptyDir: {} } : {})),
@@ -107,7 +107,7 @@ function withServiceAccount(spec: JsonObject): JsonObject {
 }
 
 /** The defaults that a pod's scheduling and life depend on. */
-export const podLifeDefaults: Rule = fill({
+export const podLifeDefaults: Rewrite = fill({
   restartPolicy: 'Always',
   schedulerName: 'default-scheduler',
   terminationGracePeriodSeconds: 30,
@@ -127,7 +127,7 @@ const storedSpec = memoize((spec: JsonObject): JsonObject => {
 });
 
 /** A pod template as the API server would return it. A restart changes only its metadata, so the spec is kept apart. */
-export const templateDefaults: Rule = memoize(
+export const templateDefaults: Rewrite = memoize(
   mapFields((value, field) =>
     field === 'spec' && isJsonObject(value) ? storedSpec(value) : storedField(value, field),
   ),

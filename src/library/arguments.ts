@@ -5,7 +5,7 @@ import { InputError } from '../kube/errors.ts';
 import type { Inputs } from '../kube/inputs.ts';
 import { isJsonObject } from '../kube/json.ts';
 import { LIMITS } from '../manifests/limits.ts';
-import { prepareObjects } from '../manifests/objects.ts';
+import { prepareObjects } from '../manifests/reading/objects.ts';
 import { openSnapshot } from '../manifests/snapshot-format.ts';
 import type { CheckOptions, Options, SimulateOptions } from './types.ts';
 

@@ -55,7 +55,7 @@ export class Cache {
     return {
       view: this.view,
       operatorNamespace: this.operatorNamespace,
-      trial: () => this.cluster.fork(),
+      forkCluster: () => this.cluster.fork(),
       get now(): number {
         return Date.now();
       },

@@ -8,5 +8,5 @@ export interface Scope extends Context {
 
 export interface PolicyContext extends Scope {
   /** A fork of the cluster, free to change. */
-  trial(): Cluster;
+  forkCluster(): Cluster;
 }

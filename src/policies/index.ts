@@ -66,7 +66,7 @@ export function excludedNamespaces(scope: Scope): string[] {
   );
 }
 
-/** What the policies read, besides what the scheduler behind `trial()` does. */
+/** What the policies read, besides what the scheduler behind `forkCluster()` does. */
 export const POLICY_READS: readonly Kind[] = [
   'PlacementPolicy',
   'Headroom',

@@ -3,14 +3,18 @@ import { isQuantity } from '../kube/quantity.ts';
 import { parseDuration } from '../kube/time.ts';
 
 /** One check in two languages: CEL for the API server, and a function for files. */
-interface Rule<T> {
+interface Validation<T> {
   readonly rule: string;
   readonly message: string;
   holds(value: T): boolean;
 }
 
 /** The CEL ends up under `x-kubernetes-validations` in the JSON Schema. */
-export function ruled<S extends z.ZodType>(schema: S, rules: readonly Rule<z.output<S>>[], facts: object = {}): S {
+export function ruled<S extends z.ZodType>(
+  schema: S,
+  rules: readonly Validation<z.output<S>>[],
+  facts: object = {},
+): S {
   const refined = rules.reduce((result: S, { holds, message }) => result.refine(holds, message), schema);
   return refined.meta({ ...facts, 'x-kubernetes-validations': rules.map(({ rule, message }) => ({ rule, message })) });
 }
@@ -35,7 +39,7 @@ export const labelText = z
 
 export function keyedBy<V extends z.ZodType>(value: V, fewest = 0): z.ZodRecord<z.ZodString, V> {
   const record = z.record(z.string(), value).refine((map) => Object.keys(map).length >= fewest, 'must not be empty');
-  const keys: Rule<object> = {
+  const keys: Validation<object> = {
     rule: `self.all(key, key.matches('^(${SUBDOMAIN}/)?${WORD}$'))`,
     message: 'every key must be a valid label key',
     holds: (map) => Object.keys(map).every((key) => LABEL_KEY.test(key)),

@@ -24,15 +24,15 @@ export function successorOf(pod: Pod, scope: Scope): Pod {
   return admitted.ok ? admitted.object : fresh;
 }
 
-/** Binds the pod in the trial, or says why it can run nowhere. Another scheduler's pod gets the benefit of the doubt. */
-export function tryToRun(pod: Pod, trial: Cluster): string | undefined {
+/** Binds the pod in the given cluster, or says why it can run nowhere. Another scheduler's pod gets the benefit of the doubt. */
+export function tryToRun(pod: Pod, cluster: Cluster): string | undefined {
   if (pod.spec.nodeName) return `its template names the node ${pod.spec.nodeName}`;
-  const refused = validatePod(pod, trial.view);
+  const refused = validatePod(pod, cluster.view);
   if (refused) return refused.message;
-  if (!trial.handles(pod)) return undefined;
-  const decision = trial.decide(pod);
+  if (!cluster.handles(pod)) return undefined;
+  const decision = cluster.decide(pod);
   if (!decision.fits) return decision.preemption ? undefined : decision.message;
   const [node] = decision.best;
-  if (node) trial.bind(pod, node);
+  if (node) cluster.bind(pod, node);
   return undefined;
 }

@@ -1,7 +1,7 @@
 import type { Cause } from '../answers/explain/causes.ts';
 import type { Diagnosis } from '../answers/explain/diagnosis.ts';
 import type { Request } from '../answers/explain/requests.ts';
-import type { Testimony } from '../answers/explain/testimony.ts';
+import type { SchedulerMessage } from '../answers/explain/scheduler-message.ts';
 import type { PendingGroup } from '../answers/pending.ts';
 import type { RefusedPod } from '../answers/refusals.ts';
 import { unique } from '../collections/lists.ts';
@@ -99,7 +99,11 @@ function quoted(label: string, text: string, { width, paint }: Terminal): string
 }
 
 /** Our message, and on a real cluster the scheduler's own and the autoscalers' Events beside it. */
-export function testimonyLines(ours: string | null, cluster: Testimony | undefined, terminal: Terminal): string[] {
+export function testimonyLines(
+  ours: string | null,
+  cluster: SchedulerMessage | undefined,
+  terminal: Terminal,
+): string[] {
   const theirs = cluster?.message ?? null;
   const isSame = ours !== null && ours === theirs;
   return [

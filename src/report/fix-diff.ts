@@ -5,8 +5,8 @@ import type { Edit } from '../kube/edits.ts';
 import type { Inputs } from '../kube/inputs.ts';
 import { referenceTo } from '../kube/objects.ts';
 import type { KubeObject } from '../kube/types/index.ts';
-import type { Collection } from '../manifests/collection.ts';
-import { editFiles } from '../manifests/edit.ts';
+import type { Collection } from '../manifests/reading/collection.ts';
+import { editFiles } from '../manifests/writing/edit.ts';
 
 /** Enough to show where a field goes. */
 const CONTEXT_LINES = 2;

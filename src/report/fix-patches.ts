@@ -1,6 +1,6 @@
 import { dump } from 'js-yaml';
 import { createPatch, type Operation } from 'rfc6902';
-import { Draft, type Revision } from '../fixes/draft.ts';
+import { Draft, type RevisedObject } from '../fixes/draft.ts';
 import type { Edit } from '../kube/edits.ts';
 import type { Inputs } from '../kube/inputs.ts';
 import { groupOf } from '../kube/kinds.ts';
@@ -54,7 +54,7 @@ function kustomizeItem(object: KubeObject, patch: readonly Operation[], { applie
   return dump([{ target, patch: dump(patch, { lineWidth: -1 }) }], { skipInvalid: true, lineWidth: -1 });
 }
 
-function patchOf({ before, after, onlyInCluster }: Revision, inputs: Inputs, cluster: ClusterChoice): ObjectPatch {
+function patchOf({ before, after, onlyInCluster }: RevisedObject, inputs: Inputs, cluster: ClusterChoice): ObjectPatch {
   const [object, { namespace }] = [referenceTo(after), after.metadata];
   if (!before) {
     const command = `${kubectl(cluster, 'apply', '-f', '-')} <<'EOF'\n${objectText(after)}EOF`;

@@ -3,7 +3,7 @@ import type { Cure, FixResult, Problem } from '../answers/fix.ts';
 import { countOf } from '../collections/lists.ts';
 import { counted, listed } from '../collections/words.ts';
 import type { Fix } from '../fixes/index.ts';
-import type { ChangedFile } from '../manifests/edit.ts';
+import type { ChangedFile } from '../manifests/writing/edit.ts';
 import { basisLines, sections, styled } from './basis.ts';
 import type { ObjectPatch } from './fix-patches.ts';
 import { printable, type Style, type Terminal, wrap } from './terminal.ts';

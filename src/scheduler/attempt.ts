@@ -9,22 +9,22 @@ import {
   type Cycle,
   type Filter,
   type Obstacle,
+  type PodOverlay,
   type Reading,
   type Scorer,
   type Status,
-  type Trial,
 } from './framework.ts';
 import type { NamedFilter, Preparation, WeightedScorer } from './preparation.ts';
 import type { Profile } from './profiles.ts';
 
-export interface Refusal {
+export interface Rejection {
   readonly plugin: string;
   readonly status: Status;
 }
 
 export function narrow(filter: Filter, nodes: NodeList): void {
   if (filter.narrow) filter.narrow(nodes);
-  else nodes.keep((slot) => !filter.refuses(slot, AS_IT_IS));
+  else nodes.keep((slot) => !filter.filter(slot, AS_IT_IS));
 }
 
 function isUncachedFilter({ nodeKey, loadKey }: Filter): boolean {
@@ -41,9 +41,9 @@ function joined(keys: readonly (string | undefined)[]): string {
   return text;
 }
 
-function firstRefusal(filters: readonly NamedFilter[], slot: number, trial: Trial): Refusal | undefined {
+function firstRefusal(filters: readonly NamedFilter[], slot: number, overlay: PodOverlay): Rejection | undefined {
   for (const { plugin, filter } of filters) {
-    const status = filter.refuses(slot, trial);
+    const status = filter.filter(slot, overlay);
     if (status) return { plugin, status };
   }
   return undefined;
@@ -110,14 +110,14 @@ export class Attempt {
   }
 
   /** The states in which a node must pass: with the pods nominated to it, and without, since they may never come. */
-  trialsOf(slot: number, removed: readonly PodInfo[] = AS_IT_IS.removed): Trial[] {
+  overlaysOf(slot: number, removed: readonly PodInfo[] = AS_IT_IS.removed): PodOverlay[] {
     const added = this.nominated?.get(slot);
     const plain = removed.length > 0 ? { added: [], removed } : AS_IT_IS;
     return added ? [{ added, removed }, plain] : [plain];
   }
 
   /** The refusal of a node that is not on the shortlist. */
-  exclusion(slot: number): Refusal | undefined {
+  exclusion(slot: number): Rejection | undefined {
     if (!this.shortlist || this.shortlist.filter.nodeNames?.has(this.cycle.snapshot.names[slot] ?? ''))
       return undefined;
     const { plugin } = this.shortlist;
@@ -125,9 +125,9 @@ export class Attempt {
   }
 
   /** The first filter that refuses the node once these pods are gone from it. */
-  refusal(slot: number, removed?: readonly PodInfo[]): Refusal | undefined {
-    for (const trial of this.trialsOf(slot, removed)) {
-      const refusal = firstRefusal(this.filters, slot, trial);
+  refusal(slot: number, removed?: readonly PodInfo[]): Rejection | undefined {
+    for (const overlay of this.overlaysOf(slot, removed)) {
+      const refusal = firstRefusal(this.filters, slot, overlay);
       if (refusal) return refusal;
     }
     return undefined;

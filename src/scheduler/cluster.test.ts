@@ -141,7 +141,7 @@ describe('queueing hints', () => {
     ({ guard, waiting, requeued }) => {
       const cluster = Cluster.of([node('n1'), guard]);
       expect(cluster.decide(waiting)).toMatchObject({ refusedBy: ['InterPodAffinity'] });
-      expect(cluster.mayHelp(waiting, ['InterPodAffinity'], cluster.remove(guard))).toBe(requeued);
+      expect(cluster.queueingHint(waiting, ['InterPodAffinity'], cluster.remove(guard))).toBe(requeued);
       expect(cluster.decide(waiting).fits).toBe(true);
     },
   );
@@ -150,16 +150,16 @@ describe('queueing hints', () => {
     const taints = [{ key: 'gpu', effect: 'NoSchedule' }];
     const cluster = Cluster.of([node('n1', { taints })]);
     const change = cluster.put(node('n1', { taints: [...taints, { key: 'old', effect: 'PreferNoSchedule' }] }));
-    expect(cluster.mayHelp(pod('p'), ['NodeResourcesFit'], change)).toBe(true);
-    expect(cluster.mayHelp(pod('p'), ['TaintToleration'], change)).toBe(false);
-    expect(cluster.mayHelp(pod('p'), ['TaintToleration'], cluster.put(node('n1')))).toBe(true);
+    expect(cluster.queueingHint(pod('p'), ['NodeResourcesFit'], change)).toBe(true);
+    expect(cluster.queueingHint(pod('p'), ['TaintToleration'], change)).toBe(false);
+    expect(cluster.queueingHint(pod('p'), ['TaintToleration'], cluster.put(node('n1')))).toBe(true);
   });
 
   test('a pod that finishes frees its room, and one that turns Ready does not', () => {
     const old = pod('old', { cpu: '4', nodeName: 'n1' });
     const cluster = Cluster.of([node('n1'), old]);
     const helps = (phase: string) =>
-      cluster.mayHelp(pod('p'), ['NodeResourcesFit'], cluster.put({ ...old, status: { phase } }));
+      cluster.queueingHint(pod('p'), ['NodeResourcesFit'], cluster.put({ ...old, status: { phase } }));
     expect([helps('Running'), helps('Succeeded')]).toEqual([false, true]);
   });
 });

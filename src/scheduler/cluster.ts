@@ -22,7 +22,7 @@ export type { Decision } from './decide.ts';
 export type { Obstacle } from './framework.ts';
 export type { NodeVerdict, Verdict } from './verdict.ts';
 
-const HINTS = new Map(PLUGINS.map(({ name, mayHelp }) => [name, mayHelp]));
+const HINTS = new Map(PLUGINS.map(({ name, queueingHint }) => [name, queueingHint]));
 
 export interface ClusterOptions {
   /** Where preemption learns what a disruption budget allows: its status, or (the default) the pods as they are. */
@@ -119,7 +119,7 @@ export class Cluster {
   }
 
   /** kube-scheduler's queueing hints: whether this change requeues a pod that these plugins refused. */
-  mayHelp(pod: Pod, refusedBy: readonly string[], change: Change): boolean {
+  queueingHint(pod: Pod, refusedBy: readonly string[], change: Change): boolean {
     const event = eventFor(pod, change);
     if (!event) return false;
     if (refusedBy.length === 0) return event.node?.after !== undefined;

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { randomConfiguration } from '../../test/differential/generator/configuration.ts';
 import { Dice } from '../../test/differential/generator/dice.ts';
-import { prepareObjects } from '../manifests/objects.ts';
+import { prepareObjects } from '../manifests/reading/objects.ts';
 
 const header = { apiVersion: 'kubescheduler.config.k8s.io/v1', kind: 'KubeSchedulerConfiguration' };
 const fit = (scoringStrategy: object) => [{ pluginConfig: [{ name: 'NodeResourcesFit', args: { scoringStrategy } }] }];

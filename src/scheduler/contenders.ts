@@ -2,7 +2,7 @@ import { HOSTNAME_LABEL } from '../kube/nodes.ts';
 import { ABSENT, type Column } from './cache/columns.ts';
 import type { NodeList } from './cache/node-list.ts';
 import type { CountBySlot } from './cache/pod-counts.ts';
-import type { Snapshot } from './cache/snapshot.ts';
+import type { NodeSnapshot } from './cache/snapshot.ts';
 import type { Topology } from './cache/topology.ts';
 import type { Reading } from './framework.ts';
 
@@ -17,7 +17,7 @@ const MOST_GROUPS = 32;
  *
  * Returns undefined where nodes do not fall into a few such groups.
  */
-export function contenders(snapshot: Snapshot, column: Column, readings: readonly Reading[]): NodeList | undefined {
+export function contenders(snapshot: NodeSnapshot, column: Column, readings: readonly Reading[]): NodeList | undefined {
   let zones: Topology | undefined;
   for (const { topology } of readings) {
     if (topology.isOnePerNode(snapshot.nodeCount)) continue;

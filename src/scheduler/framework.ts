@@ -4,7 +4,7 @@ import type { NodeList } from './cache/node-list.ts';
 import type { NodeTable } from './cache/node-table.ts';
 import type { CountBySlot } from './cache/pod-counts.ts';
 import type { PodInfo } from './cache/pod-info.ts';
-import type { Snapshot } from './cache/snapshot.ts';
+import type { NodeSnapshot } from './cache/snapshot.ts';
 import type { Topology } from './cache/topology.ts';
 import type { PluginArgs } from './configuration.ts';
 
@@ -14,19 +14,19 @@ export interface Cycle {
   readonly info: PodInfo;
   readonly view: View;
   readonly table: NodeTable;
-  readonly snapshot: Snapshot;
+  readonly snapshot: NodeSnapshot;
   readonly args: PluginArgs;
   /** Whether what a disruption budget allows is read from its status or worked out from the pods. */
   readonly budgets: 'status' | 'derived';
 }
 
 /** One node as it would be with its nominated pods, or without some victims. */
-export interface Trial {
+export interface PodOverlay {
   readonly added: readonly PodInfo[];
   readonly removed: readonly PodInfo[];
 }
 
-export const AS_IT_IS: Trial = { added: [], removed: [] };
+export const AS_IT_IS: PodOverlay = { added: [], removed: [] };
 
 export interface Status {
   /** In kube-scheduler's words. */
@@ -76,13 +76,13 @@ export interface Filter {
   readonly nodeNames?: ReadonlySet<string> | undefined;
   /** Set if it refuses with no other status. */
   readonly onlyStatus?: Status | undefined;
-  refuses(slot: number, trial: Trial): Status | undefined;
-  /** Drops the nodes that `refuses` would refuse as they are, only faster. */
+  filter(slot: number, overlay: PodOverlay): Status | undefined;
+  /** Drops the nodes that `filter` would refuse as they are, only faster. */
   narrow?(nodes: NodeList): void;
-  /** Adds the statuses of these refused nodes to the tally, faster than asking `refuses` about each. */
+  /** Adds the statuses of these refused nodes to the tally, faster than asking `filter` about each. */
   tally?(refused: NodeList, tally: Map<Status, number>): void;
-  /** For people, about a node that `refuses` refused: one finding for each reason, or more. It may be slow. */
-  explain(slot: number, trial: Trial): Finding[];
+  /** For people, about a node that `filter` refused: one finding for each reason, or more. It may be slow. */
+  explain(slot: number, overlay: PodOverlay): Finding[];
 }
 
 /** The pod can go nowhere, whatever the nodes are like. */
@@ -125,7 +125,7 @@ export interface Plugin {
   /** Undefined if the plugin skips this pod. */
   preScore?(cycle: Cycle): Scorer | undefined;
   /** The queueing hint: whether the event requeues a pod that this plugin refused. */
-  mayHelp?(pod: Pod, event: ClusterEvent, view: View): boolean;
+  queueingHint?(pod: Pod, event: ClusterEvent, view: View): boolean;
 }
 
 export function resolvable(...reasons: string[]): Status {
@@ -136,17 +136,17 @@ export function unresolvable(...reasons: string[]): Status {
   return { reasons, resolvable: false };
 }
 
-export function podsIn({ snapshot }: Cycle, slot: number, trial: Trial): readonly PodInfo[] {
+export function podsIn({ snapshot }: Cycle, slot: number, overlay: PodOverlay): readonly PodInfo[] {
   const { pods } = snapshot.info(slot);
-  return trial === AS_IT_IS ? pods : [...pods.filter((pod) => !trial.removed.includes(pod)), ...trial.added];
+  return overlay === AS_IT_IS ? pods : [...pods.filter((pod) => !overlay.removed.includes(pod)), ...overlay.added];
 }
 
-/** By how much the trial changes a sum over the node's pods. */
-export function shift(trial: Trial, amount: (pod: PodInfo) => number | boolean): number {
-  if (trial === AS_IT_IS) return 0;
+/** By how much the overlay changes a sum over the node's pods. */
+export function shift(overlay: PodOverlay, amount: (pod: PodInfo) => number | boolean): number {
+  if (overlay === AS_IT_IS) return 0;
   let sum = 0;
-  for (const pod of trial.added) sum += Number(amount(pod));
-  for (const pod of trial.removed) sum -= Number(amount(pod));
+  for (const pod of overlay.added) sum += Number(amount(pod));
+  for (const pod of overlay.removed) sum -= Number(amount(pod));
   return sum;
 }
 

@@ -51,7 +51,7 @@ function tallyDropped(filter: Filter, before: NodeList, after: NodeList, tally: 
   if (filter.tally) filter.tally(before, tally);
   else
     before.forEach((slot) => {
-      addTally(tally, filter.refuses(slot, AS_IT_IS), 1);
+      addTally(tally, filter.filter(slot, AS_IT_IS), 1);
     });
 }
 

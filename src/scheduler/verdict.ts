@@ -29,10 +29,10 @@ function gateObstacles(attempt: Attempt): Obstacle[] {
 
 function obstaclesOn(attempt: Attempt, slot: number): Obstacle[] {
   const obstacles: Obstacle[] = [];
-  for (const trial of attempt.trialsOf(slot)) {
+  for (const overlay of attempt.overlaysOf(slot)) {
     for (const { plugin, filter } of attempt.filters) {
-      if (obstacles.some((known) => known.plugin === plugin) || !filter.refuses(slot, trial)) continue;
-      obstacles.push(...filter.explain(slot, trial).map((finding) => ({ plugin, ...finding })));
+      if (obstacles.some((known) => known.plugin === plugin) || !filter.filter(slot, overlay)) continue;
+      obstacles.push(...filter.explain(slot, overlay).map((finding) => ({ plugin, ...finding })));
     }
   }
   const exclusion = attempt.exclusion(slot);

@@ -5,7 +5,12 @@ import { type PolicyContext, policyReconcilers, policyWebhook } from '../policie
 import type { Controller, Wiring, World } from './world.ts';
 
 export function policyContextOf(world: World): PolicyContext {
-  return { view: world.view, now: world.now, operatorNamespace: 'stowage-system', trial: () => world.cluster.fork() };
+  return {
+    view: world.view,
+    now: world.now,
+    operatorNamespace: 'stowage-system',
+    forkCluster: () => world.cluster.fork(),
+  };
 }
 
 /** Policies find their pods namespace by namespace, and an input need not list those. */

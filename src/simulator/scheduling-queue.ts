@@ -10,7 +10,7 @@ import { controllerOf, type Key, keyOf } from '../kube/objects.ts';
 import { claimNamesOf, isActive, isFinished } from '../kube/pods.ts';
 import { nextTick, SECOND } from '../kube/time.ts';
 import type { Pod, PodSpec } from '../kube/types/index.ts';
-import { placePod, turnAway, type Unschedulable } from './scheduling.ts';
+import { handleSchedulingFailure, placePod, type Unschedulable } from './scheduling.ts';
 import type { Controller, World } from './world.ts';
 
 /** Waiting pods that are alike and were refused alike, so that one of them can answer for all. */
@@ -35,7 +35,7 @@ const steering = memoize((spec: PodSpec): string =>
 const withSpace = joiner(' ');
 
 /** Pods with the same value get the same verdict. */
-export function likeness(pod: Pod): string {
+export function equivalenceClass(pod: Pod): string {
   const controller = controllerOf(pod);
   const alike = controller?.kind === 'ReplicaSet' && !pod.status?.nominatedNodeName && claimNamesOf(pod).length === 0;
   return alike ? withSpace(controller.uid ?? '', steering(pod.spec)) : keyOf(pod);
@@ -101,7 +101,7 @@ export class SchedulingQueue {
     if (this.groups.size === 0 || !HINTING_KINDS.test(change.kind)) return;
     for (const name of this.groups.keys()) {
       const { sample, refusedBy } = this.groups.get(name) as Group;
-      if (!world.cluster.mayHelp(sample, refusedBy, change)) continue;
+      if (!world.cluster.queueingHint(sample, refusedBy, change)) continue;
       for (const key of [...this.members.members(name)]) this.activate(world.view.get('Pod', key) as Pod);
     }
   }
@@ -110,26 +110,27 @@ export class SchedulingQueue {
   schedule(world: World): boolean {
     if (!this.isBusy()) return false;
     // A refusal changes nothing that the scheduler reads, so it also holds for the like pods right behind.
-    let last: { likeness: string; decision: Unschedulable } | undefined;
+    let last: { equivalenceClass: string; decision: Unschedulable } | undefined;
     for (let key = this.active.pop(); key !== undefined; key = this.active.pop()) {
       const pod = world.view.get('Pod', key);
       if (!needsNode(pod) || this.waiting.has(key) || !world.cluster.handles(pod)) continue;
-      const decision = last && last.likeness === likeness(pod) ? last.decision : world.cluster.decide(pod);
+      const decision =
+        last && last.equivalenceClass === equivalenceClass(pod) ? last.decision : world.cluster.decide(pod);
       last = undefined;
       if (decision.fits) {
         placePod(world, pod, decision.best);
         continue;
       }
-      if (!decision.preemption) last = { likeness: likeness(pod), decision };
+      if (!decision.preemption) last = { equivalenceClass: equivalenceClass(pod), decision };
       this.wait(world, pod, decision);
-      turnAway(world, pod, decision);
+      handleSchedulingFailure(world, pod, decision);
     }
     return true;
   }
 
   private wait(world: World, pod: Pod, { refusedBy, preemption }: Unschedulable): void {
     const key = keyOf(pod);
-    const group = `${preemption ? key : likeness(pod)} ${refusedBy.join()}`;
+    const group = `${preemption ? key : equivalenceClass(pod)} ${refusedBy.join()}`;
     this.groups.set(group, { sample: pod, refusedBy });
     this.members.add(group, key);
     this.waiting.set(key, { group, since: world.now });

@@ -62,7 +62,7 @@ export function placePod(world: World, pod: Pod, best: readonly string[]): void 
 }
 
 /** Marks a pod that found no node, and stops the pods that it preempts. */
-export function turnAway(world: World, pod: Pod, { message, preemption }: Unschedulable): void {
+export function handleSchedulingFailure(world: World, pod: Pod, { message, preemption }: Unschedulable): void {
   const known = findCondition(pod, 'PodScheduled');
   // While its victims stop, a pod keeps its nomination.
   const keepsNomination = message.includes('terminating pod on the nominated node');

@@ -8,7 +8,6 @@ import type { Key } from '../kube/objects.ts';
 import type { KubeObject, Pod } from '../kube/types/index.ts';
 import type { Cluster } from '../scheduler/cluster.ts';
 import type { Admission } from './admission.ts';
-import { Agenda } from './agenda.ts';
 import { serve } from './api-server.ts';
 import { trackReplicas } from './controllers/replica-tally.ts';
 import { LoopWatch } from './loop-watch.ts';
@@ -18,6 +17,7 @@ import { SchedulingQueue } from './scheduling-queue.ts';
 import { trackServing } from './serving.ts';
 import type { Settings } from './settings.ts';
 import type { Task } from './tasks.ts';
+import { WorkQueue } from './work-queue.ts';
 
 /** A built-in controller. Unlike the operator's, it may use the world's settings and keep state in `world.memory`. */
 export type Controller = Reconciler<World>;
@@ -60,7 +60,7 @@ export class World implements Context {
     readonly settings: Settings,
     readonly wiring: Wiring,
     private readonly routes = new Routes(wiring.controllers),
-    private readonly agenda = new Agenda(),
+    private readonly workQueue = new WorkQueue(),
     private readonly tables = new Memory(),
     readonly queue = new SchedulingQueue(),
   ) {
@@ -76,7 +76,7 @@ export class World implements Context {
       settings,
       wiring,
       routes,
-      this.agenda.fork(),
+      this.workQueue.fork(),
       this.tables.fork(),
       this.queue.fork(),
     );
@@ -130,26 +130,26 @@ export class World implements Context {
     for (let i = 0; i < routes.length; i++) {
       const route = routes[i] as Route;
       const keys = route.keys(change, this.view);
-      for (let k = 0; k < keys.length; k++) this.agenda.wake(route.controller, keys[k] as Key);
+      for (let k = 0; k < keys.length; k++) this.workQueue.wake(route.controller, keys[k] as Key);
     }
   }
 
   /** Says that something has changed which parked polls and retries may care about. Every write does. */
   touch(): void {
     this.revision++;
-    this.agenda.unpark(this.now);
+    this.workQueue.unpark(this.now);
   }
 
   wake(controller: Controller, key: Key): void {
     const position = this.wiring.controllers.indexOf(controller);
-    if (position >= 0) this.agenda.wake(position, key);
+    if (position >= 0) this.workQueue.wake(position, key);
   }
 
   /** Whether no other controller has anything to do, now or later. */
   waitsOnlyFor(controller: Controller): boolean {
     return (
       this.loop === undefined &&
-      this.agenda.waitingControllers().every((position) => this.wiring.controllers[position] === controller)
+      this.workQueue.waitingControllers().every((position) => this.wiring.controllers[position] === controller)
     );
   }
 
@@ -174,18 +174,18 @@ export class World implements Context {
   settle(limit: number): boolean {
     const deadline = this.now + limit;
     for (this.finishInstant(true); this.loop === undefined; this.finishInstant(true)) {
-      const next = this.agenda.nextTime();
+      const next = this.workQueue.nextTime();
       if (next === undefined) return true;
       if (next > deadline) return false;
       this.now = next;
-      this.agenda.wakeDue(next);
+      this.workQueue.wakeDue(next);
     }
     return false;
   }
 
   private finishInstant(schedule: boolean): void {
     while (this.loop === undefined) {
-      const task = this.agenda.take();
+      const task = this.workQueue.take();
       if (task) this.runTask(task);
       else if (!schedule || !this.queue.schedule(this)) return;
       if (task && this.loopWatch.isLooping(task, this.now, this.view.count('Pod'))) {
@@ -199,7 +199,7 @@ export class World implements Context {
     const before = this.revision;
     const run = controller.reconcile(task.key, this);
     const outcome = this.faults ? this.performWithFaults(run, controller.name) : this.perform(run);
-    this.agenda.plan(task, outcome, this.now, this.revision !== before);
+    this.workQueue.plan(task, outcome, this.now, this.revision !== before);
   }
 
   private performWithFaults(run: Writes<Outcome>, controller: string): Outcome {

@@ -82,7 +82,7 @@ describeReal('queueing hints, beside the real kube-scheduler', () => {
             const log = await logThroughMarker(judge, change.kind as 'Node' | 'Pod', from, `${i}`);
             const requeued = new RegExp(`"Pod moved to an internal scheduling queue" pod="\\w+/probe${i}"`).test(log);
             const story = JSON.stringify({ index, refusedBy: decision.refusedBy, change, probe });
-            expect.soft(cluster.mayHelp(admitted, decision.refusedBy, change), story).toBe(requeued);
+            expect.soft(cluster.queueingHint(admitted, decision.refusedBy, change), story).toBe(requeued);
             answers.add(requeued);
           }
           await judge.dismiss(probe);

@@ -2,7 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { check } from '../../src/answers/check.ts';
 import type { Rule } from '../../src/drills/rules.ts';
 import { Draft } from '../../src/fixes/draft.ts';
-import { prepareObjects } from '../../src/manifests/objects.ts';
+import { prepareObjects } from '../../src/manifests/reading/objects.ts';
 import { strategy } from '../check/support.ts';
 import {
   apart,

@@ -29,7 +29,7 @@ describeReal('beside a real API server', () => {
   test('the committed table of fields is that of its OpenAPI document', async () => {
     const input = JSON.stringify(await plane.api.call('GET', '/openapi/v2'));
     const { stdout } = await run(process.execPath, ['--import', 'tsx', 'scripts/openapi.ts'], { input });
-    expect(stdout).toBe(readFileSync(join(ROOT, 'src/manifests/api.generated.json'), 'utf8'));
+    expect(stdout).toBe(readFileSync(join(ROOT, 'src/manifests/validating/api.generated.json'), 'utf8'));
   });
 
   test('kubectl get output is read, as manifests and as a snapshot', async () => {

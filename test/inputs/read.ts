@@ -1,8 +1,8 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { InputError } from '../../src/kube/errors.ts';
-import { Collection } from '../../src/manifests/collection.ts';
-import { readInto } from '../../src/manifests/read.ts';
+import { Collection } from '../../src/manifests/reading/collection.ts';
+import { readInto } from '../../src/manifests/reading/read.ts';
 import { scratchFolder } from '../support/run.ts';
 
 export const WEB = `# The shop's front end.

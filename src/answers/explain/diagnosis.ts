@@ -12,8 +12,8 @@ import type { World } from '../../simulator/world.ts';
 import { type Cause, causesOf } from './causes.ts';
 import { asRemedy } from './remedies.ts';
 import { type Request, requestsOf } from './requests.ts';
+import { type SchedulerMessage, testimonyOn } from './scheduler-message.ts';
 import { smallestChanges, type TriedChange } from './smallest-change.ts';
-import { type Testimony, testimonyOn } from './testimony.ts';
 
 /** What we can tell of a pod beyond kube-scheduler's verdict. */
 export interface Diagnosis {
@@ -25,7 +25,7 @@ export interface Diagnosis {
   readonly changes: readonly TriedChange[];
   /** For each autoscaled node group, whether a node is coming for the pod. */
   readonly outlook: readonly GroupOutlook[];
-  readonly cluster?: Testimony;
+  readonly cluster?: SchedulerMessage;
 }
 
 function givenAs(identity: string, objects: readonly KubeObject[]): KubeObject | undefined {

@@ -20,7 +20,7 @@ export interface TriedChange {
   readonly node?: string;
 }
 
-export interface Patient {
+export interface PendingPod {
   readonly cluster: Cluster;
   readonly pod: Pod;
   /** Other pods of its template that do not exist yet either, so that an edit of the template would reach them too. */
@@ -32,7 +32,7 @@ interface Cure {
   readonly node: string;
 }
 
-function treated({ cluster, pod, siblings }: Patient, remedies: readonly Remedy[]): Patient {
+function treated({ cluster, pod, siblings }: PendingPod, remedies: readonly Remedy[]): PendingPod {
   const fork = cluster.fork();
   const edited = (original: Pod): Pod['spec'] =>
     remedies.reduce((spec, { editSpec }) => editSpec?.(spec) ?? spec, original.spec);
@@ -45,7 +45,7 @@ function treated({ cluster, pod, siblings }: Patient, remedies: readonly Remedy[
 }
 
 /** A node that takes the pod after these remedies. */
-function attempt(patient: Patient, remedies: readonly Remedy[]): string | undefined {
+function attempt(patient: PendingPod, remedies: readonly Remedy[]): string | undefined {
   const { cluster, pod } = treated(patient, remedies);
   const decision = cluster.decide(pod);
   if (!decision.fits) return undefined;
@@ -56,7 +56,7 @@ function attempt(patient: Patient, remedies: readonly Remedy[]): string | undefi
 }
 
 /** Tries the remedies together, and then does without each that it can, the costliest first. */
-function fewestOf(patient: Patient, candidates: readonly Remedy[]): Cure | undefined {
+function fewestOf(patient: PendingPod, candidates: readonly Remedy[]): Cure | undefined {
   const node = candidates.length > 0 ? attempt(patient, candidates) : undefined;
   if (node === undefined) return undefined;
   let best = { remedies: candidates, node };
@@ -77,12 +77,12 @@ function closest(nodes: readonly NodeVerdict[]): NodeVerdict[] {
     .slice(0, MOST_NODES_TRIED);
 }
 
-function nodeOf({ cluster }: Patient, { name }: NodeVerdict): Node {
+function nodeOf({ cluster }: PendingPod, { name }: NodeVerdict): Node {
   return cluster.view.get('Node', name) as Node;
 }
 
 /** What is still in the way after the corrections sets what else is tried. */
-function cheapestCure(patient: Patient, corrections: readonly Remedy[], known?: Verdict): Cure | undefined {
+function cheapestCure(patient: PendingPod, corrections: readonly Remedy[], known?: Verdict): Cure | undefined {
   const { cluster, pod } = corrections.length > 0 ? treated(patient, corrections) : patient;
   const cures = closest((known ?? cluster.explain(pod)).nodes).flatMap(
     (near) => fewestOf(patient, [...corrections, ...remediesFor(near.obstacles, pod, nodeOf(patient, near))]) ?? [],
@@ -116,7 +116,7 @@ function anotherLike(node: Node): Remedy {
 }
 
 /** The smallest change that makes the pod fit the nodes there are, and a new node that would take it as it is. */
-export function smallestChanges(patient: Patient, verdict: Verdict, corrections: readonly Remedy[]): TriedChange[] {
+export function smallestChanges(patient: PendingPod, verdict: Verdict, corrections: readonly Remedy[]): TriedChange[] {
   const cheapest =
     (corrections.length > 0 ? cheapestCure(patient, corrections) : undefined) ?? cheapestCure(patient, [], verdict);
   const models = closest(

@@ -15,7 +15,7 @@ import { extraReplica, podOwner } from '../extra-replica.ts';
 import { isPending } from '../pending.ts';
 import { refusedPods } from '../refusals.ts';
 import { findDeployed, findGiven, type ParsedTarget } from '../target.ts';
-import { refusalMessage } from './testimony.ts';
+import { refusalMessage } from './scheduler-message.ts';
 
 /** The pod to explain, and the world to judge it in. */
 export interface Subject extends Deployed {

@@ -2,7 +2,7 @@ import { type Command, Option } from '@commander-js/extra-typings';
 import { check, fails, type OfferedFix } from '../../answers/check.ts';
 import { SEVERITIES } from '../../drills/rules.ts';
 import { baselineText, readBaseline } from '../../manifests/baseline.ts';
-import { writeAtomically } from '../../manifests/write-atomically.ts';
+import { writeAtomically } from '../../manifests/writing/write-atomically.ts';
 import { checkLines } from '../../report/check.ts';
 import type { CiReport } from '../../report/ci/report.ts';
 import { fixDiff } from '../../report/fix-diff.ts';

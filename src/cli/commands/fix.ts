@@ -1,7 +1,7 @@
 import type { Command } from '@commander-js/extra-typings';
 import { type FixResult, fix } from '../../answers/fix.ts';
 import type { Edit } from '../../kube/edits.ts';
-import { editFiles } from '../../manifests/edit.ts';
+import { editFiles } from '../../manifests/writing/edit.ts';
 import { fixLines, unifiedDiff } from '../../report/fix.ts';
 import { patchesFor } from '../../report/fix-patches.ts';
 import { investigateOptions, withDrillOptions } from '../drill-options.ts';

@@ -8,7 +8,7 @@ import type { KubeObject } from '../../kube/types/index.ts';
 import { concealer } from '../../live/conceal.ts';
 import { readCluster } from '../../live/read-cluster.ts';
 import { type Snapshot, snapshotItems } from '../../manifests/snapshot-format.ts';
-import { writeAtomically } from '../../manifests/write-atomically.ts';
+import { writeAtomically } from '../../manifests/writing/write-atomically.ts';
 import { printable } from '../../report/terminal.ts';
 import { toYaml, warn } from '../output.ts';
 import { clearProgress, showProgress } from '../progress.ts';

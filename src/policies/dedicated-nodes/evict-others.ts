@@ -33,13 +33,13 @@ export function strangersIn(pool: Pool, scope: Scope): Pod[] {
     .filter((pod) => !isGenuineStage(pod, scope));
 }
 
-/** Why evicting the pod would do more harm than its stay. Otherwise it moves in the trial, taking up its new room. */
-export function reasonToStay(pod: Pod, pool: Pool, trial: Cluster, scope: Scope): Decline | undefined {
+/** Why evicting the pod would do more harm than its stay. Otherwise it moves in the given cluster, taking up its new room. */
+export function reasonToStay(pod: Pod, pool: Pool, cluster: Cluster, scope: Scope): Decline | undefined {
   if (!controllerOf(pod)) return { reason: 'NoController', message: 'Nothing would make the pod again.' };
-  trial.remove(pod);
-  const obstacle = tryToRun(outOfPool(successorOf(pod, scope), pool), trial);
+  cluster.remove(pod);
+  const obstacle = tryToRun(outOfPool(successorOf(pod, scope), pool), cluster);
   if (!obstacle) return undefined;
-  trial.put(pod);
+  cluster.put(pod);
   return { reason: 'NowhereToGo', message: `The pod could not run outside the pool: ${obstacle}` };
 }
 
@@ -73,8 +73,8 @@ export const evictOthers: Reconciler<PolicyContext> = {
     if (!nodesOfPool(pool, context.view).every((node) => findTaint(node, DEDICATED_TAINT))) return DONE;
     const strangers = strangersIn(pool, context).filter(controllerOf);
     if (strangers.length === 0) return DONE;
-    const trial = context.trial();
-    const movable = strangers.filter((pod) => !reasonToStay(pod, pool, trial, context));
+    const cluster = context.forkCluster();
+    const movable = strangers.filter((pod) => !reasonToStay(pod, pool, cluster, context));
     let left = strangers.length;
     for (const pod of movable) {
       const reply = yield { verb: 'evict', object: pod };

@@ -13,7 +13,7 @@ import { nodesOfPool, type Pool, taintOfPool } from './pools.ts';
 
 function strangerNotes(pool: Pool, context: PolicyContext): Note[] {
   const strangers = strangersIn(pool, context).filter((pod) => !selectsPod(pool, pod, context.view));
-  const trial = pool.spec.dedicatedNodes.evictOthers && strangers.length > 0 ? context.trial() : undefined;
+  const trial = pool.spec.dedicatedNodes.evictOthers && strangers.length > 0 ? context.forkCluster() : undefined;
   return notesByWorkload(context.view, strangers, (pod): Decline => {
     if (!trial) return { reason: 'Stranger', message: 'It runs in the pool, and stays: evictOthers is off.' };
     return (

@@ -9,10 +9,10 @@ import { outOfPool } from '../dedicated-nodes/admit.ts';
 import { isStranger, taintOfPool } from '../dedicated-nodes/pools.ts';
 import { STAGE_GATE, STAGE_LABEL } from '../marks.ts';
 import { enforcedWith, governing, policiesFor } from '../matching.ts';
-import { namedIn, reasonNotToStage, type Stage } from './contract.ts';
+import { namedIn, reasonNotToStage, type StageSettings } from './contract.ts';
 import { attemptOf, canBeStaged, isGated, mainPodOf, stageName, templateFor } from './stages.ts';
 
-export function reasonNotToGate(pod: Pod, stage: Stage, { view }: Scope): Decline | undefined {
+export function reasonNotToGate(pod: Pod, stage: StageSettings, { view }: Scope): Decline | undefined {
   if (!canBeStaged(pod))
     return { reason: 'UnsupportedOwner', message: 'Only the pods of StatefulSets and Deployments are staged.' };
   // The cache may not hold the controller yet. The reconciler checks again, and has the pod made anew if need be.

@@ -13,14 +13,14 @@ import type { Settings } from '../schema.ts';
 import { isSidecar } from './stages.ts';
 import { isNodeLocal } from './volumes.ts';
 
-export type Stage = Settings<'stageInit'>;
+export type StageSettings = Settings<'stageInit'>;
 
-export function namedIn(spec: PodSpec, stage: Stage): Container[] {
+export function namedIn(spec: PodSpec, stage: StageSettings): Container[] {
   return (spec.initContainers ?? []).filter(({ name }) => stage.containers.includes(name));
 }
 
 /** The moved containers and all that start before them. */
-export function leadingRun(spec: PodSpec, stage: Stage): Container[] {
+export function leadingRun(spec: PodSpec, stage: StageSettings): Container[] {
   const all = spec.initContainers ?? [];
   return all.slice(0, all.findLastIndex(({ name }) => stage.containers.includes(name)) + 1);
 }
@@ -29,7 +29,7 @@ export function uses({ volumeMounts = [], volumeDevices = [] }: Container, volum
   return [...volumeMounts, ...volumeDevices].some(({ name }) => name === volume.name);
 }
 
-function orderProblem(spec: PodSpec, stage: Stage): Decline | undefined {
+function orderProblem(spec: PodSpec, stage: StageSettings): Decline | undefined {
   const moved = namedIn(spec, stage);
   if (moved.length === 0)
     return { reason: 'NoSuchContainer', message: `It has no init container ${listed(stage.containers, 3, 'or')}.` };
@@ -39,7 +39,7 @@ function orderProblem(spec: PodSpec, stage: Stage): Decline | undefined {
   return ahead && { reason: 'NotLeading', message: `${ahead.name} comes first, and would run after the stage.` };
 }
 
-function scratchProblem(spec: PodSpec, stage: Stage): Decline | undefined {
+function scratchProblem(spec: PodSpec, stage: StageSettings): Decline | undefined {
   const moved = namedIn(spec, stage);
   const staying = [...(spec.initContainers ?? []), ...spec.containers].filter((other) => !moved.includes(other));
   const lost = spec.volumes?.find(
@@ -51,7 +51,7 @@ function scratchProblem(spec: PodSpec, stage: Stage): Decline | undefined {
   return lost && { reason: 'LocalOutput', message: `What it writes to ${lost.name} would stay on the stage's node.` };
 }
 
-function volumeProblem(pod: Pod, spec: PodSpec, stage: Stage, view: View): Decline | undefined {
+function volumeProblem(pod: Pod, spec: PodSpec, stage: StageSettings, view: View): Decline | undefined {
   const workload = view.find(workloadIdentity(view, pod));
   const overlaps = workload && isKind(workload, 'Deployment') && workload.spec.strategy?.type !== 'Recreate';
   for (const volume of pod.spec.volumes ?? []) {
@@ -68,7 +68,7 @@ function volumeProblem(pod: Pod, spec: PodSpec, stage: Stage, view: View): Decli
 }
 
 /** A stage pod that a selector matches becomes an endpoint, breaks a budget, or displaces a real pod. */
-function labelProblem(pod: Pod, { labels }: Stage, view: View): Decline | undefined {
+function labelProblem(pod: Pod, { labels }: StageSettings, view: View): Decline | undefined {
   if (!labels) return undefined;
   const stagePod = withLabels({ ...pod, metadata: { name: '', namespace: namespaceOf(pod) } }, labels);
   const controller = findController(view, pod);
@@ -81,7 +81,7 @@ function labelProblem(pod: Pod, { labels }: Stage, view: View): Decline | undefi
 }
 
 /** Why the init containers of `spec`, the pod's own or its template's, cannot run apart from the pod. */
-export function reasonNotToStage(pod: Pod, spec: PodSpec, stage: Stage, view: View): Decline | undefined {
+export function reasonNotToStage(pod: Pod, spec: PodSpec, stage: StageSettings, view: View): Decline | undefined {
   return (
     orderProblem(spec, stage) ??
     scratchProblem(spec, stage) ??

@@ -7,11 +7,11 @@ import { type Decline, notesByWorkload, type Reporter } from '../capability.ts';
 import type { PolicyContext } from '../context.ts';
 import { isEnforced } from '../matching.ts';
 import { reasonNotToGate } from './admit.ts';
-import { namedIn, type Stage } from './contract.ts';
+import { namedIn, type StageSettings } from './contract.ts';
 import { plannedStage } from './run-stages.ts';
 import { attemptOf, isGated, isStage, stagesOf, takenOut, templateFor } from './stages.ts';
 
-function whyStillGated(pod: Pod, stage: Stage, context: PolicyContext): Decline | undefined {
+function whyStillGated(pod: Pod, stage: StageSettings, context: PolicyContext): Decline | undefined {
   const last = stagesOf(pod, context.view).at(-1);
   if (last) {
     const failures = attemptOf(last) - (last.status?.phase === 'Failed' ? 0 : 1);

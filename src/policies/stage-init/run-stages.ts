@@ -14,7 +14,7 @@ import type { PolicyContext } from '../context.ts';
 import { endOf } from '../ends.ts';
 import { governing } from '../matching.ts';
 import { onPolicyChange, versionsOf } from '../triggers.ts';
-import { namedIn, reasonNotToStage, type Stage } from './contract.ts';
+import { namedIn, reasonNotToStage, type StageSettings } from './contract.ts';
 import { hasSucceeded, lacksNothing, liftGate, release, remake, removeAll } from './release.ts';
 import { inZones, stagePod } from './stage-pod.ts';
 import {
@@ -56,7 +56,7 @@ function isSuperseded(pod: Pod, lastStage: Pod | undefined, view: View): boolean
 export function plannedStage(
   pod: Pod,
   template: PodSpec,
-  stage: Stage,
+  stage: StageSettings,
   attempt: number,
   context: PolicyContext,
 ): Pod | Decline {
@@ -69,7 +69,7 @@ export function plannedStage(
   return zones.length > 0 ? inZones(planned, zones) : NO_ZONE;
 }
 
-function* startStage(pod: Pod, template: PodSpec, stage: Stage, context: PolicyContext): Writes<Outcome> {
+function* startStage(pod: Pod, template: PodSpec, stage: StageSettings, context: PolicyContext): Writes<Outcome> {
   const { view, now } = context;
   const failed = stagesOf(pod, view);
   const last = failed.at(-1);
@@ -97,7 +97,7 @@ function* startStage(pod: Pod, template: PodSpec, stage: Stage, context: PolicyC
   return outcomeOf(yield* removeAll(failed));
 }
 
-function* advance(pod: Pod, stage: Stage, context: PolicyContext): Writes<Outcome> {
+function* advance(pod: Pod, stage: StageSettings, context: PolicyContext): Writes<Outcome> {
   const { view } = context;
   const stages = stagesOf(pod, view);
   const last = stages.at(-1);

@@ -5,7 +5,7 @@ import { labelValue } from '../../kube/selectors.ts';
 import type { Container, Labels, Pod, PodSpec, Volume } from '../../kube/types/index.ts';
 import { requiring } from '../affinity.ts';
 import { STAGE_LABEL } from '../marks.ts';
-import { leadingRun, type Stage, uses } from './contract.ts';
+import { leadingRun, type StageSettings, uses } from './contract.ts';
 import { stageName } from './stages.ts';
 
 /** The image was built for these, on whichever pool it runs. */
@@ -34,7 +34,7 @@ function shared(volume: Volume, main: Pod): Volume {
 }
 
 /** The main pod's identity and rights, with the stage's containers and placement, and none of its labels. */
-export function stagePod(main: Pod, template: PodSpec, stage: Stage, attempt: number): Pod {
+export function stagePod(main: Pod, template: PodSpec, stage: StageSettings, attempt: number): Pod {
   const run = leadingRun(template, stage).map((container) => seeingMainPod(container, main));
   const isRunning = (key: string): boolean => run.some(({ name }) => key === APPARMOR_PREFIX + name);
   return {

@@ -48,7 +48,7 @@ export function zonesFor(main: Pod, stage: Settings<'stageInit'>, context: Polic
   );
   const isStageNode = (node: Node): boolean => hasLabels(node.metadata.labels, stage.nodeSelector);
   const ordinary = suitable.filter((node) => !isStageNode(node));
-  const trial = context.trial();
+  const trial = context.forkCluster();
   const feasible = new Set(trial.handles(main) ? trial.feasibleNodes(main) : []);
   const choices = [
     zonesOf(ordinary.filter(({ metadata }) => feasible.has(metadata.name))),

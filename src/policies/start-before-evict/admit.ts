@@ -44,7 +44,7 @@ export function awayFromEvicted(pod: Pod, view: View): Pod {
 /** Why the replacement can run on no other node as the cluster stands. */
 function obstacleToReplacement(pod: Pod, context: PolicyContext): string | undefined {
   const successor = withMetadata(successorOf(pod, context), { name: `${pod.metadata.name}-replacement` });
-  return tryToRun(awayFrom(successor, [pod.spec.nodeName ?? '']), context.trial());
+  return tryToRun(awayFrom(successor, [pod.spec.nodeName ?? '']), context.forkCluster());
 }
 
 function mayGo(pod: Pod, hold: Hold, { view, now }: PolicyContext): boolean {

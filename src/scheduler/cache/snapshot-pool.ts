@@ -1,6 +1,6 @@
 import type { View } from '../../control/view.ts';
 import type { NodeTable } from './node-table.ts';
-import { Snapshot } from './snapshot.ts';
+import { NodeSnapshot } from './snapshot.ts';
 
 const MOST_SNAPSHOTS = 8;
 /** Replaying this many nodes is always cheaper than looking for a closer snapshot. */
@@ -12,10 +12,10 @@ const FEW_NODES = 32;
  */
 export class SnapshotPool {
   /** The most recently used first. */
-  private snapshots: Snapshot[] = [];
+  private snapshots: NodeSnapshot[] = [];
 
   /** A snapshot that mirrors the table until the next call. */
-  mirror(table: NodeTable, view: View): Snapshot {
+  mirror(table: NodeTable, view: View): NodeSnapshot {
     const [latest] = this.snapshots;
     if (latest?.follows(table) && latest.capacity >= table.infos.length) {
       latest.follow(table, table.written ?? latest.differences(table), view);
@@ -27,9 +27,9 @@ export class SnapshotPool {
     return snapshot;
   }
 
-  private closest(table: NodeTable): { snapshot: Snapshot; slots: number[] } {
+  private closest(table: NodeTable): { snapshot: NodeSnapshot; slots: number[] } {
     const { length } = table.infos;
-    let best: { snapshot: Snapshot; slots: number[] } | undefined;
+    let best: { snapshot: NodeSnapshot; slots: number[] } | undefined;
     for (const snapshot of this.snapshots) {
       if (snapshot.capacity < length) continue;
       const slots = snapshot.differences(table);
@@ -37,7 +37,7 @@ export class SnapshotPool {
       if (!best || slots.length < best.slots.length) best = { snapshot, slots };
     }
     if (best && (best.slots.length <= length * 0.75 || this.snapshots.length === MOST_SNAPSHOTS)) return best;
-    const snapshot = new Snapshot(Math.ceil(length * 1.25) + 16);
+    const snapshot = new NodeSnapshot(Math.ceil(length * 1.25) + 16);
     return { snapshot, slots: snapshot.differences(table) };
   }
 }

@@ -30,7 +30,7 @@ export function allocatableOf({ status }: Node): ResourceList {
  * Everything derived from a NodeTable, laid out for scanning. It is never copied: forks share it, and it moves from
  * one to another by replaying the nodes on which they differ, so that what one fork computed serves the next.
  */
-export class Snapshot {
+export class NodeSnapshot {
   readonly infos: (NodeInfo | undefined)[] = [];
   readonly names: string[] = [];
   /** `ABSENT` for the slots that hold no node. */

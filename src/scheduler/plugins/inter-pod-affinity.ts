@@ -17,12 +17,12 @@ import {
   type Filter,
   type Finding,
   type Plugin,
+  type PodOverlay,
   podsOf,
   type Reading,
   resolvable,
   type Status,
   shift,
-  type Trial,
   unresolvable,
 } from '../framework.ts';
 import { affinityScorer } from './affinity-score.ts';
@@ -58,12 +58,12 @@ function tally({ snapshot }: Cycle, term: AffinityTerm, pods: CountBySlot, inclu
   return { term, topology, pods, domainOf, counts, total, includes };
 }
 
-function changeIn({ domainOf, includes }: Tally, slot: number, trial: Trial): number {
-  return domainOf[slot] === NO_DOMAIN ? 0 : shift(trial, includes);
+function changeIn({ domainOf, includes }: Tally, slot: number, overlay: PodOverlay): number {
+  return domainOf[slot] === NO_DOMAIN ? 0 : shift(overlay, includes);
 }
 
-function isOccupied(each: Tally, slot: number, trial: Trial): boolean {
-  return (each.counts[each.domainOf[slot] as number] as number) + changeIn(each, slot, trial) > 0;
+function isOccupied(each: Tally, slot: number, overlay: PodOverlay): boolean {
+  return (each.counts[each.domainOf[slot] as number] as number) + changeIn(each, slot, overlay) > 0;
 }
 
 function required({ terms }: PodInfo, anti: boolean): AffinityTerm[] {
@@ -135,18 +135,18 @@ class AffinityFilter implements Filter {
     }
   }
 
-  refuses(slot: number, trial: Trial): Status | undefined {
-    if (this.company.length > 0 && this.lacking(slot, trial).length > 0) return ALONE;
-    if (this.avoided.some((each) => isOccupied(each, slot, trial))) return REPELLED;
-    return this.objectorsIn(trial).some((each) => isOccupied(each, slot, trial)) ? UNWELCOME : undefined;
+  filter(slot: number, overlay: PodOverlay): Status | undefined {
+    if (this.company.length > 0 && this.lacking(slot, overlay).length > 0) return ALONE;
+    if (this.avoided.some((each) => isOccupied(each, slot, overlay))) return REPELLED;
+    return this.objectorsIn(overlay).some((each) => isOccupied(each, slot, overlay)) ? UNWELCOME : undefined;
   }
 
-  explain(slot: number, trial: Trial): Finding[] {
+  explain(slot: number, overlay: PodOverlay): Finding[] {
     const inTheWay = (tallies: readonly Tally[], reason: string, what: (term: AffinityTerm) => string): Finding[] =>
       tallies
-        .filter((each) => isOccupied(each, slot, trial))
+        .filter((each) => isOccupied(each, slot, overlay))
         .map((each) => {
-          const pods = this.podsNear(each, slot, trial);
+          const pods = this.podsNear(each, slot, overlay);
           const { term } = each;
           const detail = podNames(pods);
           return {
@@ -157,24 +157,24 @@ class AffinityFilter implements Filter {
             topologyKey: term.topologyKey,
           };
         });
-    const objectors = this.objectorsIn(trial).toSorted((a, b) => (a.term.key < b.term.key ? -1 : 1));
+    const objectors = this.objectorsIn(overlay).toSorted((a, b) => (a.term.key < b.term.key ? -1 : 1));
     return [
-      ...this.lacking(slot, trial).map((each) => this.loneliness(each, slot)),
+      ...this.lacking(slot, overlay).map((each) => this.loneliness(each, slot)),
       ...inTheWay(this.avoided, ANTI_AFFINITY, (term) => `a ${subject([term])}`),
       ...inTheWay(objectors, EXISTING, (term) => `a pod whose anti-affinity keeps out any ${subject([term])}`),
     ];
   }
 
   /** The first pod of a group that wants its own company may go to any node that has the topology labels. */
-  private lacking(slot: number, trial: Trial): Tally[] {
-    const isFirst = this.isOwnCompany && this.company.every((each) => each.total + changeIn(each, slot, trial) === 0);
+  private lacking(slot: number, overlay: PodOverlay): Tally[] {
+    const isFirst = this.isOwnCompany && this.company.every((each) => each.total + changeIn(each, slot, overlay) === 0);
     return this.company.filter((each) =>
-      isFirst ? each.domainOf[slot] === NO_DOMAIN : !isOccupied(each, slot, trial),
+      isFirst ? each.domainOf[slot] === NO_DOMAIN : !isOccupied(each, slot, overlay),
     );
   }
 
   /** A nominated pod may bring a term that no bound pod has. */
-  private objectorsIn({ added }: Trial): readonly Tally[] {
+  private objectorsIn({ added }: PodOverlay): readonly Tally[] {
     if (added.length === 0) return this.objectors;
     const { info, view } = this.cycle;
     const brought = added
@@ -202,7 +202,7 @@ class AffinityFilter implements Filter {
     return { reason: AFFINITY, cause, detail: pods.size === 0 ? `no such pod runs in ${where}` : '', topologyKey };
   }
 
-  private podsNear(near: Tally, slot: number, { added }: Trial): PodInfo[] {
+  private podsNear(near: Tally, slot: number, { added }: PodOverlay): PodInfo[] {
     this.occupants ??= memoize(({ pods, domainOf, includes }: Tally) => {
       const slots = groupBy([...pods.keys()], (each) => domainOf[each] as number);
       const podsOn = (each: number): PodInfo[] => this.cycle.snapshot.info(each).pods.filter(includes);
@@ -229,7 +229,7 @@ function nodeMayHelp(pod: PodInfo, { before, after }: NonNullable<ClusterEvent['
 const waitingInfo = memoize(podInfo);
 
 /** Only the pod's own terms are consulted: one that another pod's anti-affinity keeps out is not woken when that pod goes. */
-function mayHelp(pod: Pod, event: ClusterEvent, view: View): boolean {
+function queueingHint(pod: Pod, event: ClusterEvent, view: View): boolean {
   if (event.node) return nodeRetainted(event) || nodeMayHelp(waitingInfo(pod), event.node);
   const { before, after } = event.pod ?? {};
   if (!event.pod || (before && after && before.metadata.labels === after.metadata.labels)) return false;
@@ -256,5 +256,5 @@ export const interPodAffinity: Plugin = {
     return isConcerned ? new AffinityFilter(cycle, objectors) : undefined;
   },
   preScore: affinityScorer,
-  mayHelp,
+  queueingHint,
 };

@@ -106,7 +106,7 @@ export const nodeAffinity: Plugin = {
       nodeKey: nodeNames ? undefined : `selection ${nodeSelectionKey(spec)}`,
       nodeNames,
       onlyStatus: enforced ? undefined : REFUSED,
-      refuses(slot): Status | undefined {
+      filter(slot): Status | undefined {
         const { node } = snapshot.info(slot);
         if (!matchesNodeSelector(enforced, node)) return REFUSED_BY_PROFILE;
         return selectsNode(spec, node) ? undefined : REFUSED;
@@ -130,5 +130,5 @@ export const nodeAffinity: Plugin = {
       sumOf(terms, (term) => (matchesNodeTerm(term.preference, node) ? term.weight : 0));
     return relativeScorer(cycle, `preference ${keyOfPart(own)}${keyOfPart(added)}`, preference, false);
   },
-  mayHelp: ({ spec }, event) => nodeRetainted(event) || nodeCameToPass(event, (node) => selectsNode(spec, node)),
+  queueingHint: ({ spec }, event) => nodeRetainted(event) || nodeCameToPass(event, (node) => selectsNode(spec, node)),
 };

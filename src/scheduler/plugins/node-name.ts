@@ -11,9 +11,9 @@ export const nodeName: Plugin = {
     const wanted = pod.spec.nodeName;
     if (!wanted) return undefined;
     return {
-      refuses: (slot) => (snapshot.names[slot] === wanted ? undefined : REFUSED),
+      filter: (slot) => (snapshot.names[slot] === wanted ? undefined : REFUSED),
       explain: () => [{ reason: REASON, cause: `is not ${wanted}, the pod's nodeName`, detail: '' }],
     };
   },
-  mayHelp: (_, event) => nodeAdded(event) || nodeRetainted(event),
+  queueingHint: (_, event) => nodeAdded(event) || nodeRetainted(event),
 };

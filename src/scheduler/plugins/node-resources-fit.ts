@@ -12,9 +12,9 @@ import {
   type Filter,
   type Finding,
   type Plugin,
+  type PodOverlay,
   type Status,
   shift,
-  type Trial,
 } from '../framework.ts';
 import { addTally } from '../message.ts';
 import { allocationScorer } from './allocation-score.ts';
@@ -49,10 +49,10 @@ function needsOf(cycle: Cycle): Need[] {
   return needs;
 }
 
-function freeOf({ resource, ledger }: Need, slot: number, trial: Trial): number {
+function freeOf({ resource, ledger }: Need, slot: number, overlay: PodOverlay): number {
   const free = (ledger.allocatable[slot] as number) - (ledger.requested[slot] as number);
-  if (trial === AS_IT_IS) return free;
-  return free - shift(trial, ({ demand }) => (resource === 'pods' ? 1 : (demand.requests.get(resource) ?? 0)));
+  if (overlay === AS_IT_IS) return free;
+  return free - shift(overlay, ({ demand }) => (resource === 'pods' ? 1 : (demand.requests.get(resource) ?? 0)));
 }
 
 function reasonFor({ resource }: Need): string {
@@ -106,13 +106,13 @@ function shortfalls(nodes: NodeList, needs: readonly Need[], marks: Float64Array
   return kinds;
 }
 
-function shortage(need: Need, slot: number, trial: Trial): Finding {
+function shortage(need: Need, slot: number, overlay: PodOverlay): Finding {
   const { resource, amount } = need;
-  const free = freeOf(need, slot, trial);
+  const free = freeOf(need, slot, overlay);
   const allocatable = need.ledger.allocatable[slot] as number;
   const show = (figure: number): string => formatAmount(resource, figure);
   const facts = { reason: reasonFor(need), resource, missing: amount - free };
-  const promised = trial.added.length > 0 ? `, counting ${podNames(trial.added)}` : '';
+  const promised = overlay.added.length > 0 ? `, counting ${podNames(overlay.added)}` : '';
   if (resource === 'pods') {
     return {
       ...facts,
@@ -153,8 +153,8 @@ export const nodeResourcesFit: Plugin = {
   bySpec: { preFilter: true, preScore: true },
   preFilter(cycle): Filter {
     const needs = needsOf(cycle);
-    const lacking = (slot: number, trial: Trial): Need[] =>
-      needs.filter((need) => need.amount > freeOf(need, slot, trial));
+    const lacking = (slot: number, overlay: PodOverlay): Need[] =>
+      needs.filter((need) => need.amount > freeOf(need, slot, overlay));
     // Nodes that lack the same resources share one status.
     let statuses: Map<number, Status> | undefined;
     return {
@@ -167,13 +167,13 @@ export const nodeResourcesFit: Plugin = {
       },
       tally(refused, tally): void {
         for (const { slot, count } of shortfalls(refused, needs, cycle.snapshot.sums))
-          addTally(tally, this.refuses(slot, AS_IT_IS), count);
+          addTally(tally, this.filter(slot, AS_IT_IS), count);
       },
-      refuses(slot, trial): Status | undefined {
+      filter(slot, overlay): Status | undefined {
         let lacks = 0;
         let resolvable = true;
         for (const need of needs) {
-          const isShort = need.amount > freeOf(need, slot, trial);
+          const isShort = need.amount > freeOf(need, slot, overlay);
           lacks = lacks * 2 + Number(isShort);
           if (isShort && need.resource !== 'pods' && need.amount > (need.ledger.allocatable[slot] as number))
             resolvable = false;
@@ -181,14 +181,14 @@ export const nodeResourcesFit: Plugin = {
         if (lacks === 0) return undefined;
         const key = resolvable ? lacks : -lacks;
         statuses ??= new Map();
-        if (!statuses.has(key)) statuses.set(key, { reasons: lacking(slot, trial).map(reasonFor), resolvable });
+        if (!statuses.has(key)) statuses.set(key, { reasons: lacking(slot, overlay).map(reasonFor), resolvable });
         return statuses.get(key);
       },
-      explain: (slot, trial) => lacking(slot, trial).map((need) => shortage(need, slot, trial)),
+      explain: (slot, overlay) => lacking(slot, overlay).map((need) => shortage(need, slot, overlay)),
     };
   },
   preScore: allocationScorer,
-  mayHelp(pod, event): boolean {
+  queueingHint(pod, event): boolean {
     if (event.node) return nodeRetainted(event) || nodeGrew(pod, event.node);
     const resized = event.pod ?? event.self;
     return departedPod(event) !== undefined || (resized !== undefined && shrank(resized));

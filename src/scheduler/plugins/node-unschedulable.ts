@@ -14,11 +14,11 @@ export const nodeUnschedulable: Plugin = {
     return {
       nodeKey: 'cordon',
       onlyStatus: REFUSED,
-      refuses: (slot) => (snapshot.info(slot).node.spec?.unschedulable ? REFUSED : undefined),
+      filter: (slot) => (snapshot.info(slot).node.spec?.unschedulable ? REFUSED : undefined),
       explain: () => [{ reason: REASON, cause: 'is cordoned', detail: '' }],
     };
   },
-  mayHelp: (_, event) =>
+  queueingHint: (_, event) =>
     nodeCameToPass(event, (node) => !node.spec?.unschedulable) ||
     (tolerationsChanged(event) && isTolerated(CORDON, event.self?.after.spec.tolerations)),
 };

@@ -4,7 +4,7 @@ import { keyOf } from '../../kube/objects.ts';
 import type { CSINode, PersistentVolume, PersistentVolumeClaim, Volume } from '../../kube/types/index.ts';
 import type { PodInfo } from '../cache/pod-info.ts';
 import { departedPod, ownClaimWritten, wasWritten } from '../events.ts';
-import { type Cycle, type Filter, type Plugin, podsIn, resolvable, type Trial } from '../framework.ts';
+import { type Cycle, type Filter, type Plugin, type PodOverlay, podsIn, resolvable } from '../framework.ts';
 import { findClaim, findClass } from './claims.ts';
 
 const REASON = 'node(s) exceed max volume count';
@@ -62,7 +62,7 @@ function overflows(
   cycle: Cycle,
   wanted: readonly Attachment[],
   slot: number,
-  trial: Trial,
+  overlay: PodOverlay,
 ): { driver: string; attached: number; limit: number }[] {
   const { view, snapshot } = cycle;
   const name = snapshot.names[slot] as string;
@@ -72,8 +72,8 @@ function overflows(
   const atMost = (snapshot.volumeCounts[slot] as number) + lingering.length + wanted.length;
   return (csiNode.spec.drivers ?? []).flatMap(({ name: driver, allocatable }) => {
     const limit = allocatable?.count;
-    if (limit === undefined || (atMost <= limit && trial.added.length === 0)) return [];
-    const inUse = podsIn(cycle, slot, trial).flatMap((pod) => attachmentsOf(view, pod));
+    if (limit === undefined || (atMost <= limit && overlay.added.length === 0)) return [];
+    const inUse = podsIn(cycle, slot, overlay).flatMap((pod) => attachmentsOf(view, pod));
     const attached = handlesOf(inUse, driver, csiNode);
     const added = countOf(handlesOf(wanted, driver, csiNode), (handle) => !attached.has(handle));
     for (const { spec } of lingering) {
@@ -91,16 +91,16 @@ export const nodeVolumeLimits: Plugin = {
     const wanted = attachmentsOf(cycle.view, cycle.info);
     if (wanted.length === 0) return undefined;
     return {
-      refuses: (slot, trial) => (overflows(cycle, wanted, slot, trial).length > 0 ? REFUSED : undefined),
-      explain: (slot, trial) =>
-        overflows(cycle, wanted, slot, trial).map(({ driver, attached, limit }) => ({
+      filter: (slot, overlay) => (overflows(cycle, wanted, slot, overlay).length > 0 ? REFUSED : undefined),
+      explain: (slot, overlay) =>
+        overflows(cycle, wanted, slot, overlay).map(({ driver, attached, limit }) => ({
           reason: REASON,
           cause: `cannot attach more volumes of ${driver}`,
           detail: `${attached} of ${limit} attached`,
         })),
     };
   },
-  mayHelp(pod, event): boolean {
+  queueingHint(pod, event): boolean {
     const { kind, before, after } = event.change;
     const freed = departedPod(event)?.spec.volumes ?? [];
     return (

@@ -14,11 +14,11 @@ import {
   type Filter,
   type Finding,
   type Plugin,
+  type PodOverlay,
   type Reading,
   resolvable,
   type Status,
   shift,
-  type Trial,
   unresolvable,
 } from '../framework.ts';
 import { constraintsOf, nodesCounted, podsCounted } from './spread-constraints.ts';
@@ -81,9 +81,9 @@ class Spread {
     nodes.keepByDomain(this.domainOf, this.counts, 0, this.least + this.slack);
   }
 
-  refuses(slot: number, trial: Trial): Status | undefined {
+  filter(slot: number, overlay: PodOverlay): Status | undefined {
     if (this.domainOf[slot] === NO_DOMAIN) return UNLABELLED;
-    const change = this.changeIn(slot, trial);
+    const change = this.changeIn(slot, overlay);
     const count = this.countAt(slot) + change;
     let { least } = this;
     if (change !== 0 && !this.hasTooFewDomains()) {
@@ -94,13 +94,13 @@ class Spread {
     return count - least > this.slack ? SKEWED : undefined;
   }
 
-  explain(slot: number, trial: Trial): Finding {
+  explain(slot: number, overlay: PodOverlay): Finding {
     const { topologyKey, maxSkew, minDomains, labelSelector } = this.constraint;
     if (this.domainOf[slot] === NO_DOMAIN) {
       const cause = `lacks the label ${topologyKey}, which the pod spreads over`;
       return { reason: UNLABELLED_REASON, cause, detail: '', topologyKey };
     }
-    const here = `${this.valueAt(slot)} has ${counted(this.countAt(slot) + this.changeIn(slot, trial), 'pod')}`;
+    const here = `${this.valueAt(slot)} has ${counted(this.countAt(slot) + this.changeIn(slot, overlay), 'pod')}`;
     const floor =
       this.emptiest === undefined || this.hasTooFewDomains()
         ? `with ${counted(this.domains.length, 'domain')} and minDomains ${minDomains ?? 1} the minimum counts as 0`
@@ -134,10 +134,10 @@ class Spread {
   }
 
   /** As in kube-scheduler, a victim is taken off the count even if, terminating, it was never on it. */
-  private changeIn(slot: number, trial: Trial): number {
+  private changeIn(slot: number, overlay: PodOverlay): number {
     if (this.marks[slot] === ABSENT) return 0;
     const { labelSelector } = this.constraint;
-    return shift(trial, (pod) => pod.namespace === this.cycle.info.namespace && selects(labelSelector, pod.labels));
+    return shift(overlay, (pod) => pod.namespace === this.cycle.info.namespace && selects(labelSelector, pod.labels));
   }
 }
 
@@ -153,7 +153,7 @@ function nodeMayHelp(constraints: readonly SpreadConstraint[], event: ClusterEve
   );
 }
 
-function mayHelp(pod: Pod, event: ClusterEvent): boolean {
+function queueingHint(pod: Pod, event: ClusterEvent): boolean {
   const own = pod.spec.topologySpreadConstraints;
   const constraints = own?.filter(({ whenUnsatisfiable }) => whenUnsatisfiable === 'DoNotSchedule') ?? [];
   if (event.node) return nodeMayHelp(constraints, event);
@@ -184,17 +184,17 @@ export const podTopologySpread: Plugin = {
       narrow(nodes): void {
         for (const spread of spreads) spread.narrow(nodes);
       },
-      refuses(slot, trial): Status | undefined {
+      filter(slot, overlay): Status | undefined {
         for (const spread of spreads) {
-          const status = spread.refuses(slot, trial);
+          const status = spread.filter(slot, overlay);
           if (status) return status;
         }
         return undefined;
       },
-      explain: (slot, trial) =>
-        spreads.flatMap((spread) => (spread.refuses(slot, trial) ? spread.explain(slot, trial) : [])),
+      explain: (slot, overlay) =>
+        spreads.flatMap((spread) => (spread.filter(slot, overlay) ? spread.explain(slot, overlay) : [])),
     };
   },
   preScore: spreadScorer,
-  mayHelp,
+  queueingHint,
 };

@@ -17,7 +17,7 @@ export const taintToleration: Plugin = {
     return {
       nodeKey: keyOfPart(spec.tolerations),
       onlyStatus: REFUSED,
-      refuses: (slot) => (repellingTaint(snapshot.info(slot).node, spec.tolerations) ? REFUSED : undefined),
+      filter: (slot) => (repellingTaint(snapshot.info(slot).node, spec.tolerations) ? REFUSED : undefined),
       explain: (slot) =>
         taintsOf(snapshot.info(slot).node)
           .filter((taint) => taint.effect !== 'PreferNoSchedule' && !isTolerated(taint, spec.tolerations))
@@ -31,6 +31,6 @@ export const taintToleration: Plugin = {
       countOf(taintsOf(node), (taint) => taint.effect === 'PreferNoSchedule' && !isTolerated(taint, tolerations));
     return relativeScorer(cycle, `soft taints ${keyOfPart(tolerations)}`, untolerated, true);
   },
-  mayHelp: ({ spec }, event) =>
+  queueingHint: ({ spec }, event) =>
     nodeCameToPass(event, (node) => !repellingTaint(node, spec.tolerations)) || tolerationsChanged(event),
 };

@@ -153,7 +153,7 @@ export const volumeBinding: Plugin = {
     if (bound.length + waiting.length === 0) return undefined;
     return {
       nodeKey: nodeKeyOf(claims),
-      refuses(slot): Status | undefined {
+      filter(slot): Status | undefined {
         const { node } = snapshot.info(slot);
         const reasons = bound.every(({ volume }) => reaches(node, volume)) ? [] : [AFFINITY];
         const failure = waiting.length > 0 && [...provisionsOn(node, waiting).values()].find(isFailure);
@@ -170,7 +170,7 @@ export const volumeBinding: Plugin = {
       },
     };
   },
-  mayHelp: (pod, event) =>
+  queueingHint: (pod, event) =>
     nodeAdded(event) ||
     nodeRelabelled(event) ||
     nodeRetainted(event) ||

@@ -6,12 +6,12 @@ import {
   type Filter,
   type Finding,
   type Plugin,
+  type PodOverlay,
   podsIn,
   podsOf,
   resolvable,
   type Status,
   shift,
-  type Trial,
   type Veto,
 } from '../framework.ts';
 import { findClaim, missingClaim } from './claims.ts';
@@ -87,22 +87,22 @@ export const volumeRestrictions: Plugin = {
     });
     const disks = disksOf(info.spec);
     if (disks.length === 0 && taken.length === 0) return undefined;
-    const diskUsers = (slot: number, trial: Trial): PodInfo[] =>
-      disks.length > 0 ? podsIn(cycle, slot, trial).filter(({ spec }) => usesDisk(spec, disks)) : [];
-    const isTaken = (trial: Trial): boolean =>
-      taken.length + shift(trial, ({ spec }) => namedClaims(spec).filter((name) => exclusive.has(name)).length) > 0;
+    const diskUsers = (slot: number, overlay: PodOverlay): PodInfo[] =>
+      disks.length > 0 ? podsIn(cycle, slot, overlay).filter(({ spec }) => usesDisk(spec, disks)) : [];
+    const isTaken = (overlay: PodOverlay): boolean =>
+      taken.length + shift(overlay, ({ spec }) => namedClaims(spec).filter((name) => exclusive.has(name)).length) > 0;
     return {
-      refuses(slot, trial): Status | undefined {
-        if (diskUsers(slot, trial).length > 0) return DISK_IN_USE;
-        return isTaken(trial) ? CLAIM_IN_USE : undefined;
+      filter(slot, overlay): Status | undefined {
+        if (diskUsers(slot, overlay).length > 0) return DISK_IN_USE;
+        return isTaken(overlay) ? CLAIM_IN_USE : undefined;
       },
-      explain(slot, trial): Finding[] {
-        const users = diskUsers(slot, trial);
+      explain(slot, overlay): Finding[] {
+        const users = diskUsers(slot, overlay);
         if (users.length > 0) {
           const cause = "holds a pod that uses one of the pod's disks";
           return [{ reason: DISK_REASON, cause, detail: podNames(users), pods: podsOf(cycle, users) }];
         }
-        const promised = [...exclusive].map((claim) => ({ claim, pods: podsOf(cycle, trial.added) }));
+        const promised = [...exclusive].map((claim) => ({ claim, pods: podsOf(cycle, overlay.added) }));
         return (taken.length > 0 ? taken : promised).map(({ claim, pods }) => {
           const cause = `cannot mount the ReadWriteOncePod claim ${claim}, which is in use`;
           return { reason: CLAIM_REASON, cause, detail: `used by ${pods.map(keyOf).join(', ')}`, pods, claim };
@@ -110,7 +110,7 @@ export const volumeRestrictions: Plugin = {
       },
     };
   },
-  mayHelp(pod, event): boolean {
+  queueingHint(pod, event): boolean {
     const departed = departedPod(event);
     if (!departed)
       return nodeAdded(event) || nodeRetainted(event) || (ownClaimWritten(pod, event) && !event.change.before);

@@ -56,7 +56,7 @@ export const volumeZone: Plugin = {
     const labelsAt = (slot: number): Labels | undefined => snapshot.info(slot).node.metadata.labels;
     return {
       nodeKey: `zones ${pins.map(({ key, values }) => `${key}=${values.join('__')}`)}`,
-      refuses: (slot) => (broken(pins, labelsAt(slot)).length > 0 ? REFUSED : undefined),
+      filter: (slot) => (broken(pins, labelsAt(slot)).length > 0 ? REFUSED : undefined),
       explain: (slot) =>
         broken(pins, labelsAt(slot)).map(({ claim, key, successor, values }) => {
           const actual = labelsAt(slot)?.[key] ?? labelsAt(slot)?.[successor];
@@ -71,7 +71,7 @@ export const volumeZone: Plugin = {
         }),
     };
   },
-  mayHelp(pod, event): boolean {
+  queueingHint(pod, event): boolean {
     const { before, after } = event.change;
     if (wasWritten(event, 'PersistentVolume')) {
       return !before || !isEqual(pinsOf('', before.metadata.labels), pinsOf('', after?.metadata.labels));

@@ -6,10 +6,10 @@ import { BOOTING, nodesByGroup } from '../node-groups/instances.ts';
 import { groupOfNode } from '../node-groups/nodes.ts';
 import type { NodeGroup } from '../node-groups/schema.ts';
 import type { World } from '../world.ts';
+import { ClusterSimulation } from './cluster-simulation.ts';
 import { disruptionAllowance } from './karpenter.ts';
 import { REMOVALS, startRemoval } from './node-removal.ts';
 import { blockerOf, exemptionOf, moveOff, podsToMove, utilizationOf } from './removability.ts';
-import { Trial } from './trial.ts';
 
 /** A node that holds little enough for its autoscaler to think of removing it. */
 export interface Candidate {
@@ -64,10 +64,10 @@ export function nodeObstacle(
   return allowance > unready ? undefined : { why: `the budgets of the NodePool ${name} let no node go` };
 }
 
-/** What keeps the node. If nothing does, the trial is left without it, and with its pods elsewhere. */
+/** What keeps the node. If nothing does, the simulation is left without it, and with its pods elsewhere. */
 export function judge(
   world: World,
-  trial: Trial,
+  simulation: ClusterSimulation,
   candidate: Candidate,
   members: readonly Node[],
   isDestination: (node: string) => boolean,
@@ -79,7 +79,7 @@ export function judge(
     const blocker = blockerOf(world, group, pod);
     if (blocker) return { why: `${pod.metadata.name} ${blocker.why}`, until: blocker.until };
   }
-  const homeless = moveOff(world, trial, group, node, isDestination);
+  const homeless = moveOff(world, simulation, group, node, isDestination);
   if (!homeless) return undefined;
   return {
     why: pods.some(({ metadata }) => metadata.uid === homeless.metadata.uid)
@@ -97,7 +97,7 @@ export function scaleDownNow(world: World, node: Node): void {
   const [candidate, members = []] = [candidateOf(world, group, node), nodesByGroup(world).get(group.metadata.name)];
   let why = candidate ? undefined : 'it holds too much to count as unneeded';
   if (spareNodes(world, group, members) <= 0) why = `${group.metadata.name} is at its minimum`;
-  why ??= candidate && judge(world, new Trial(world), candidate, members, () => true)?.why;
+  why ??= candidate && judge(world, new ClusterSimulation(world), candidate, members, () => true)?.why;
   if (candidate && why === undefined) startRemoval(world, group, node, candidate.why);
   else world.emit(node, 'ScaleDownBlocked', `${name} stays: ${why}`);
 }

@@ -5,10 +5,10 @@ import type { Node, Pod } from '../../kube/types/index.ts';
 import { BOOTING, nextNumber } from '../node-groups/instances.ts';
 import { groupNode } from '../node-groups/nodes.ts';
 import type { NodeGroup } from '../node-groups/schema.ts';
-import { likeness } from '../scheduling-queue.ts';
+import { equivalenceClass } from '../scheduling-queue.ts';
 import type { World } from '../world.ts';
+import { ClusterSimulation } from './cluster-simulation.ts';
 import { poolVariants, poolZones, sizedFor, withinLimits } from './karpenter.ts';
-import { Trial } from './trial.ts';
 
 /** The nodes that one group would add, and the pods that they are for. */
 export interface Expansion {
@@ -17,16 +17,16 @@ export interface Expansion {
   readonly placed: ReadonlyMap<Pod, string>;
 }
 
-export interface Refusal {
+export interface GroupRejection {
   readonly state: 'at-maximum' | 'would-not-fit' | 'below-cutoff';
   readonly message: string;
 }
 
 /** The cluster as it will be when the nodes that are booting have joined. */
-export function upcomingCluster(world: World): Trial {
-  const trial = new Trial(world);
-  for (const { node } of world.memory(BOOTING).values()) trial.addNode(node);
-  return trial;
+export function upcomingCluster(world: World): ClusterSimulation {
+  const simulation = new ClusterSimulation(world);
+  for (const { node } of world.memory(BOOTING).values()) simulation.addNode(node);
+  return simulation;
 }
 
 /** The cluster autoscaler neither adds a node nor keeps one for such a pod. Karpenter knows no cutoff. */
@@ -54,37 +54,41 @@ function allowed(world: World, group: NodeGroup, members: readonly Node[], nodes
 }
 
 /** Adds the first of the nodes that takes the pod, with the pod on it. */
-function addFor(trial: Trial, pod: Pod, nodes: readonly Node[]): Node | undefined {
+function addFor(simulation: ClusterSimulation, pod: Pod, nodes: readonly Node[]): Node | undefined {
   return nodes.find((node) => {
-    const undo = trial.checkpoint();
-    trial.addNode(node);
-    const fits = trial.place(pod, (name) => name === node.metadata.name) !== undefined;
+    const undo = simulation.checkpoint();
+    simulation.addNode(node);
+    const fits = simulation.place(pod, (name) => name === node.metadata.name) !== undefined;
     if (!fits) undo();
     return fits;
   });
 }
 
-/** Packs the pods, in order, onto new nodes of one group. The trial is left as it was. */
+/** Packs the pods, in order, onto new nodes of one group. The simulation is left as it was. */
 export function expand(
   world: World,
-  trial: Trial,
+  simulation: ClusterSimulation,
   group: NodeGroup,
   size: readonly Node[],
   pods: readonly Pod[],
 ): Expansion {
-  const undo = trial.checkpoint();
+  const undo = simulation.checkpoint();
   const members = [...size];
   const added = new Set<string>();
   const placed = new Map<Pod, string>();
   const hopeless = new Set<string>();
   let number = nextNumber(world, group);
   for (const pod of pods) {
-    if (isExpendable(world, group, pod) || (hopeless.size > 0 && hopeless.has(likeness(pod)))) continue;
-    let name = added.size > 0 ? trial.place(pod, (candidate) => added.has(candidate)) : undefined;
+    if (isExpendable(world, group, pod) || (hopeless.size > 0 && hopeless.has(equivalenceClass(pod)))) continue;
+    let name = added.size > 0 ? simulation.place(pod, (candidate) => added.has(candidate)) : undefined;
     if (name === undefined) {
-      const node = addFor(trial, pod, allowed(world, group, members, candidates(world, group, members, number, pod)));
+      const node = addFor(
+        simulation,
+        pod,
+        allowed(world, group, members, candidates(world, group, members, number, pod)),
+      );
       if (!node) {
-        hopeless.add(likeness(pod));
+        hopeless.add(equivalenceClass(pod));
         continue;
       }
       name = node.metadata.name;
@@ -98,40 +102,41 @@ export function expand(
   return { group, nodes: members.slice(size.length), placed };
 }
 
-function firstObstacle(trial: Trial, pod: Pod, node: Node): string {
-  trial.addNode(node);
-  const [obstacle] = trial.cluster.explain(pod).nodes.find(({ name }) => name === node.metadata.name)?.obstacles ?? [];
+function firstObstacle(simulation: ClusterSimulation, pod: Pod, node: Node): string {
+  simulation.addNode(node);
+  const [obstacle] =
+    simulation.cluster.explain(pod).nodes.find(({ name }) => name === node.metadata.name)?.obstacles ?? [];
   return obstacle?.everywhere ? `would not help: ${obstacle.cause}` : `would not do: it ${obstacle?.cause}`;
 }
 
-/** Why the group adds no node for the pod; undefined if it would add one. The trial is left as it was. */
+/** Why the group adds no node for the pod; undefined if it would add one. The simulation is left as it was. */
 export function refusalOf(
   world: World,
-  trial: Trial,
+  simulation: ClusterSimulation,
   group: NodeGroup,
   members: readonly Node[],
   pod: Pod,
-): Refusal | undefined {
+): GroupRejection | undefined {
   const { name } = group.metadata;
   if (isExpendable(world, group, pod)) {
     const cutoff = world.settings.cluster.expendablePodsPriorityCutoff;
     const message = `its priority of ${pod.spec.priority ?? 0} is below the autoscaler's cutoff of ${cutoff}`;
     return { state: 'below-cutoff', message };
   }
-  const undo = trial.checkpoint();
+  const undo = simulation.checkpoint();
   const nodes = candidates(world, group, members, nextNumber(world, group), pod);
   const [first] = nodes;
   if (!first)
     return { state: 'would-not-fit', message: `Karpenter adds no node for a pod whose node affinity names nodes` };
-  let refusal: Refusal | undefined;
-  if (!addFor(trial, pod, allowed(world, group, members, nodes))) {
+  let refusal: GroupRejection | undefined;
+  if (!addFor(simulation, pod, allowed(world, group, members, nodes))) {
     const limit =
       members.length >= (group.spec.autoscale?.max ?? 0)
         ? `its maximum of ${counted(members.length, 'node')}`
         : 'its limits';
-    refusal = addFor(trial, pod, nodes)
+    refusal = addFor(simulation, pod, nodes)
       ? { state: 'at-maximum', message: `${name} is at ${limit}` }
-      : { state: 'would-not-fit', message: `a new node of ${name} ${firstObstacle(trial, pod, first)}` };
+      : { state: 'would-not-fit', message: `a new node of ${name} ${firstObstacle(simulation, pod, first)}` };
   }
   undo();
   return refusal;

@@ -5,12 +5,12 @@ import type { Pod } from '../../kube/types/index.ts';
 import { BOOTING, nodesByGroup } from '../node-groups/instances.ts';
 import { autoscaledGroups, bootTimeOf, groupNameOf, groupNode } from '../node-groups/nodes.ts';
 import type { World } from '../world.ts';
-import { type Refusal, refusalOf, upcomingCluster } from './expansion.ts';
+import { type GroupRejection, refusalOf, upcomingCluster } from './expansion.ts';
 import { ADDED_UNSEEN, expandableGroups, placeWaiting, waitingPods } from './scale-up.ts';
 
 export interface GroupOutlook {
   readonly group: string;
-  readonly state: 'booting' | 'would-add' | Refusal['state'];
+  readonly state: 'booting' | 'would-add' | GroupRejection['state'];
   readonly message: string;
   readonly limitsKnown: boolean;
 }
@@ -19,13 +19,13 @@ export interface GroupOutlook {
 export function nodeOutlook(world: World, pod: Pod): GroupOutlook[] {
   const groups = expandableGroups(world);
   if (groups.length === 0 || isDaemonPod(pod)) return [];
-  const trial = upcomingCluster(world);
+  const simulation = upcomingCluster(world);
   const members = nodesByGroup(world);
   const booting = world.memory(BOOTING);
   const waiting = booting.size > 0 ? waitingPods(world) : [];
   const place = waiting.findIndex((other) => keyOf(other) === keyOf(pod));
-  placeWaiting(trial, place < 0 ? waiting : waiting.slice(0, place));
-  const coming = trial.cluster.feasibleNodes(pod).flatMap((name) => booting.get(name) ?? []);
+  placeWaiting(simulation, place < 0 ? waiting : waiting.slice(0, place));
+  const coming = simulation.cluster.feasibleNodes(pod).flatMap((name) => booting.get(name) ?? []);
   return groups.map((group) => {
     const { name } = group.metadata;
     const about = { group: name, limitsKnown: group.status?.unseen === undefined };
@@ -39,7 +39,7 @@ export function nodeOutlook(world: World, pod: Pod): GroupOutlook[] {
     const message = `${name} would add a node${caveat}; it takes about ${bootTime} to boot`;
     return {
       ...about,
-      ...(refusalOf(world, trial, group, members.get(name) ?? [], pod) ?? { state: 'would-add', message }),
+      ...(refusalOf(world, simulation, group, members.get(name) ?? [], pod) ?? { state: 'would-add', message }),
     };
   });
 }

@@ -10,8 +10,8 @@ import type { Node, Pod } from '../../kube/types/index.ts';
 import type { NodeGroup } from '../node-groups/schema.ts';
 import { isDrainable } from '../operations/drain.ts';
 import type { World } from '../world.ts';
+import type { ClusterSimulation } from './cluster-simulation.ts';
 import { isExpendable } from './expansion.ts';
-import type { Trial } from './trial.ts';
 
 const PREFIX = 'cluster-autoscaler.kubernetes.io/';
 const DO_NOT_DISRUPT = 'karpenter.sh/do-not-disrupt';
@@ -103,22 +103,24 @@ export function blockerOf(world: World, group: NodeGroup, pod: Pod): Blocker | u
     : budgetBlocker(world, pod);
 }
 
-/** Takes the node out of the trial and finds its pods other nodes. If one finds none, it is returned and all is undone. */
+/** Takes the node out of the simulation and finds its pods other nodes. If one finds none, it is returned and all is undone. */
 export function moveOff(
   world: World,
-  trial: Trial,
+  simulation: ClusterSimulation,
   group: NodeGroup,
   node: Node,
   isDestination: (node: string) => boolean,
 ): Pod | undefined {
-  const undo = trial.checkpoint();
-  const pods = trial.cluster.view.podsOn(node.metadata.name);
-  for (const object of [...pods, node]) trial.remove(object);
+  const undo = simulation.checkpoint();
+  const pods = simulation.cluster.view.podsOn(node.metadata.name);
+  for (const object of [...pods, node]) simulation.remove(object);
   const homeless = podsToMove(world, group, pods).find(
     (pod) =>
       pod.spec.nodeName &&
-      trial.place(podOf(pod.metadata, withFields(pod.spec, { nodeName: undefined }), pod.status), isDestination) ===
-        undefined,
+      simulation.place(
+        podOf(pod.metadata, withFields(pod.spec, { nodeName: undefined }), pod.status),
+        isDestination,
+      ) === undefined,
   );
   if (homeless) undo();
   return homeless;

@@ -15,9 +15,9 @@ import { autoscaledGroups, hasGroups } from '../node-groups/nodes.ts';
 import type { NodeGroup } from '../node-groups/schema.ts';
 import type { Controller, World } from '../world.ts';
 import { type Candidate, candidateOf, judge, spareNodes } from './candidates.ts';
+import { ClusterSimulation } from './cluster-simulation.ts';
 import { LAST_FAILED_REMOVAL, REMOVALS, startRemoval, withoutTaint } from './node-removal.ts';
 import { LAST_SCALE_UP } from './scale-up.ts';
-import { Trial } from './trial.ts';
 
 const CANDIDATE_TAINT = 'DeletionCandidateOfClusterAutoscaler';
 const RECHECK_UNREMOVABLE = 5 * MINUTE;
@@ -123,7 +123,7 @@ function* scan(world: World): Writes<number> {
   const candidates = yield* findCandidates(world, members);
   const isDestination = (name: string): boolean => !unneeded.has(name);
   const leaving = new Set<string>();
-  let trial: Trial | undefined;
+  let simulation: ClusterSimulation | undefined;
   let next = NEVER;
   for (const candidate of candidates) {
     const { group, node, pods } = candidate;
@@ -135,8 +135,8 @@ function* scan(world: World): Writes<number> {
       // Empty nodes go together, the others one at a time.
       const mustWait = isDue && (leaving.size >= MOST_AT_ONCE || (pods.length > 0 && world.memory(REMOVALS).size > 0));
       if (mustWait || spareNodes(world, group, nodes) <= ahead) continue;
-      trial ??= new Trial(world);
-      const obstacle = judge(world, trial, candidate, nodes, isDestination);
+      simulation ??= new ClusterSimulation(world);
+      const obstacle = judge(world, simulation, candidate, nodes, isDestination);
       if (obstacle) yield* markUnremovable(world, candidate, obstacle.why, obstacle.until);
       else if (!isDue) yield* markUnneeded(world, candidate);
       else {

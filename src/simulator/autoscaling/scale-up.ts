@@ -11,11 +11,11 @@ import { Slot } from '../memory.ts';
 import { BOOTING, nodesByGroup, requestNode } from '../node-groups/instances.ts';
 import { autoscaledGroups, bootTimeOf, hasGroups } from '../node-groups/nodes.ts';
 import type { NodeGroup } from '../node-groups/schema.ts';
-import { likeness } from '../scheduling-queue.ts';
+import { equivalenceClass } from '../scheduling-queue.ts';
 import type { Controller, World } from '../world.ts';
+import type { ClusterSimulation } from './cluster-simulation.ts';
 import { chooseExpansion } from './expander.ts';
 import { type Expansion, expand, refusalOf, upcomingCluster } from './expansion.ts';
-import type { Trial } from './trial.ts';
 
 /** A pod this young may be the first of many, so the autoscaler lets it wait. */
 const NEW_POD_DELAY = 2 * SECOND;
@@ -52,13 +52,13 @@ export function waitingPods(world: World): Pod[] {
     .sort((a, b) => (b.spec.priority ?? 0) - (a.spec.priority ?? 0) || bulk(b) - bulk(a));
 }
 
-/** Places in the trial the pods that it has room for, and returns each one's node. */
-export function placeWaiting(trial: Trial, pods: readonly Pod[]): Map<Pod, string> {
+/** Places in the simulation the pods that it has room for, and returns each one's node. */
+export function placeWaiting(simulation: ClusterSimulation, pods: readonly Pod[]): Map<Pod, string> {
   const placed = new Map<Pod, string>();
   const hopeless = new Set<string>();
   for (const pod of pods) {
-    const node = hopeless.has(likeness(pod)) ? undefined : trial.place(pod);
-    if (node === undefined) hopeless.add(likeness(pod));
+    const node = hopeless.has(equivalenceClass(pod)) ? undefined : simulation.place(pod);
+    if (node === undefined) hopeless.add(equivalenceClass(pod));
     else placed.set(pod, node);
   }
   return placed;
@@ -78,11 +78,12 @@ function* carryOut(world: World, { group, nodes, placed }: Expansion, size: numb
   world.memory(LAST_SCALE_UP).set('', world.now);
 }
 
-function* sayWhyNot(world: World, trial: Trial, pods: readonly Pod[]): Writes<void> {
+function* sayWhyNot(world: World, simulation: ClusterSimulation, pods: readonly Pod[]): Writes<void> {
   const members = nodesByGroup(world);
-  for (const alike of groupBy(pods, likeness).values()) {
+  for (const alike of groupBy(pods, equivalenceClass).values()) {
     const reasons = expandableGroups(world).flatMap(
-      (group) => refusalOf(world, trial, group, members.get(group.metadata.name) ?? [], alike[0] as Pod)?.message ?? [],
+      (group) =>
+        refusalOf(world, simulation, group, members.get(group.metadata.name) ?? [], alike[0] as Pod)?.message ?? [],
     );
     for (const pod of alike)
       yield warning(pod, 'NotTriggerScaleUp', `no node comes for ${pod.metadata.name}: ${unique(reasons).join('; ')}`);
@@ -98,19 +99,19 @@ function* scan(world: World): Writes<number> {
     Number.POSITIVE_INFINITY,
   );
   if (ripe.length === 0) return again;
-  const trial = upcomingCluster(world);
-  const housed = placeWaiting(trial, ripe);
+  const simulation = upcomingCluster(world);
+  const housed = placeWaiting(simulation, ripe);
   const homeless = ripe.filter((pod) => !housed.has(pod));
   const members = nodesByGroup(world);
   const membersOf = ({ metadata }: NodeGroup): Node[] => members.get(metadata.name) ?? [];
-  const options = expandableGroups(world).map((group) => expand(world, trial, group, membersOf(group), homeless));
+  const options = expandableGroups(world).map((group) => expand(world, simulation, group, membersOf(group), homeless));
   const chosen = chooseExpansion(
     world,
     options.filter(({ nodes }) => nodes.length > 0),
   );
   if (chosen) yield* carryOut(world, chosen, membersOf(chosen.group).length);
   // Explaining is slow, and only for those who watch.
-  else if (world.observers.length > 0) yield* sayWhyNot(world, trial, homeless);
+  else if (world.observers.length > 0) yield* sayWhyNot(world, simulation, homeless);
   // A pod that fits a node that is there waits only for the scheduler's retry, and may lose its place meanwhile.
   const unsettled = [...housed.values()].some((node) => !world.memory(BOOTING).has(node));
   if (chosen && chosen.placed.size < homeless.length) return world.now;

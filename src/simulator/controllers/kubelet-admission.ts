@@ -23,13 +23,13 @@ function objection(world: World, pod: Pod): { reason: string; detail: string } |
   ) {
     return { reason: 'TaintToleration', detail: 'it has a NoExecute taint that the pod does not tolerate' };
   }
-  const trial = world.cluster.fork();
+  const cluster = world.cluster.fork();
   // The kubelet admits one pod after another, so those still in line take no room yet.
   for (const other of world.view.podsOn(nodeName))
-    if (other.status?.phase === 'Pending' && !other.status.startTime) trial.remove(other);
+    if (other.status?.phase === 'Pending' && !other.status.startTime) cluster.remove(other);
   const unbound = { ...pod, spec: { ...pod.spec, nodeName: undefined, volumes: undefined } };
-  if (trial.feasibleNodes(unbound).includes(nodeName)) return undefined;
-  const obstacles = trial.explain(unbound).nodes.find(({ name }) => name === nodeName)?.obstacles;
+  if (cluster.feasibleNodes(unbound).includes(nodeName)) return undefined;
+  const obstacles = cluster.explain(unbound).nodes.find(({ name }) => name === nodeName)?.obstacles;
   const obstacle = obstacles?.find(({ plugin }) => KUBELET_FILTERS.includes(plugin));
   if (!obstacle) return undefined;
   return {

@@ -16,12 +16,12 @@ export interface Availability {
 }
 
 /** The reasons of the Events by which Kubernetes takes a pod off its node of its own accord. */
-export type Ousting = 'Preempted' | 'TaintManagerEviction';
+export type DisruptionReason = 'Preempted' | 'TaintManagerEviction';
 
 /** Each workload's count of serving pods over time, from when it is attached. It costs only what changes. */
 export class ServingLog implements Observer {
   private readonly series = new Map<string, ServingPoint[]>();
-  private readonly ousted = new Map<string, Ousting>();
+  private readonly disruptions = new Map<string, DisruptionReason>();
   readonly since: number;
 
   constructor(private readonly world: World) {
@@ -40,12 +40,12 @@ export class ServingLog implements Observer {
     const workload = workloadIdentity(this.world.view, object as Pod);
     // Only what takes a workload's last serving pod explains an outage. The pod is told to stop right after this.
     if (servingCount(this.world, workload) === 1 && isServing(this.world, object as Pod))
-      this.ousted.set(workload, reason);
+      this.disruptions.set(workload, reason);
   }
 
   /** How the workload's last serving pod was ousted, if it was. */
-  oustingOf(workload: string): Ousting | undefined {
-    return this.ousted.get(workload);
+  disruptionReasonOf(workload: string): DisruptionReason | undefined {
+    return this.disruptions.get(workload);
   }
 
   /** The workloads whose count has changed. */

@@ -1,0 +1,126 @@
+import { InputError, type Problem, type Source } from '../../kube/errors.ts';
+import type { NotModelled } from '../../kube/inputs.ts';
+import { type Path, valueAt } from '../../kube/json.ts';
+import { isKind, STOWAGE_API_VERSION } from '../../kube/kinds.ts';
+import { identityOf, referenceTo } from '../../kube/objects.ts';
+import type { KubeObject } from '../../kube/types/index.ts';
+import { LIMITS } from '../limits.ts';
+import { Slimmer } from '../slim.ts';
+import type { Fault } from '../validating/check.ts';
+import { type PrepareOptions, prepare } from '../validating/prepare.ts';
+import { whyHookIsLeftOut } from './hooks.ts';
+import { type Origin, sourceOf } from './origin.ts';
+import { Siblings } from './siblings.ts';
+import { webhookGaps } from './webhooks.ts';
+
+interface Held {
+  readonly object: KubeObject;
+  readonly origin?: Origin;
+}
+
+function problemOf(value: unknown, { message, suggestion, path }: Fault, origin?: Origin): Problem {
+  const [kind, name] = [valueAt(value, ['kind']), valueAt(value, ['metadata', 'name'])];
+  const subject = typeof kind === 'string' && typeof name === 'string' ? `${kind.toLowerCase()}/${name}: ` : '';
+  return { message: subject + message, suggestion, source: origin && sourceOf(origin, path) };
+}
+
+function isOwn(object: KubeObject): boolean {
+  return (
+    (object.apiVersion === STOWAGE_API_VERSION && object.kind !== 'Snapshot') ||
+    isKind(object, 'KubeSchedulerConfiguration')
+  );
+}
+
+/** The objects of one role, applied or existing, as they are read; and all that is wrong with them. */
+export class Collection {
+  readonly problems: Problem[] = [];
+  readonly warnings: Problem[] = [];
+  readonly notModelled: NotModelled[] = [];
+  private readonly held = new Map<string, Held>();
+  /** Those of `held` that have a schema of ours. */
+  private readonly own = new Map<string, Held>();
+  private readonly generated = new Map<string, number>();
+  private readonly siblings = new Siblings();
+  private readonly slimmer = new Slimmer();
+  readonly options: PrepareOptions;
+
+  constructor(options: Omit<PrepareOptions, 'generateName'>) {
+    this.options = { ...options, generateName: (prefix) => this.nameAfter(prefix) };
+  }
+
+  get objects(): KubeObject[] {
+    return Array.from(this.held.values(), ({ object }) => object);
+  }
+
+  get(identity: string): Held | undefined {
+    return this.held.get(identity);
+  }
+
+  locate(identity: string, path?: Path): Source | undefined {
+    const origin = this.get(identity)?.origin;
+    return origin && sourceOf(origin, path);
+  }
+
+  /** Takes a parsed value in. If it is no Kubernetes object, the caller decides: the fault is returned. */
+  add(value: unknown, origin?: Origin): Fault | undefined {
+    const { object, faults, foreign } = prepare(value, this.options, this.siblings.share(value));
+    if (foreign) return faults[0];
+    this.report(value, faults, origin);
+    if (object && faults.length === 0 && !this.options.existing) this.siblings.noteFaultless(object);
+    if (object) this.keep(object, origin);
+    else if (!this.options.existing) this.notModelled.push(...webhookGaps(value));
+    return undefined;
+  }
+
+  get holdsOwnKinds(): boolean {
+    return this.own.size > 0;
+  }
+
+  checkOwnKinds(faultsOf: (object: KubeObject, options: PrepareOptions) => Fault[]): void {
+    for (const { object, origin } of this.own.values()) this.report(object, faultsOf(object, this.options), origin);
+  }
+
+  report(value: unknown, faults: readonly Fault[], origin?: Origin): void {
+    for (const fault of faults) {
+      const list = fault.severity === 'error' ? this.problems : this.warnings;
+      if (list.length < LIMITS.problems) list.push(problemOf(value, fault, origin));
+    }
+    if (this.problems.length >= LIMITS.problems) throw new InputError(this.problems);
+  }
+
+  private keep(object: KubeObject, origin?: Origin): void {
+    const { existing } = this.options;
+    const message = existing ? undefined : whyHookIsLeftOut(object);
+    if (message) {
+      const runsPods = object.kind === 'Pod' || valueAt(object, ['spec', 'template']) !== undefined;
+      if (runsPods)
+        this.notModelled.push({ namespace: object.metadata.namespace, object: referenceTo(object), message });
+      return;
+    }
+    if (!existing && object.kind === 'Snapshot' && object.apiVersion === STOWAGE_API_VERSION) {
+      const suggestion = 'Pass it with --snapshot to have them exist already.';
+      this.report(
+        undefined,
+        [{ severity: 'warning', path: [], message: 'this is a snapshot, and -f applies its objects', suggestion }],
+        origin,
+      );
+      return;
+    }
+    const identity = identityOf(object);
+    const earlier = existing ? undefined : this.held.get(identity);
+    if (earlier) {
+      const first = earlier.origin && sourceOf(earlier.origin);
+      const message = `is given twice${first ? ` (first at ${first.file}:${first.line})` : ''}; as with kubectl apply, the last one counts`;
+      this.report(object, [{ severity: 'warning', path: [], message }], origin);
+    }
+    const held = { object: existing ? this.slimmer.slim(object) : object, origin };
+    this.held.set(identity, held);
+    if (isOwn(object)) this.own.set(identity, held);
+  }
+
+  private nameAfter(prefix: string): string {
+    const count = (this.generated.get(prefix) ?? 0) + 1;
+    this.generated.set(prefix, count);
+    return prefix + String(count).padStart(5, '0');
+  }
+}

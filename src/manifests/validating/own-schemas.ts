@@ -1,0 +1,11 @@
+import type { z } from 'zod';
+import { headroomSchema, placementPolicySchema } from '../../policies/schema.ts';
+import { nodeGroupSchema } from '../../simulator/node-groups/schema.ts';
+import { scenarioSchema } from '../../simulator/scenario/schema.ts';
+
+export const OWN_SCHEMAS: ReadonlyMap<string, z.ZodType> = new Map<string, z.ZodType>([
+  ['NodeGroup', nodeGroupSchema],
+  ['Scenario', scenarioSchema],
+  ['PlacementPolicy', placementPolicySchema],
+  ['Headroom', headroomSchema],
+]);
