@@ -4,9 +4,9 @@ import { podsOfWorkload } from '../control/workloads.ts';
 import { type Action, Stage, type Trial } from '../drills/stage.ts';
 import { nameOf, subjectOf, targetOf } from '../drills/subjects.ts';
 import { troublesOf } from '../drills/trouble.ts';
-import { changesBetween } from '../kube/edits.ts';
-import { isEqual, type JsonObject, valueAt, withValueAt } from '../kube/json.ts';
+import { isEqual, valueAt } from '../kube/json.ts';
 import { isKind, STOWAGE_API_VERSION } from '../kube/kinds.ts';
+import { mergePatchBetween } from '../kube/merge-patch.ts';
 import { controllerOf, identityOf, keyFor, referenceTo } from '../kube/objects.ts';
 import { claimNamesOf, isActive, isReady, templateOf } from '../kube/pods.ts';
 import { formatDuration } from '../kube/time.ts';
@@ -48,15 +48,6 @@ export function changesPods({ before, after }: RevisedObject): boolean {
   return before !== undefined && !isEqual(templateOf(before), templateOf(after));
 }
 
-/** A JSON merge patch: null removes a field, and a list is given whole. */
-function mergePatchFor(before: KubeObject, after: KubeObject): JsonObject {
-  return changesBetween(before, after, []).reduce<JsonObject>((patch, { path }) => {
-    const item = path.findIndex((step) => typeof step === 'number');
-    const field = item < 0 ? path : path.slice(0, item);
-    return withValueAt(patch, field, valueAt(after, field) ?? null);
-  }, {});
-}
-
 export function applying(object: KubeObject): Action {
   return { apply: { ...object, metadata: { ...object.metadata } } };
 }
@@ -65,7 +56,7 @@ function actionFor(revision: RevisedObject): Action {
   const { before, after, onlyInCluster } = revision;
   if (!before || !onlyInCluster || immutableField(revision)) return applying(after);
   const { target, namespace } = targetOf(after);
-  return { patch: { target, merge: mergePatchFor(before, after) }, namespace };
+  return { patch: { target, merge: mergePatchBetween(before, after) }, namespace };
 }
 
 function deletion(object: KubeObject): Action {

@@ -1,9 +1,9 @@
 import { type Refusal, refusal, type Write } from '../control/writes.ts';
 import { kindOf } from '../kube/kinds.ts';
+import { mergePatchBetween } from '../kube/merge-patch.ts';
 import { identityOf, referenceTo } from '../kube/objects.ts';
 import type { KubeObject } from '../kube/types/index.ts';
 import type { Cache } from './cache.ts';
-import { mergePatchBetween } from './merge-patch.ts';
 import { collectionPath, resourceOf } from './resources.ts';
 import { lossyField } from './slim.ts';
 

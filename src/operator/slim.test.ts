@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { deployment, patched, pod } from '../../test/support/builders.ts';
 import { mergePatch } from '../kube/json.ts';
-import { mergePatchBetween } from './merge-patch.ts';
+import { mergePatchBetween } from '../kube/merge-patch.ts';
 import { lossyField, slim } from './slim.ts';
 
 const APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';

@@ -1,4 +1,4 @@
-import { isEqual, isJsonObject, type JsonObject } from '../kube/json.ts';
+import { isEqual, isJsonObject, type JsonObject } from './json.ts';
 
 /** The RFC 7386 patch that turns `before` into `after`. It names no field that the two agree on or both lack. */
 export function mergePatchBetween(before: object, after: object): JsonObject {
@@ -8,7 +8,7 @@ export function mergePatchBetween(before: object, after: object): JsonObject {
     const [was, is] = [from.get(key), to.get(key)];
     if (isEqual(was, is)) continue;
     if (isJsonObject(was) && isJsonObject(is)) patch.set(key, mergePatchBetween(was, is));
-    // Nulling the whole map would take with it the entries that the cache leaves out.
+    // Nulling the whole map would also remove the annotations that the caller's copy of the object leaves out.
     else if (key === 'annotations' && isJsonObject(was)) patch.set(key, mergePatchBetween(was, {}));
     else patch.set(key, is ?? null);
   }
