@@ -3,45 +3,33 @@ import { type Path, valueAt } from '../../kube/json.ts';
 import { kindOf } from '../../kube/kinds.ts';
 import { controllerOf, identityOf, referenceTo } from '../../kube/objects.ts';
 import type { KubeObject } from '../../kube/types/index.ts';
+import { workloadKind } from '../../workloads/index.ts';
 import { LIMITS } from '../limits.ts';
 import { formatPath } from './suggestions.ts';
 
-const REPLICAS = ['spec', 'replicas'];
 const MIN_REPLICAS = ['spec', 'minReplicas'];
 
-/** For each kind, the field that says how many it makes. With no field, it is one itself. */
-const COUNTS: Readonly<Record<'pods' | 'nodes', ReadonlyMap<string, Path>>> = {
-  pods: new Map([
-    ['Pod', []],
-    ['Deployment', REPLICAS],
-    ['ReplicaSet', REPLICAS],
-    ['StatefulSet', REPLICAS],
-    ['ReplicationController', REPLICAS],
-    ['HorizontalPodAutoscaler', MIN_REPLICAS],
-    ['Job', ['spec', 'parallelism']],
-    ['CronJob', ['spec', 'jobTemplate', 'spec', 'parallelism']],
-  ]),
-  nodes: new Map([
-    ['Node', []],
-    ['NodeGroup', ['spec', 'size']],
-  ]),
-};
-
-function countOf(object: KubeObject, path: Path): number {
-  const count = path.length === 0 ? 1 : valueAt(object, path);
-  if (typeof count !== 'number') return 1;
-  const completions =
-    path.at(-1) === 'parallelism' ? valueAt(object, [...path.slice(0, -1), 'completions']) : undefined;
-  return typeof completions === 'number' ? Math.min(count, completions) : count;
+/** How many pods or nodes an object makes, and the field that says so. With no field, it is one itself. */
+function countOf(object: KubeObject, what: 'pods' | 'nodes'): { path: Path; count: number } | undefined {
+  const at = (path: Path, count = valueAt(object, path)): { path: Path; count: number } => ({
+    path,
+    count: typeof count === 'number' ? count : 1,
+  });
+  const kind = kindOf(object);
+  if (what === 'nodes') return kind === 'Node' ? at([]) : kind === 'NodeGroup' ? at(['spec', 'size']) : undefined;
+  if (kind === 'Pod') return at([]);
+  if (kind === 'HorizontalPodAutoscaler') return at(MIN_REPLICAS);
+  const workload = workloadKind(object);
+  return workload?.replicasField && at(workload.replicasField, workload.replicas(object));
 }
 
 function excess(objects: readonly KubeObject[], what: 'pods' | 'nodes'): Problem[] {
   let total = 0;
   let largest: { object: KubeObject; path: Path; count: number } | undefined;
   for (const object of objects) {
-    const path = COUNTS[what].get(kindOf(object));
-    if (!path) continue;
-    const count = countOf(object, path);
+    const made = countOf(object, what);
+    if (!made) continue;
+    const { path, count } = made;
     // These pods are counted with another object already.
     if (count <= LIMITS[what] && (controllerOf(object) || path === MIN_REPLICAS)) continue;
     total += count;

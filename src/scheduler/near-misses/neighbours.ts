@@ -6,6 +6,7 @@ import { identityOf, keyFor, keyOf, namespaceOf, referenceTo } from '../../kube/
 import { isFinished, templateOf } from '../../kube/pods.ts';
 import { formatSelector, meetsRequirement, requirementsOf, selects } from '../../kube/selectors.ts';
 import type { KubeObject, Pod, PodAffinityTerm } from '../../kube/types/index.ts';
+import { workloadsIn } from '../../workloads/index.ts';
 import { podSelector, selectsNamespace } from '../cache/terms.ts';
 import { corrected, type NearMiss, replacing } from './correction.ts';
 import { likelyMeant } from './nodes.ts';
@@ -62,14 +63,12 @@ function affinityMisses(view: View, pod: Pod, term: PodAffinityTerm): NearMiss[]
   if (company.some(({ spec }) => spec.nodeName) || (isSelected(pod) && isInSight(pod))) return [];
   if (company.length > 0)
     return [{ hint: `The pods that it must join are Pending too: ${listed(company.map(keyOf))}. ${FIRST_POD}` }];
-  const mislabelled = (['Deployment', 'StatefulSet', 'DaemonSet', 'Job'] as const)
-    .flatMap((kind): KubeObject[] => view.list(kind))
-    .filter(
-      (workload) =>
-        isInSight(workload) &&
-        isSelected(workload) &&
-        !selects(term.labelSelector, templateOf(workload)?.metadata?.labels),
-    );
+  const mislabelled = workloadsIn(view).filter(
+    (workload) =>
+      isInSight(workload) &&
+      isSelected(workload) &&
+      !selects(term.labelSelector, templateOf(workload)?.metadata?.labels),
+  );
   if (mislabelled.length > 0) return mislabelled.map((workload) => labelOnWorkload(workload, mislabelled, term));
   const elsewhere = unique(pods.filter(isSelected).map(namespaceOf));
   if (elsewhere.length > 0) return [inOtherNamespaces(term, elsewhere)];

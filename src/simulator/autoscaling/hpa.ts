@@ -4,17 +4,14 @@ import { DONE, type Outcome, on, type Trigger, wakeAt } from '../../control/reco
 import type { View } from '../../control/view.ts';
 import { podsOfWorkload } from '../../control/workloads.ts';
 import { event, update, updateStatus, type Writes, warning } from '../../control/writes.ts';
+import { type Kind, kindInfo } from '../../kube/kinds.ts';
 import { identityOf, keyOf, referenceTo } from '../../kube/objects.ts';
 import { isActive } from '../../kube/pods.ts';
 import { milliValue } from '../../kube/quantity.ts';
 import { formatTimestamp, nextTick, parseTimestamp } from '../../kube/time.ts';
-import type {
-  Deployment,
-  HorizontalPodAutoscaler,
-  ReplicaSet,
-  ScalingRules,
-  StatefulSet,
-} from '../../kube/types/index.ts';
+import type { HorizontalPodAutoscaler, KubeObject, ScalingRules } from '../../kube/types/index.ts';
+import { REPLICAS } from '../../workloads/common.ts';
+import { WORKLOAD_KINDS } from '../../workloads/index.ts';
 import { Slot } from '../memory.ts';
 import { isServing, servingCount } from '../serving.ts';
 import type { Controller, World } from '../world.ts';
@@ -22,7 +19,7 @@ import { LOADS } from './load.ts';
 import { cpuMetrics, type Proposal, propose } from './replica-calculator.ts';
 import { damped, type History, memorySpan } from './scaling-behaviour.ts';
 
-type Scalable = Deployment | StatefulSet | ReplicaSet;
+type Scalable = KubeObject & { spec: { replicas?: number } };
 
 /** A proposal, and all that it follows from: the target's status changes with its pods. */
 interface Reading {
@@ -30,7 +27,9 @@ interface Reading {
   readonly proposal: Proposal | undefined;
 }
 
-const SCALABLE_KINDS = ['Deployment', 'StatefulSet', 'ReplicaSet'] as const;
+const SCALABLE_KINDS = WORKLOAD_KINDS.flatMap(({ kind, replicasField, parts }) =>
+  replicasField === REPLICAS && !parts ? kind : [],
+);
 
 /** By the HPA's uid. */
 const HISTORIES = new Slot<History>();
@@ -39,8 +38,9 @@ const READINGS = new Slot<Reading>();
 
 export function scaleTargetOf(view: View, autoscaler: HorizontalPodAutoscaler): Scalable | undefined {
   const { kind, name } = autoscaler.spec.scaleTargetRef;
-  if (!(SCALABLE_KINDS as readonly string[]).includes(kind)) return undefined;
-  return view.find(ownerIdentity(autoscaler, { apiVersion: 'apps/v1', kind, name })) as Scalable | undefined;
+  const apiVersion = kindInfo(kind)?.apiVersion;
+  if (!apiVersion || !SCALABLE_KINDS.includes(kind)) return undefined;
+  return view.find(ownerIdentity(autoscaler, { apiVersion, kind, name })) as Scalable | undefined;
 }
 
 function bounded({ spec }: HorizontalPodAutoscaler, replicas: number): number {
@@ -135,9 +135,9 @@ function* follow(world: World, autoscaler: HorizontalPodAutoscaler, target: Scal
   return replicas !== bounded(autoscaler, proposal.replicas) && earlier.length + changes.length > 0;
 }
 
-function onResized(kind: (typeof SCALABLE_KINDS)[number]): Trigger {
-  return on(kind, ({ key, before, after }, view) =>
-    before?.spec.replicas === after?.spec.replicas
+function onResized(kind: string): Trigger {
+  return on(kind as Kind, ({ key, before, after }, view) =>
+    (before as Scalable | undefined)?.spec.replicas === (after as Scalable | undefined)?.spec.replicas
       ? []
       : view.lookup('HorizontalPodAutoscaler', 'target', `${kind}:${key}`).map(keyOf),
   );

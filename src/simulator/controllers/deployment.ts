@@ -1,9 +1,7 @@
 import { sumOf } from '../../collections/lists.ts';
 import { DONE, type Outcome, on, onControlled, onPodsOf, wakeAt } from '../../control/reconciler.ts';
-import type { View } from '../../control/view.ts';
 import { findController } from '../../control/workloads.ts';
 import { create, event, update, updateStatus, type Writes, warning } from '../../control/writes.ts';
-import { isEqual } from '../../kube/json.ts';
 import {
   controllerOf,
   controllerReference,
@@ -16,7 +14,7 @@ import { isFinished, TEMPLATE_HASH_LABEL } from '../../kube/pods.ts';
 import { selects } from '../../kube/selectors.ts';
 import { formatDuration, formatTimestamp, parseTimestamp, SECOND } from '../../kube/time.ts';
 import type { Condition, Deployment, PodTemplate, ReplicaSet } from '../../kube/types/index.ts';
-import type { Controller, World } from '../world.ts';
+import { generationsOf } from '../../workloads/deployment/generations.ts';
 import {
   availableOf,
   type Generations,
@@ -25,37 +23,16 @@ import {
   rolloutLimits,
   scalingStep,
   sizeOf,
-} from './deployment-plan.ts';
+} from '../../workloads/deployment/plan.ts';
+import type { Controller, World } from '../world.ts';
 import { adopt } from './pod-control.ts';
 import { templateHash } from './template-hash.ts';
+
+export { generationsOf };
 
 const DESIRED_REPLICAS = 'deployment.kubernetes.io/desired-replicas';
 /** The API's way to say "no deadline". */
 const NO_DEADLINE = 2 ** 31 - 1;
-
-function hasLabelsOf(a: PodTemplate, b: PodTemplate): boolean {
-  const labels = b.metadata?.labels;
-  for (const key in labels) if (key !== TEMPLATE_HASH_LABEL && a.metadata?.labels?.[key] !== labels[key]) return false;
-  return true;
-}
-
-function isSameTemplate(a: PodTemplate, b: PodTemplate): boolean {
-  return (
-    isEqual(a.metadata?.annotations ?? {}, b.metadata?.annotations ?? {}) &&
-    hasLabelsOf(a, b) &&
-    hasLabelsOf(b, a) &&
-    isEqual(a.spec, b.spec)
-  );
-}
-
-export function generationsOf(view: View, deployment: Deployment): Generations {
-  const created = (replicaSet: ReplicaSet): number => parseTimestamp(replicaSet.metadata.creationTimestamp) ?? 0;
-  const all = view.controlledBy('ReplicaSet', deployment).sort((a, b) => created(a) - created(b));
-  const matching = all.filter(({ spec }) => isSameTemplate(spec.template, deployment.spec.template));
-  // Templates from a snapshot can look alike where it left private fields out.
-  const current = matching.findLast((replicaSet) => sizeOf(replicaSet) > 0) ?? matching[0];
-  return { current, old: all.filter((replicaSet) => replicaSet !== current) };
-}
 
 /** The deployment's ReplicaSet for a template, with no replicas yet. */
 export function replicaSetFor(deployment: Deployment, template: PodTemplate, hash: string): ReplicaSet {

@@ -2,10 +2,10 @@ import { listed } from '../../collections/words.ts';
 import { isKind } from '../../kube/kinds.ts';
 import { controllerOf, identityOf } from '../../kube/objects.ts';
 import type { KubeObject } from '../../kube/types/index.ts';
+import { flagOf, unflaggedFields } from '../../workloads/knative/config.ts';
+import { deploymentsOf } from '../../workloads/knative/revisions.ts';
 import { CREATE_FAILURES } from '../controllers/pod-control.ts';
 import type { World } from '../world.ts';
-import { flagOf, unflaggedFields } from './config.ts';
-import { deploymentsOf } from './revisions.ts';
 
 /** What is assumed of a Knative Service, or why it has no pods. */
 export function knativeGap(object: KubeObject, world: World): string | undefined {

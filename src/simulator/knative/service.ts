@@ -7,13 +7,19 @@ import { controllerOf, identityOf, keyFor, keyOf, referenceTo } from '../../kube
 import { milliValue } from '../../kube/quantity.ts';
 import { containerRequests } from '../../kube/requests.ts';
 import type { Deployment, KnativeService, PodTemplate } from '../../kube/types/index.ts';
+import { flagOf, knativeConfig, scaleRules, unflaggedFields } from '../../workloads/knative/config.ts';
+import { isSameRevision, withContainerNames } from '../../workloads/knative/defaults.ts';
+import {
+  deploymentsOf,
+  nextDeployment,
+  QUEUE_PROXY,
+  REVISION_LABEL,
+  SERVICE_LABEL,
+} from '../../workloads/knative/revisions.ts';
 import { LOADS } from '../autoscaling/load.ts';
 import { CREATE_FAILURES } from '../controllers/pod-control.ts';
 import { Slot } from '../memory.ts';
 import type { Controller, World } from '../world.ts';
-import { flagOf, knativeConfig, scaleRules, unflaggedFields } from './config.ts';
-import { isSameRevision, withContainerNames } from './defaults.ts';
-import { deploymentsOf, nextDeployment, QUEUE_PROXY, REVISION_LABEL, SERVICE_LABEL } from './revisions.ts';
 
 /** Knative aims to keep pods this busy. It counts requests, and a load step gives CPU, which stands in for them. */
 const TARGET_UTILIZATION = 0.7;
@@ -112,7 +118,7 @@ function* autoscale(world: World, service: KnativeService, deployments: readonly
 }
 
 /** The key of the Knative Service that this Deployment is a revision of. */
-export function serviceKeyOf({ metadata }: Deployment): string | undefined {
+function serviceKeyOf({ metadata }: Deployment): string | undefined {
   const name = metadata.labels?.[SERVICE_LABEL];
   return name === undefined ? undefined : keyFor(metadata.namespace, name);
 }

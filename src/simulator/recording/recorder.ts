@@ -1,4 +1,5 @@
 import { memoize } from '../../collections/lists.ts';
+import { ownerIdentity } from '../../control/indexes.ts';
 import type { Change } from '../../control/view.ts';
 import { workloadIdentity } from '../../control/workloads.ts';
 import { isKind } from '../../kube/kinds.ts';
@@ -7,6 +8,7 @@ import { isFinished, isReady } from '../../kube/pods.ts';
 import { podRequests } from '../../kube/requests.ts';
 import { formatDuration, SECOND } from '../../kube/time.ts';
 import type { KubeObject, Node, Pod, PodSpec } from '../../kube/types/index.ts';
+import { controlsPods, workloadKind, workloadsIn } from '../../workloads/index.ts';
 import { whyPending } from '../diagnosis.ts';
 import { groupOfNode } from '../node-groups/nodes.ts';
 import type { Observer, World } from '../world.ts';
@@ -59,6 +61,11 @@ const askedBy = memoize((spec: PodSpec): string =>
   JSON.stringify([spec.affinity, spec.nodeSelector, spec.tolerations, [...podRequests(spec)], spec.schedulerName]),
 );
 
+/** A CronJob has no summary of its own: each of its Jobs has one. */
+function isSummarised(object: KubeObject): boolean {
+  return controlsPods(object) && !workloadKind(object)?.isScheduled;
+}
+
 /** Writes down all that happens in one world, from when it is attached. */
 export class Recorder implements Observer {
   readonly timeline: TimelineEntry[] = [];
@@ -77,8 +84,7 @@ export class Recorder implements Observer {
     everything = true,
   ) {
     if (everything) {
-      for (const kind of WORKLOAD_KINDS)
-        for (const object of world.view.list(kind)) this.workloads.set(identityOf(object), object);
+      for (const object of workloadsIn(world.view).filter(isSummarised)) this.workloads.set(identityOf(object), object);
       for (const node of world.view.list('Node')) this.nodeLife(node);
       for (const pod of world.view.list('Pod')) this.podLife(pod);
     }
@@ -92,8 +98,7 @@ export class Recorder implements Observer {
   changed({ kind, before, after }: Change): void {
     if (kind === 'Pod') this.podChanged(before as Pod | undefined, after as Pod | undefined);
     else if (kind === 'Node') this.nodeChanged(before as Node | undefined, after as Node | undefined);
-    else if (after && (WORKLOAD_KINDS as readonly string[]).includes(kind))
-      this.workloads.set(identityOf(after), after);
+    else if (after && isSummarised(after)) this.workloads.set(identityOf(after), after);
   }
 
   event(object: KubeObject, reason: string, message: string, warning: boolean): void {
@@ -167,8 +172,8 @@ export class Recorder implements Observer {
   private subjectOf(object: KubeObject): Pick<TimelineEntry, 'owner' | 'node'> {
     if (object.kind === 'Node') return { node: object.metadata.name };
     const parent = object.kind === 'ReplicaSet' ? controllerOf(object) : undefined;
-    if (parent) return { owner: `${parent.kind}:${object.metadata.namespace}/${parent.name}` };
-    return (WORKLOAD_KINDS as readonly string[]).includes(object.kind) ? { owner: identityOf(object) } : {};
+    if (parent) return { owner: ownerIdentity(object, parent) };
+    return isSummarised(object) ? { owner: identityOf(object) } : {};
   }
 
   private podLife(pod: Pod): PodLife {

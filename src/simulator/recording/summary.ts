@@ -5,6 +5,7 @@ import { findCondition, isDeleting, keyFor } from '../../kube/objects.ts';
 import { isActive } from '../../kube/pods.ts';
 import { HOUR, SECOND } from '../../kube/time.ts';
 import type { Job } from '../../kube/types/index.ts';
+import { WORKLOAD_KINDS } from '../../workloads/index.ts';
 import { isServing } from '../serving.ts';
 import type { World } from '../world.ts';
 import type { PodLife, Recorder } from './recorder.ts';
@@ -25,11 +26,11 @@ export interface WorkloadSummary extends WorkloadName {
   readonly condition: string | null;
 }
 
-/** Whether `KIND/NAME`, in any of kubectl's spellings, means this workload. A Knative Service means its Deployments. */
+/** Whether `KIND/NAME`, in any of kubectl's spellings, means this workload. An owner means its parts. */
 export function isNamedBy({ workload }: WorkloadName, reference: string): boolean {
-  const [alias = '', name] = reference.split('/');
+  const [alias = '', name = ''] = reference.split('/');
   const kind = kindFromAlias(alias);
-  if (kind === 'KnativeService') return workload.replace(/-\d{5}-deployment$/, '') === `deployment/${name}`;
+  if (WORKLOAD_KINDS.find((each) => each.kind === kind)?.namesPart?.(name, workload)) return true;
   return workload === `${kind?.toLowerCase() ?? alias}/${name}`;
 }
 

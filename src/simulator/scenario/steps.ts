@@ -1,17 +1,17 @@
 import { listed } from '../../collections/words.ts';
 import { remove, update } from '../../control/writes.ts';
 import { InputError } from '../../kube/errors.ts';
-import { mergePatch, type Path, withValueAt } from '../../kube/json.ts';
+import { mergePatch } from '../../kube/json.ts';
 import { isKind, kindInfo, kindOf } from '../../kube/kinds.ts';
 import { identityOf, referenceTo, withMetadata } from '../../kube/objects.ts';
 import { milliValue } from '../../kube/quantity.ts';
 import { taintsOf, withTaint, withTaints } from '../../kube/taints.ts';
 import { formatDuration, formatTimestamp, MINUTE } from '../../kube/time.ts';
 import type { CronJob, KubeObject, Node } from '../../kube/types/index.ts';
+import { asAdmitted, WORKLOAD_KINDS, type WorkloadKind, withChanges, workloadKind } from '../../workloads/index.ts';
 import { scaleDownNow } from '../autoscaling/candidates.ts';
 import { setLoad } from '../autoscaling/load-step.ts';
 import { triggerCronJob } from '../batch/cron-job.ts';
-import { withContainerNames } from '../knative/defaults.ts';
 import { applyObject } from '../loading/apply.ts';
 import { drainOf, startDrain } from '../operations/drain.ts';
 import { failNode, recoverNode, removeNode, setCordon } from '../operations/machines.ts';
@@ -37,8 +37,6 @@ export function isOperationFinished(world: World, { kind, id }: Operation): bool
 type Action<T> = (world: World, argument: T, step: Step, repeat: number) => Operation[];
 
 const SPOT_NOTICE = 2 * MINUTE;
-const LOADED_KINDS = ['Deployment', 'StatefulSet', 'DaemonSet', 'ReplicaSet', 'Job', 'Pod', 'KnativeService'];
-const RESTARTED_AT: Path = ['spec', 'template', 'metadata', 'annotations', 'kubectl.kubernetes.io/restartedAt'];
 
 function change(world: World, object: KubeObject, reason: string, message: string): Operation[] {
   world.emit(object, reason, message);
@@ -46,10 +44,13 @@ function change(world: World, object: KubeObject, reason: string, message: strin
   return [];
 }
 
-function ofKind(object: KubeObject, verb: string, kinds: readonly string[]): KubeObject {
-  if (!kinds.includes(kindOf(object)))
-    throw new InputError(`${verb} takes a ${listed(kinds, kinds.length, 'or')}, not ${referenceTo(object)}`);
-  return object;
+/** What the object's kind offers for this verb, or an error that lists the kinds that offer it. */
+function ability<T>(object: KubeObject, verb: string, of: (kind: WorkloadKind) => T | undefined | false): T {
+  const kind = workloadKind(object);
+  const found = kind && of(kind);
+  if (found) return found;
+  const kinds = WORKLOAD_KINDS.filter(of).map((each) => each.kind);
+  throw new InputError(`${verb} takes a ${listed(kinds, kinds.length, 'or')}, not ${referenceTo(object)}`);
 }
 
 function onEachNode(act: (world: World, node: Node, step: Step) => Operation | undefined): Action<NodeTarget> {
@@ -84,36 +85,21 @@ function apply(world: World, given: KubeObject, { namespace = 'default' }: Step,
     object = withMetadata(object, { name: `${name}-${repeat + 1}` });
   if (object.kind !== 'Node' || world.view.find(identityOf(object)))
     world.emit(object, 'Applied', `${referenceTo(object)} is applied`);
-  applyObject(world, withContainerNames(object));
+  applyObject(world, asAdmitted(object));
   return [];
 }
 
 const ACTIONS: { [Verb in keyof Actions]?: Action<Actions[Verb]> } = {
   restart(world, target, { namespace }): Operation[] {
-    const object = ofKind(findWorkload(world.view, target, namespace), 'restart', [
-      'Deployment',
-      'StatefulSet',
-      'DaemonSet',
-    ]);
-    return change(
-      world,
-      withValueAt(object, RESTARTED_AT, formatTimestamp(world.now)),
-      'RolloutStarted',
-      `the rollout of ${referenceTo(object)} starts`,
-    );
+    const object = findWorkload(world.view, target, namespace);
+    const changes = ability(object, 'restart', ({ rollout }) => rollout).restart(object, formatTimestamp(world.now));
+    const message = `the rollout of ${referenceTo(object)} starts`;
+    return change(world, withChanges(object, changes), 'RolloutStarted', message);
   },
   scale(world, { target, replicas }, { namespace }): Operation[] {
-    const object = ofKind(findWorkload(world.view, target, namespace), 'scale', [
-      'Deployment',
-      'StatefulSet',
-      'ReplicaSet',
-    ]);
-    return change(
-      world,
-      withValueAt(object, ['spec', 'replicas'], replicas),
-      'Scaled',
-      `${referenceTo(object)} is scaled to ${replicas}`,
-    );
+    const object = findWorkload(world.view, target, namespace);
+    const changes = ability(object, 'scale', ({ scale, parts }) => !parts && scale)(object, replicas);
+    return change(world, withChanges(object, changes), 'Scaled', `${referenceTo(object)} is scaled to ${replicas}`);
   },
   patch(world, { target, merge }, { namespace }): Operation[] {
     const object = findObject(world.view, target, namespace);
@@ -131,11 +117,15 @@ const ACTIONS: { [Verb in keyof Actions]?: Action<Actions[Verb]> } = {
     return [];
   },
   trigger(world, target, { namespace }): Operation[] {
-    triggerCronJob(world, ofKind(findObject(world.view, target, namespace), 'trigger', ['CronJob']) as CronJob);
+    const object = findObject(world.view, target, namespace);
+    ability(object, 'trigger', ({ isScheduled }) => isScheduled);
+    triggerCronJob(world, object as CronJob);
     return [];
   },
   load(world, { target, cpu }, { namespace }): Operation[] {
-    setLoad(world, ofKind(findObject(world.view, target, namespace), 'load', LOADED_KINDS), milliValue(cpu));
+    const object = findObject(world.view, target, namespace);
+    ability(object, 'load', ({ isScheduled }) => !isScheduled);
+    setLoad(world, object, milliValue(cpu));
     return [];
   },
   taint: (world, argument, step, repeat) =>

@@ -3,13 +3,13 @@ import { listed } from '../../collections/words.ts';
 import type { View } from '../../control/view.ts';
 import { podsOfWorkload } from '../../control/workloads.ts';
 import { InputError } from '../../kube/errors.ts';
-import { isKind, type Kind, kindFromAlias, kindInfo } from '../../kube/kinds.ts';
+import { type Kind, kindFromAlias, kindInfo } from '../../kube/kinds.ts';
 import { identityOf, keyFor, referenceTo } from '../../kube/objects.ts';
 import { isActive } from '../../kube/pods.ts';
 import { formatSelector, selects } from '../../kube/selectors.ts';
 import { parseTimestamp } from '../../kube/time.ts';
 import type { KubeObject, Node } from '../../kube/types/index.ts';
-import { deploymentsOf } from '../knative/revisions.ts';
+import { currentPart } from '../../workloads/index.ts';
 import type { NodeTarget } from './schema.ts';
 
 /** Finds `KIND/NAME`. With no namespace it looks in `default`, and then for the only one of that name. */
@@ -33,10 +33,9 @@ export function findObject(view: View, reference: string, namespace?: string): K
   });
 }
 
-/** As `findObject`, but a Knative Service stands for its newest Deployment. */
+/** As `findObject`, but a workload that has parts, such as a Knative Service, stands for the newest of them. */
 export function findWorkload(view: View, reference: string, namespace?: string): KubeObject {
-  const object = findObject(view, reference, namespace);
-  return (isKind(object, 'KnativeService') ? deploymentsOf(view, object).at(-1) : undefined) ?? object;
+  return currentPart(view, findObject(view, reference, namespace));
 }
 
 export function findNodes(view: View, target: NodeTarget, namespace?: string): Node[] {

@@ -1,0 +1,124 @@
+// The questions that the rest of the engine asks about workloads. workload-kind.ts has the contract, with an example.
+import type { View } from '../control/view.ts';
+import { findController } from '../control/workloads.ts';
+import { changesBetween, type FieldChange } from '../kube/edits.ts';
+import { kindIn } from '../kube/identity.ts';
+import { withValueAt } from '../kube/json.ts';
+import { type Kind, kindOf } from '../kube/kinds.ts';
+import { controllerOf, identityOf } from '../kube/objects.ts';
+import type { KubeObject, Pod, PodTemplate } from '../kube/types/index.ts';
+import { WORKLOAD_KINDS } from './kinds.ts';
+import type { Role, WorkloadKind } from './workload-kind.ts';
+
+export { WORKLOAD_KINDS } from './kinds.ts';
+export type { Role, Rollout, RolloutLimits, WorkloadKind } from './workload-kind.ts';
+
+const BY_NAME = new Map(WORKLOAD_KINDS.map((kind) => [kind.kind, kind]));
+
+/** The kind of an object, or of the object with this identity. Undefined if that is no workload. */
+export function workloadKind(workload: KubeObject | string | undefined): WorkloadKind | undefined {
+  if (workload === undefined) return undefined;
+  return BY_NAME.get(typeof workload === 'string' ? kindIn(workload) : kindOf(workload));
+}
+
+export function roleOf(workload: KubeObject | string | undefined): Role | undefined {
+  return workloadKind(workload)?.role;
+}
+
+/** Whether its pods are there to serve, and are made again when they go. */
+export function isReplicated(workload: KubeObject | string | undefined): boolean {
+  return roleOf(workload) === 'replicated';
+}
+
+/** Whether applying it makes pods. A ReplicaSet that has a controller is only how that controller makes them. */
+export function makesPods(object: KubeObject): boolean {
+  const kind = workloadKind(object);
+  return kind !== undefined && kind.role !== 'bare' && !(kind.kind === 'ReplicaSet' && controllerOf(object));
+}
+
+/** Whether findings may name it: it makes pods, and not by way of parts. */
+export function controlsPods(object: KubeObject): boolean {
+  return makesPods(object) && !workloadKind(object)?.parts;
+}
+
+/** The workloads that control pods, kind by kind. */
+export function workloadsIn(view: View, namespace?: string): KubeObject[] {
+  return WORKLOAD_KINDS.flatMap(({ kind, role, parts }): KubeObject[] =>
+    role === 'bare' || parts ? [] : view.list(kind as Kind, namespace).filter(makesPods),
+  );
+}
+
+/** Every pod of a workload of any kind, finished and terminating ones too. */
+export function podsOf(view: View, workload: KubeObject): Pod[] {
+  return workloadKind(workload)?.pods(view, workload) ?? [];
+}
+
+/** How many pods it wants at once, if the object says. */
+export function wantedReplicas(workload: KubeObject | undefined): number | undefined {
+  return workload && workloadKind(workload)?.replicas(workload);
+}
+
+/** Its pods as it describes them. Unlike `templateOf`, this also knows the kinds that have no whole template. */
+export function podTemplateOf(workload: KubeObject | undefined): PodTemplate | undefined {
+  return workload && workloadKind(workload)?.template(workload);
+}
+
+export function withChanges<T extends KubeObject>(object: T, changes: readonly FieldChange[]): T {
+  return changes.reduce((changed, { path, value }) => withValueAt(changed, path, value), object);
+}
+
+/** The workload with its pods changed to this template. Undefined if its kind cannot say all of the difference. */
+export function withPodTemplate<T extends KubeObject>(workload: T, template: PodTemplate): T | undefined {
+  const kind = workloadKind(workload);
+  const present = kind?.template(workload);
+  if (!kind || !present) return undefined;
+  const changes: FieldChange[] = [];
+  for (const { path, value } of changesBetween(present, template, [])) {
+    const field = kind.podField(workload, path);
+    if (!field) return undefined;
+    changes.push({ path: field, value });
+  }
+  return withChanges(workload, changes);
+}
+
+/** A manifest as the API server would hand it back, if its kind has a webhook that fills things in. */
+export function asAdmitted(object: KubeObject): KubeObject {
+  return workloadKind(object)?.admit?.(object) ?? object;
+}
+
+function ownerOf(view: View, object: KubeObject): KubeObject | undefined {
+  let owner = findController(view, object);
+  if (!owner && controlsPods(object)) for (const kind of WORKLOAD_KINDS) owner ??= kind.ownerOf?.(view, object);
+  return owner;
+}
+
+/** The object with this identity and its owners, nearest first. */
+export function lineageOf(view: View, identity: string): KubeObject[] {
+  const lineage: KubeObject[] = [];
+  for (let object = view.find(identity); object && !lineage.includes(object); object = ownerOf(view, object))
+    lineage.push(object);
+  return lineage;
+}
+
+/** The identity of the object at the top of a workload's owners: the one that a person wrote, and that a fix edits. */
+export function rootOwnerOf(view: View, identity: string): string {
+  const top = lineageOf(view, identity).at(-1);
+  return top ? identityOf(top) : identity;
+}
+
+/** The workloads that control this object's pods: its parts, or else itself. */
+export function partsOf(view: View, workload: KubeObject): KubeObject[] {
+  return workloadKind(workload)?.parts?.(view, workload) ?? [workload];
+}
+
+/** The one workload that stands for this object in a step or a question: its newest part, or else itself. */
+export function currentPart(view: View, workload: KubeObject): KubeObject {
+  return partsOf(view, workload).at(-1) ?? workload;
+}
+
+/** The workload that does the job of this part of `owner` now. A change to a Knative Service makes a new Deployment. */
+export function successorOf(view: View, owner: string, part: string): string {
+  const object = view.find(owner);
+  const newest = object && workloadKind(object)?.hasRevisions ? partsOf(view, object).at(-1) : undefined;
+  return newest ? identityOf(newest) : part;
+}
