@@ -5,7 +5,7 @@ import type { KubeObject } from '../kube/types/index.ts';
 import { STAGE_LABEL } from '../policies/marks.ts';
 import { scaleDownController } from './autoscaling/scale-down.ts';
 import { cronJobController } from './batch/cron-job.ts';
-import { jobController } from './batch/job.ts';
+import { jobController, remainingJobTime } from './batch/job.ts';
 import { kubelet } from './controllers/kubelet.ts';
 import { knativeController } from './knative/service.ts';
 import { gapsOf } from './loading/gaps.ts';
@@ -15,9 +15,9 @@ import { type Progress, reportProgress } from './progress.ts';
 import { DEFAULT_BEHAVIOUR, DEFAULT_CLUSTER, DEFAULT_SEED, DEFAULT_SETTINGS, type Settings } from './settings.ts';
 import type { World } from './world.ts';
 
-/** Long enough for every pod to be replaced in turn. What still moves after it is going round in circles. */
+/** Long enough for every pod to be replaced in turn, and every Job to end. What still moves after it is going round in circles. */
 export function settleLimit(world: World): number {
-  return 3 * HOUR + world.view.count('Pod') * MINUTE;
+  return 3 * HOUR + world.view.count('Pod') * MINUTE + remainingJobTime(world);
 }
 
 /** Wakes the controllers that `AT_REST` had put to sleep. */

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { job, node, nodes } from '../../../test/support/builders.ts';
+import { job, node, nodes, patched } from '../../../test/support/builders.ts';
 import { played } from '../../../test/support/played.ts';
 import { formatTimestamp, parseTimestamp } from '../../kube/time.ts';
 import { parseSchedule } from './cron.ts';
@@ -65,6 +65,13 @@ describe('Job', () => {
   });
 });
 
+test.each(['NonIndexed', 'Indexed'])('a %s Job that takes hours comes to its end', (completionMode) => {
+  const long = patched(job('long'), { spec: { completions: 400, parallelism: 2, completionMode } });
+  const run = played([node('n1'), long]);
+  expect(run.workload('long')).toMatchObject({ succeeded: 400, created: 400, condition: 'Complete' });
+  expect(run.notModelled).toEqual([]);
+});
+
 describe('CronJob', () => {
   const cronJob = (spec = {}) => ({
     apiVersion: 'batch/v1',
@@ -80,10 +87,16 @@ describe('CronJob', () => {
     ]);
   });
 
-  test('one that already exists starts its runs at time 0, and a time zone is listed as not modelled', () => {
-    const run = played([], { until: '25m' }, [node('n1'), cronJob({ timeZone: 'Europe/Oslo' })]);
+  test('one that already exists starts its runs at time 0', () => {
+    const run = played([], { until: '25m' }, [node('n1'), cronJob()]);
     expect(run.workloads).toHaveLength(2);
-    expect(run.notModelled).toMatchObject([{ message: 'its schedule is read in UTC, not in Europe/Oslo' }]);
+  });
+
+  test('its schedule is read in its time zone', () => {
+    const runsIn = (timeZone) => played([node('n1'), cronJob({ schedule: '30 1 * * *', timeZone })], { until: '1h' });
+    expect(runsIn('Europe/Oslo').workloads).toHaveLength(1);
+    expect(runsIn('Etc/UTC').workloads).toHaveLength(0);
+    expect(runsIn('Europe/Nowhere').notModelled[0]?.message).toMatch(/Europe\/Nowhere cannot be read/);
   });
 
   // The 1st of January 2026 is a Thursday.
@@ -92,13 +105,20 @@ describe('CronJob', () => {
     ['5/20 9-17 * * mon-wed', '2026-01-05T09:05:00Z'],
     ['0 0 13 * 5', '2026-01-02T00:00:00Z'],
     ['0 0 29 FEB ?', '2028-02-29T00:00:00Z'],
+    ['0 0 */10 * 6', '2026-01-03T00:00:00Z'],
+    ['0 0 */1 * 6', '2026-01-03T00:00:00Z'],
+    ['0 0 ? * SUN', '2026-01-04T00:00:00Z'],
+    ['@midnight', '2026-01-02T00:00:00Z'],
     ['@weekly', '2026-01-04T00:00:00Z'],
     ['@every 90m', '2026-01-01T01:30:00Z'],
   ])('"%s" next runs at %s', (schedule, next) => {
     expect(formatTimestamp(parseSchedule(schedule)?.(parseTimestamp('2026-01-01T00:00:00Z') ?? 0) ?? 0)).toBe(next);
   });
 
-  test.each(['61 * * * *', '* * * *', '*/0 * * * *', '@often'])('"%s" is no schedule', (schedule) => {
-    expect(parseSchedule(schedule)).toBeUndefined();
-  });
+  test.each(['61 * * * *', '* * * *', '*/0 * * * *', '@often', '0 0 L * *', '0 0 * * 5#2', '0 * * * * *'])(
+    '"%s" is no schedule',
+    (schedule) => {
+      expect(parseSchedule(schedule)).toBeUndefined();
+    },
+  );
 });

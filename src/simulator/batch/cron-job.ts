@@ -8,7 +8,7 @@ import type { Controller, World } from '../world.ts';
 import { latestRun, parseSchedule } from './cron.ts';
 import { finishOf } from './job.ts';
 
-export const scheduleOf = memoize((spec: CronJob['spec']) => parseSchedule(spec.schedule));
+export const scheduleOf = memoize((spec: CronJob['spec']) => parseSchedule(spec.schedule, spec.timeZone));
 
 function jobFrom(cronJob: CronJob, name: string): Job {
   const { metadata: { labels, annotations } = {}, spec } = cronJob.spec.jobTemplate;

@@ -1,8 +1,11 @@
 import { memoize } from '../../collections/lists.ts';
 import { update, type Writes } from '../../control/writes.ts';
-import { findCondition, isDeleting, withMetadata } from '../../kube/objects.ts';
+import { findCondition, isDeleting, type Key, keyOf, withMetadata } from '../../kube/objects.ts';
+import { isFinished } from '../../kube/pods.ts';
 import type { Job, Labels, Pod, PodFailureRule } from '../../kube/types/index.ts';
-import { podFromTemplate } from '../controllers/pod-control.ts';
+import { createPod, podFromTemplate } from '../controllers/pod-control.ts';
+import { Slot } from '../memory.ts';
+import type { World } from '../world.ts';
 
 /** Holds a pod until its Job has counted how it ended. */
 const TRACKING_FINALIZER = 'batch.kubernetes.io/job-tracking';
@@ -15,6 +18,12 @@ const podLabels = memoize(({ metadata: { name, uid = '' }, spec }: Job): Labels 
   const generated = { 'batch.kubernetes.io/controller-uid': uid, 'batch.kubernetes.io/job-name': name };
   return { ...own, ...generated, 'controller-uid': uid, 'job-name': name };
 });
+
+/** One pod that is to run: its index if the Job has indexes, and how often that has failed. */
+export interface Work {
+  readonly index: number | undefined;
+  readonly failures: number;
+}
 
 /** The Job's next pod. `failures` are those of its index so far. */
 export function jobPod(job: Job, index?: number, failures = 0): Pod {
@@ -30,6 +39,32 @@ export function jobPod(job: Job, index?: number, failures = 0): Pod {
       ...(job.spec.backoffLimitPerIndex !== undefined && { [INDEX_FAILURES_ANNOTATION]: String(failures) }),
     },
   });
+}
+
+/** By the Job's uid. Finished pods stay in the cluster, and a Job of many must not visit them all at every step. */
+const OPEN_PODS = new Slot<Key[]>();
+
+/** The Job's pods that have not finished, or that it has yet to count. */
+export function openPods(world: World, job: Job): Pod[] {
+  const { uid = '' } = job.metadata;
+  const keys = world.memory(OPEN_PODS).get(uid);
+  const known = keys?.flatMap((key) => world.view.get('Pod', key) ?? []) ?? world.view.controlledBy('Pod', job);
+  const open = known.filter((pod) => !isFinished(pod) || isTracked(pod));
+  if (open.length !== keys?.length) world.memory(OPEN_PODS).set(uid, open.map(keyOf));
+  return open;
+}
+
+/** Creates a pod for each of these indexes, until the API server refuses one. False if it did. */
+export function* startPods(world: World, job: Job, work: readonly Work[]): Writes<boolean> {
+  if (work.length === 0) return true;
+  const keys = openPods(world, job).map(keyOf);
+  world.memory(OPEN_PODS).set(job.metadata.uid ?? '', keys);
+  for (const { index, failures } of work) {
+    const reply = yield* createPod(world, job, jobPod(job, index, failures));
+    if (!reply.ok) return false;
+    keys.push(keyOf(reply.object));
+  }
+  return true;
 }
 
 export function indexOf({ metadata }: Pod): number | undefined {

@@ -1,8 +1,8 @@
-import { countOf, sumOf } from '../../collections/lists.ts';
+import { sumOf } from '../../collections/lists.ts';
 import { counted } from '../../collections/words.ts';
 import { formatDuration, MINUTE, parseTimestamp, SECOND } from '../../kube/time.ts';
 import type { Job, Pod } from '../../kube/types/index.ts';
-import { parseIndexes } from './indexes.ts';
+import { Indexes } from './indexes.ts';
 import { earlierFailures, failureAction, hasFailed, indexOf, isTracked } from './job-pods.ts';
 
 const FIRST_RETRY_DELAY = 10 * SECOND;
@@ -20,8 +20,8 @@ export type Backoffs = ReadonlyMap<number | 'all', Backoff>;
 export interface Tally {
   succeeded: number;
   failed: number;
-  readonly completedIndexes: Set<number>;
-  readonly failedIndexes: Set<number>;
+  readonly completedIndexes: Indexes;
+  readonly failedIndexes: Indexes;
   readonly backoffs: Map<number | 'all', Backoff>;
   /** The pods that were counted just now. */
   readonly ended: Pod[];
@@ -62,8 +62,8 @@ export function tallyOf(job: Job, pods: readonly Pod[], backoffs: Backoffs | und
   const tally: Tally = {
     succeeded: (status.succeeded ?? 0) + succeeded.length,
     failed: (status.failed ?? 0) + failed.length,
-    completedIndexes: parseIndexes(status.completedIndexes),
-    failedIndexes: parseIndexes(status.failedIndexes),
+    completedIndexes: new Indexes(status.completedIndexes),
+    failedIndexes: new Indexes(status.failedIndexes),
     backoffs: new Map(backoffs),
     ended: pods.filter((pod) => isTracked(pod) && (pod.status?.phase === 'Succeeded' || hasFailed(job, pod))),
   };
@@ -74,7 +74,9 @@ export function tallyOf(job: Job, pods: readonly Pod[], backoffs: Backoffs | und
     else {
       tally.backoffs.delete('all');
       tally.succeeded++;
-      if (index !== undefined) tally.completedIndexes.add(index);
+      if (index === undefined) continue;
+      tally.completedIndexes.add(index);
+      tally.backoffs.delete(index);
     }
   }
   if (job.spec.completionMode === 'Indexed') tally.succeeded = tally.completedIndexes.size;
@@ -114,8 +116,8 @@ function failure(job: Job, tally: Tally, active: readonly Pod[], isOverdue: bool
 
 function meetsSuccessPolicy({ spec }: Job, { completedIndexes }: Tally): boolean {
   return (spec.successPolicy?.rules ?? []).some(({ succeededIndexes, succeededCount }) => {
-    const wanted = succeededIndexes === undefined ? completedIndexes : parseIndexes(succeededIndexes);
-    return countOf(wanted, (index) => completedIndexes.has(index)) >= (succeededCount ?? wanted.size);
+    const wanted = succeededIndexes === undefined ? completedIndexes : new Indexes(succeededIndexes);
+    return wanted.countShared(completedIndexes) >= (succeededCount ?? wanted.size);
   });
 }
 

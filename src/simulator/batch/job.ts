@@ -1,4 +1,4 @@
-import { countOf } from '../../collections/lists.ts';
+import { countOf, sumOf } from '../../collections/lists.ts';
 import { DONE, type Outcome, on, onControlled, RETRY, wakeAt } from '../../control/reconciler.ts';
 import { findController } from '../../control/workloads.ts';
 import { event, remove, updateStatus, type Writes, warning } from '../../control/writes.ts';
@@ -6,11 +6,10 @@ import { controllerOf, findCondition, isDeleting, keyOf, referenceTo, withCondit
 import { isActive, isFinished, isReady } from '../../kube/pods.ts';
 import { formatDuration, formatTimestamp, parseTimestamp, SECOND } from '../../kube/time.ts';
 import type { Condition, Job, Pod } from '../../kube/types/index.ts';
-import { createPod } from '../controllers/pod-control.ts';
 import { Slot } from '../memory.ts';
+import { DEFAULT_BEHAVIOUR } from '../settings.ts';
 import type { Controller, World } from '../world.ts';
-import { formatIndexes } from './indexes.ts';
-import { indexOf, isTracked, jobPod, release } from './job-pods.ts';
+import { indexOf, isTracked, openPods, release, startPods, type Work } from './job-pods.ts';
 import { type Backoffs, deadlineOf, type Ending, endingOf, type Tally, tallyOf } from './job-tally.ts';
 
 /** By the Job's uid. */
@@ -69,8 +68,11 @@ function wantedPods({ spec }: Job, { succeeded }: Tally, active: number): number
 function* openWork({ spec }: Job, tally: Tally, busy: readonly Pod[]): Generator<number | undefined> {
   while (spec.completionMode !== 'Indexed') yield undefined;
   const taken = new Set(busy.map(indexOf));
-  for (let index = 0; index < (spec.completions ?? 0); index++)
-    if (!taken.has(index) && !tally.completedIndexes.has(index) && !tally.failedIndexes.has(index)) yield index;
+  for (let index = 0; index < (spec.completions ?? 0); ) {
+    const open = tally.failedIndexes.nextMissing(tally.completedIndexes.nextMissing(index));
+    if (open === index && !taken.has(index)) yield index;
+    index = Math.max(open, index + 1);
+  }
 }
 
 /** Starts and stops pods. Returns when a back-off ends, or undefined if a pod was refused. */
@@ -86,12 +88,14 @@ function* managePods(world: World, job: Job, tally: Tally, pods: readonly Pod[])
   const busy = job.spec.podReplacementPolicy === 'Failed' ? [...active, ...pods.filter(isTerminating)] : active;
   let missing = wanted - busy.length;
   let next = NEVER;
+  const work: Work[] = [];
   for (const index of openWork(job, tally, busy)) {
     if (missing-- <= 0) break;
     const { failures = 0, until = 0 } = tally.backoffs.get(index ?? 'all') ?? tally.backoffs.get('all') ?? {};
     if (until > world.now) next = Math.min(next, until);
-    else if (!(yield* createPod(world, job, jobPod(job, index, failures))).ok) return undefined;
+    else work.push({ index, failures });
   }
+  if (!(yield* startPods(world, job, work))) return undefined;
   if (next < NEVER && tally.ended.length > 0)
     yield event(job, 'BackOff', `${referenceTo(job)} waits ${formatDuration(next - world.now)} before it tries again`);
   return next;
@@ -99,7 +103,7 @@ function* managePods(world: World, job: Job, tally: Tally, pods: readonly Pod[])
 
 /** Stops what still runs. The Job has its final condition only when all of that has stopped. */
 function* conclude(world: World, job: Job, { type, reason, message }: Ending, tally: Tally): Writes<Job> {
-  for (const pod of world.view.controlledBy('Pod', job)) {
+  for (const pod of openPods(world, job)) {
     if (isTracked(pod)) {
       if (type === 'Failed') tally.failed++;
       yield* release(pod);
@@ -108,7 +112,7 @@ function* conclude(world: World, job: Job, { type, reason, message }: Ending, ta
   }
   const condition = { status: 'True', reason, message };
   const ending = withJobCondition(job, { type: INTERIM[type], ...condition }, world.now);
-  if (world.view.controlledBy('Pod', job).some(isTerminating)) return ending;
+  if (openPods(world, job).some(isTerminating)) return ending;
   const ended = withJobCondition(ending, { type, ...condition }, world.now);
   if (type === 'Failed') {
     yield warning(job, reason, `${referenceTo(job)} fails: ${message}`);
@@ -125,21 +129,21 @@ function withCounts(job: Job, tally: Tally, pods: readonly Pod[]): Job {
     terminating: countOf(pods, isTerminating),
     succeeded: tally.succeeded || undefined,
     failed: tally.failed || undefined,
-    completedIndexes: formatIndexes(tally.completedIndexes),
-    failedIndexes: formatIndexes(tally.failedIndexes),
+    completedIndexes: tally.completedIndexes.format(),
+    failedIndexes: tally.failedIndexes.format(),
   };
   return { ...job, status: { ...job.status, ...counts, uncountedTerminatedPods: undefined } };
 }
 
 function* sync(world: World, stored: Job): Writes<Outcome> {
-  const { view, now } = world;
+  const { now } = world;
   const { uid = '' } = stored.metadata;
   const backoffs = world.memory(BACKOFFS);
   let job = withSuspension(stored, now);
-  const tally = tallyOf(job, view.controlledBy('Pod', job), backoffs.get(uid), now);
+  const tally = tallyOf(job, openPods(world, job), backoffs.get(uid), now);
   for (const pod of tally.ended) yield* release(pod);
   if (tally.ended.length > 0) backoffs.set(uid, tally.backoffs);
-  const pods = view.controlledBy('Pod', job);
+  const pods = openPods(world, job);
   const deadline = world.settings.cluster.jobTimersEnabled ? deadlineOf(job) : NEVER;
   const ending = decidedEnding(job) ?? endingOf(job, tally, pods.filter(isActive), now >= deadline);
   let outcome = DONE;
@@ -149,7 +153,7 @@ function* sync(world: World, stored: Job): Writes<Outcome> {
     if (next !== undefined) outcome = wakeAt(Math.min(next, deadline));
     else outcome = deadline < NEVER ? { next: 'poll', every: SECOND, orAt: deadline } : RETRY;
   }
-  yield* updateStatus(withCounts(job, tally, view.controlledBy('Pod', job)));
+  yield* updateStatus(withCounts(job, tally, openPods(world, job)));
   return outcome;
 }
 
@@ -161,6 +165,15 @@ function* expire(world: World, job: Job, { lastTransitionTime }: Condition): Wri
   yield event(job, 'Expired', `${referenceTo(job)} is deleted ${formatDuration(ttl * SECOND)} after it finished`);
   yield remove(job);
   return DONE;
+}
+
+/** How long the Jobs' remaining pods may take, if they have to run one at a time. */
+export function remainingJobTime({ view, settings }: World): number {
+  const lives = [DEFAULT_BEHAVIOUR, ...settings.pods].map(({ startup, runFor }) => startup + runFor);
+  const left = sumOf(view.list('Job'), (job) =>
+    finishOf(job) ? 0 : Math.max(0, (job.spec.completions ?? 1) - (job.status?.succeeded ?? 0)),
+  );
+  return left * Math.max(...lives.filter(Number.isFinite));
 }
 
 export const jobController: Controller = {
