@@ -4,7 +4,6 @@ import { folderWith, WEB } from '../../test/inputs/read.ts';
 import { asList, deployment, node } from '../../test/support/builders.ts';
 import { InputError } from '../kube/errors.ts';
 import { referenceTo } from '../kube/objects.ts';
-import { snapshotItems } from '../manifests/snapshot-format.ts';
 import { type InputOptions, readInputs, withSources } from './inputs.ts';
 
 const labelled = (name: string) => deployment(name, 1, {}, { metadata: { labels: { app: name } } });
@@ -14,7 +13,10 @@ const folder = folderWith({
   'newer.yaml': `${WEB}      workloadRef: { name: a }\n`,
   'huge.yaml': WEB.replace('replicas: 3', 'replicas: 2000000000'),
   'empty.json': asList([]),
-  'cluster.json': asList(snapshotItems({ existing: [node('n1')], serverVersion: 'v1.34.3', salt: 's' })),
+  'cluster.json': asList([
+    { apiVersion: 'stowage.dev/v1alpha1', kind: 'Snapshot', version: 1, serverVersion: 'v1.34.3', salt: 's' },
+    node('n1'),
+  ]),
 });
 const at = (name: string) => [join(folder, name)];
 const appliedWith = async (options: InputOptions) => (await readInputs(options)).inputs.applied.map(referenceTo);

@@ -9,6 +9,7 @@ import { Collection } from '../manifests/reading/collection.ts';
 import { readInto } from '../manifests/reading/read.ts';
 import { selectApplied } from '../manifests/reading/select.ts';
 import { openSnapshot, type Snapshot } from '../manifests/snapshot-format.ts';
+import { uncomparedValues } from '../manifests/uncompared.ts';
 import { sizeProblems } from '../manifests/validating/size.ts';
 import { warn, wholeNumber } from './output.ts';
 import { showProgress } from './progress.ts';
@@ -152,7 +153,12 @@ export async function readInputs(options: InputOptions): Promise<ReadInputs> {
     applied: filter ? selectApplied(applied.objects, filter, warn) : applied.objects,
     prune: options.prune && selector,
     builtInNodes: options.nodes,
-    notModelled: [...(cluster.notModelled ?? []), ...applied.notModelled],
+    notModelled: [
+      ...(cluster.notModelled ?? []),
+      ...saved.notModelled,
+      ...uncomparedValues(opened, applied.objects),
+      ...applied.notModelled,
+    ],
     locate,
   };
   const scope = {

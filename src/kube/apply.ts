@@ -1,6 +1,6 @@
 import { groupBy } from '../collections/lists.ts';
 import { withDefaults } from './defaults.ts';
-import { isHashOf } from './hashed.ts';
+import { mayStandFor } from './hashed.ts';
 import { isEqual, isJsonObject, type JsonObject, mergePatch } from './json.ts';
 import { isKind } from './kinds.ts';
 import {
@@ -41,9 +41,9 @@ function own(object: JsonObject, field: string): unknown {
   return Object.hasOwn(object, field) ? object[field] : undefined;
 }
 
-/** The desired value, with a snapshot's hashes kept wherever they stand for the same text. */
+/** The desired value, with a snapshot's hashes kept wherever they may stand for the same text. */
 function replaced(existing: unknown, desired: unknown, salt: string | undefined): unknown {
-  if (typeof desired === 'string') return salt !== undefined && isHashOf(existing, desired, salt) ? existing : desired;
+  if (typeof desired === 'string') return mayStandFor(existing, desired, salt) ? existing : desired;
   if (Array.isArray(desired) && Array.isArray(existing)) {
     return desired.map((item, i) => replaced(existing[i], item, salt));
   }

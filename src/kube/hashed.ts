@@ -10,6 +10,15 @@ export function hashed(text: string, salt: string): string {
   return PREFIX + bytesToHex(sha256(utf8ToBytes(`${salt}\n${text}`)).subarray(0, BYTES));
 }
 
-export function isHashOf(stored: unknown, text: string, salt: string): boolean {
-  return typeof stored === 'string' && stored.startsWith(PREFIX) && stored === hashed(text, salt);
+const HASH = `${PREFIX}[0-9a-f]{${2 * BYTES}}`;
+const [WHOLE_HASH, QUOTED_HASH] = [new RegExp(`^${HASH}$`), new RegExp(`"${HASH}"`)];
+
+/** Whether the stored value may stand for the text. Without the salt, a hash may stand for any text but the empty one. */
+export function mayStandFor(stored: unknown, text: string, salt: string | undefined): boolean {
+  if (typeof stored !== 'string' || !WHOLE_HASH.test(stored)) return false;
+  return salt === undefined ? text !== '' : stored === hashed(text, salt);
+}
+
+export function holdsHash(value: unknown): boolean {
+  return QUOTED_HASH.test(JSON.stringify(value));
 }

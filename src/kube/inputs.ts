@@ -23,7 +23,7 @@ export interface Inputs {
   readonly takenAt?: number;
   /** The Kubernetes version that `existing` was read from, such as `v1.34.3`. */
   readonly serverVersion?: string;
-  /** The salt of the hashes that stand for private values in `existing`. */
+  /** The salt of the hashes that stand for private values in `existing`. Only the snapshot's owner has it. */
   readonly salt?: string;
   /** Gaps known from reading, such as a kind that RBAC forbids. */
   readonly notModelled?: readonly NotModelled[];

@@ -7,6 +7,7 @@ import { isJsonObject } from '../kube/json.ts';
 import { LIMITS } from '../manifests/limits.ts';
 import { prepareObjects } from '../manifests/reading/objects.ts';
 import { openSnapshot } from '../manifests/snapshot-format.ts';
+import { uncomparedValues } from '../manifests/uncompared.ts';
 import type { CheckOptions, Options, SimulateOptions } from './types.ts';
 
 type OptionName = keyof CheckOptions | keyof SimulateOptions;
@@ -67,6 +68,11 @@ export function inputsFrom(objects: readonly object[], options: Options, more: r
   // A test of a chart that came out empty must not pass.
   if (applied.given + saved.given === 0) throw new InputError('there is no Kubernetes object in the input');
   const cluster = openSnapshot(saved.objects);
-  const notModelled = [...(cluster.notModelled ?? []), ...applied.notModelled];
+  const notModelled = [
+    ...(cluster.notModelled ?? []),
+    ...saved.notModelled,
+    ...uncomparedValues(cluster, applied.objects),
+    ...applied.notModelled,
+  ];
   return { ...cluster, applied: applied.objects, builtInNodes: nodes, notModelled };
 }

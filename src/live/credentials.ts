@@ -9,6 +9,7 @@ import { proxyFromEnvironment } from './proxy.ts';
 /** Token files are rotated. */
 const REREAD_AFTER_MS = 60_000;
 const NAME = 'chosen';
+const OWN_CREDENTIALS = ['token', 'tokenFile', 'username', 'client-certificate', 'client-certificate-data'];
 
 export interface Credentials {
   /** The TLS settings, headers and agent of a request. */
@@ -71,7 +72,18 @@ async function requestOptions(target: Target): Promise<RequestOptions> {
   }
 }
 
-export function credentialsFor(target: Target): Credentials {
+/**
+ * The part of the kubeconfig's user that client-go would use. Over plain HTTP that is only whom to impersonate, since
+ * anyone on the way could read a credential. An exec plugin is for a user who has no other credential.
+ */
+function usablePart({ cluster, user }: Target): JsonObject {
+  if (!cluster.server.startsWith('https:'))
+    return Object.fromEntries(Object.entries(user).filter(([field]) => /^as(-|$)/.test(field)));
+  return OWN_CREDENTIALS.some((field) => user[field]) ? { ...user, exec: undefined } : user;
+}
+
+export function credentialsFor(given: Target): Credentials {
+  const target = { ...given, user: usablePart(given) };
   const { cluster, user } = target;
   let last: RequestOptions | undefined;
   let held: Promise<RequestOptions> | undefined;

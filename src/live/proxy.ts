@@ -18,7 +18,10 @@ function isExempt(host: string, port: string, entry: string): boolean {
   return onlyPort === port && (host === domain || host.endsWith(`.${domain.replace(/^\*?\./, '')}`));
 }
 
-/** The proxy that kubectl would take from HTTPS_PROXY, HTTP_PROXY and NO_PROXY: never one for loopback. */
+/**
+ * The proxy that kubectl would take from HTTPS_PROXY, HTTP_PROXY and NO_PROXY. Node's libraries follow other rules than
+ * Go's: they know no CIDR range, proxy loopback, and take `example.com` to leave out `api.example.com`.
+ */
 export function proxyFromEnvironment(server: string, env: NodeJS.ProcessEnv): string | undefined {
   const { protocol, hostname, port } = new URL(server);
   const isSecure = protocol === 'https:';

@@ -4,12 +4,13 @@ import type { NotModelled } from '../kube/inputs.ts';
 import type { JsonObject } from '../kube/json.ts';
 import { groupOf, KINDS, type KindInfo } from '../kube/kinds.ts';
 import { SECOND } from '../kube/time.ts';
+import { Trimmer } from '../kube/trim.ts';
 import type { KubeObject } from '../kube/types/index.ts';
+import { webhookGaps } from '../manifests/reading/webhooks.ts';
 import type { Snapshot } from '../manifests/snapshot-format.ts';
 import { type Connection, connect, type Response } from './connection.ts';
 import type { ClusterChoice } from './kubeconfig.ts';
 import { type Listing, listAll } from './list.ts';
-import { relevantPart } from './relevant.ts';
 import { unreadKind } from './unread-kinds.ts';
 
 /** Enough to hide the latency of a far cluster, and few enough to be no burden to it. */
@@ -23,6 +24,7 @@ interface Reading {
   /** The API versions that the cluster serves, of its groups. */
   readonly served: readonly string[];
   readonly signal: AbortSignal;
+  readonly trimmer: Trimmer;
   count(resource: string, objects: number): void;
 }
 
@@ -58,12 +60,12 @@ async function servedVersions(connection: Connection): Promise<string[]> {
 async function fetchKind(
   kind: string,
   info: KindInfo,
-  { connection, signal, count }: Reading,
+  { connection, signal, trimmer, count }: Reading,
 ): Promise<Listing<KubeObject>> {
   const { apiVersion, resource = '', wireKind = kind } = info;
   const take = (items: readonly JsonObject[]): KubeObject[] => {
     count(resource, items.length);
-    return items.flatMap((item) => relevantPart({ apiVersion, kind: wireKind, ...item } as KubeObject) ?? []);
+    return items.flatMap((item) => trimmer.trimListed({ apiVersion, kind: wireKind, ...item } as KubeObject) ?? []);
   };
   if (kind === 'ConfigMap') {
     const path = `/api/v1/namespaces/${AUTOSCALER_STATUS.namespace}/configmaps/${AUTOSCALER_STATUS.name}`;
@@ -101,6 +103,18 @@ async function readKind(kind: string, info: KindInfo, reading: Reading): Promise
   );
 }
 
+/** A webhook's address and certificate are of no use, so only the fact that it may change pods is kept. */
+async function readWebhooks({ connection, signal }: Reading): Promise<readonly NotModelled[]> {
+  const listing = await listAll(connection, '/apis/admissionregistration.k8s.io/v1/mutatingwebhookconfigurations', {
+    signal,
+    take: (items) => items.flatMap((item) => webhookGaps({ kind: 'MutatingWebhookConfiguration', ...item })),
+  });
+  if ('items' in listing) return listing.items;
+  if (listing.refusal.status === 404) return [];
+  const cause = listing.refusal.status === 403 ? 'RBAC forbids reading' : 'the cluster did not list';
+  return [{ message: `${cause} mutatingwebhookconfigurations: webhooks that change new pods may go unmentioned` }];
+}
+
 /** Reads every kind that bears on placement, with GET requests alone. Private values are not yet hashed. */
 export async function readCluster(choice: ClusterChoice, progress: (text: string) => void): Promise<Snapshot> {
   const connection = await connect(choice);
@@ -112,6 +126,7 @@ export async function readCluster(choice: ClusterChoice, progress: (text: string
     connection,
     served: await servedVersions(connection),
     signal: stop.signal,
+    trimmer: new Trimmer(),
     count(resource: string, objects: number): void {
       total += objects;
       progress(`Reading ${resource}: ${total} objects so far`);
@@ -123,11 +138,12 @@ export async function readCluster(choice: ClusterChoice, progress: (text: string
   const work = async (): Promise<void> => {
     for (const [position, [kind, info]] of queue) reads[position] = await readKind(kind, info, reading);
   };
-  await Promise.all(Array.from({ length: LISTS_AT_ONCE }, work)).finally(() => stop.abort());
+  const lists = Array.from({ length: LISTS_AT_ONCE }, work);
+  const [webhooks] = await Promise.all([readWebhooks(reading), ...lists]).finally(() => stop.abort());
   return {
     existing: reads.flatMap(({ objects }) => objects),
     takenAt: Math.ceil(Date.now() / SECOND) * SECOND,
     serverVersion,
-    notModelled: reads.flatMap(({ gap }) => gap ?? []),
+    notModelled: [...reads.flatMap(({ gap }) => gap ?? []), ...webhooks],
   };
 }

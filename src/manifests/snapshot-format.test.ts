@@ -7,7 +7,7 @@ import { ROOT } from '../../test/support/run.ts';
 import { applyOver } from '../kube/apply.ts';
 import { withDefaults } from '../kube/defaults.ts';
 import { withValueAt } from '../kube/json.ts';
-import { openSnapshot, snapshotItems } from './snapshot-format.ts';
+import { openSnapshot } from './snapshot-format.ts';
 
 // Users keep snapshots, so these two files are never recorded again.
 const read = (name: string) => readFileSync(join(ROOT, 'test/fixtures/snapshots', name), 'utf8');
@@ -24,7 +24,7 @@ test('a version 1 snapshot opens', () => {
   const snapshot = openSnapshot(items);
   expect(snapshot).toMatchObject({ serverVersion: expect.stringMatching(/^v1\.34\.3/), notModelled: [] });
   expect(snapshot.takenAt).toBe(Date.parse(items[0].takenAt));
-  expect(snapshotItems(snapshot)).toEqual(items);
+  expect(snapshot.existing).toEqual(items.slice(1));
 });
 
 test.each(manifests)('its hashes still stand for the private values of its $kind', (manifest) => {
@@ -38,7 +38,7 @@ test('its ownership still tells a removed affinity from replicas that were never
 });
 
 test('a later version is refused, and so are two snapshots at once', () => {
-  expect(() => openSnapshot([{ ...items[0], version: 2 }])).toThrow(/format version 2/);
+  expect(() => openSnapshot([{ ...items[0], version: 3 }])).toThrow(/format version 3/);
   expect(() => openSnapshot([items[0], { ...items[0], salt: 'other' }])).toThrow(/two snapshots/);
 });
 

@@ -1,51 +1,15 @@
 import { isJsonObject, type JsonObject, valueAt } from '../kube/json.ts';
-import type { Container, KubeObject, Node, Pod, PodSpec, ReplicaSet, Volume } from '../kube/types/index.ts';
+import { TRIMMED_IN_SPEC, TRIMMED_IN_STATUS, trimPod, trimPodSpec } from '../kube/trim.ts';
+import type { KubeObject, Node, Pod, ReplicaSet } from '../kube/types/index.ts';
 
 const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
 
-/** Volumes that hold configuration, and that no rule of placement looks into. Every pod has a projected one. */
-const CONFIGURATION_SOURCES = ['projected', 'configMap', 'secret', 'downwardAPI'];
-
-const POD_SPEC_LISTS = ['containers', 'initContainers', 'volumes'];
-
-/** The lists whose items lose fields here. A merge patch replaces a list whole, so none may name one of these. */
+/** The lists that are trimmed. A merge patch replaces a list whole, so none may name one of these. */
 const SLIMMED_LISTS: readonly (readonly string[])[] = [
-  ...POD_SPEC_LISTS.map((list) => ['spec', list]),
-  ...POD_SPEC_LISTS.map((list) => ['spec', 'template', 'spec', list]),
-  ['status', 'containerStatuses'],
-  ['status', 'initContainerStatuses'],
+  ...TRIMMED_IN_SPEC.map((list) => ['spec', list]),
+  ...TRIMMED_IN_SPEC.map((list) => ['spec', 'template', 'spec', list]),
+  ...TRIMMED_IN_STATUS.map((list) => ['status', list]),
 ];
-
-function slimContainer({ name, image, resources, ports, restartPolicy }: Container): Container {
-  return { name, image, resources, ports, restartPolicy };
-}
-
-function slimVolume(volume: Volume): Volume {
-  const source = CONFIGURATION_SOURCES.find((key) => key in volume);
-  return source ? { name: volume.name, [source]: {} } : volume;
-}
-
-function slimPodSpec(spec: PodSpec): PodSpec {
-  return {
-    ...spec,
-    containers: spec.containers.map(slimContainer),
-    initContainers: spec.initContainers?.map(slimContainer),
-    ephemeralContainers: undefined,
-    volumes: spec.volumes?.map(slimVolume),
-  };
-}
-
-function slimPod(pod: Pod): Pod {
-  const [containerStatuses, initContainerStatuses] = [
-    pod.status?.containerStatuses,
-    pod.status?.initContainerStatuses,
-  ].map((statuses) =>
-    statuses?.map(({ name, ready, restartCount, state, resources, allocatedResources }) => {
-      return { name, ready, restartCount, state, resources, allocatedResources };
-    }),
-  );
-  return { ...pod, spec: slimPodSpec(pod.spec), status: { ...pod.status, containerStatuses, initContainerStatuses } };
-}
 
 function slimNode(node: Node): Node {
   // Images only sway scores, and the operator asks the scheduler where a pod fits, not where it fits best.
@@ -54,7 +18,7 @@ function slimNode(node: Node): Node {
 
 function slimWorkload(workload: ReplicaSet): ReplicaSet {
   const { template } = workload.spec;
-  return { ...workload, spec: { ...workload.spec, template: { ...template, spec: slimPodSpec(template.spec) } } };
+  return { ...workload, spec: { ...workload.spec, template: { ...template, spec: trimPodSpec(template.spec) } } };
 }
 
 /** Stage pods are cut from gated pods and templates with init containers. In its own namespace the operator writes specs. */
@@ -75,7 +39,7 @@ export function slim(object: KubeObject, operatorNamespace: string): KubeObject 
   }
   const lighter = { ...object, metadata };
   if (isKeptWhole(object, operatorNamespace)) return lighter;
-  if (object.kind === 'Pod') return slimPod(lighter as Pod);
+  if (object.kind === 'Pod') return trimPod(lighter as Pod);
   if (object.kind === 'Node') return slimNode(lighter);
   return isJsonObject(valueAt(object, ['spec', 'template', 'spec'])) ? slimWorkload(lighter as ReplicaSet) : lighter;
 }

@@ -3,8 +3,8 @@ import { applyOver } from '../../src/kube/apply.ts';
 import { withDefaults } from '../../src/kube/defaults.ts';
 import { isEqual, withValueAt } from '../../src/kube/json.ts';
 import { withRecordedFields } from '../../src/kube/ownership.ts';
+import { Trimmer } from '../../src/kube/trim.ts';
 import { concealer } from '../../src/live/conceal.ts';
-import { relevantPart } from '../../src/live/relevant.ts';
 import { pathFor } from '../control-plane/api.ts';
 import { ControlPlane } from '../control-plane/control-plane.ts';
 import { describeReal } from '../control-plane/describe-real.ts';
@@ -12,6 +12,7 @@ import { asList, daemonSet, deployment, job, patched, statefulSet, template } fr
 import { chart, publishedWorkloads } from './workloads.ts';
 
 const SALT = 'salt';
+const relevantPart = (object: any) => new Trimmer().trimListed(object);
 const POD = ['spec', 'template', 'spec'];
 const MAIN = [...POD, 'containers', 0];
 

@@ -116,7 +116,7 @@ describeReal('a live cluster', () => {
   describe('its snapshot', () => {
     test('is complete under the role of the docs, and leaves no other file behind', () => {
       const [header, ...objects] = JSON.parse(readFileSync(snapshot, 'utf8')).items;
-      expect(header).toMatchObject({ kind: 'Snapshot', version: 1, notModelled: [] });
+      expect(header).toMatchObject({ kind: 'Snapshot', version: 2, notModelled: [] });
       expect(header.serverVersion).toMatch(/^v1\.34\./);
       expect(objects.map(({ kind }: any) => kind)).toEqual(
         expect.arrayContaining(['ReplicaSet', 'ControllerRevision', 'Event']),

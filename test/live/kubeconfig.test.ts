@@ -11,6 +11,7 @@ import { listen } from './front.ts';
 const folder = scratchFolder();
 const website = await listen(createServer((_, response) => response.end('<html>Welcome</html>')));
 afterAll(website.close);
+const secure = `https://127.0.0.1:${await freePort()}`;
 
 function write(name: string, content: string | object) {
   writeFileSync(join(folder, name), typeof content === 'string' ? content : JSON.stringify(content));
@@ -75,7 +76,7 @@ test('a server that never answers the handshake is given up on', async () => {
 
 test("a credential plugin's own words reach the user", async () => {
   const exec = { command: process.execPath, args: ['-e', 'console.error("Log in first"); process.exit(7)'] };
-  const { code, stderr } = await stowage(['snapshot', '--kubeconfig', write('i', config(website.url, { exec }))]);
+  const { code, stderr } = await stowage(['snapshot', '--kubeconfig', write('i', config(secure, { exec }))]);
   expect([code, stderr]).toEqual([3, expect.stringMatching(/^Log in first\n.*failed with exit code 7/)]);
 });
 
@@ -95,7 +96,32 @@ test('of the files in KUBECONFIG, missing ones are skipped and the first to use 
 
 test('a missing credential plugin is named, with its install hint', async () => {
   const exec = { command: './no-such-plugin', installHint: 'Install it\nfirst.' };
-  const { code, stderr } = await stowage(['snapshot', '--kubeconfig', write('g', config(website.url, { exec }))]);
+  const { code, stderr } = await stowage(['snapshot', '--kubeconfig', write('g', config(secure, { exec }))]);
   expect(code).toBe(3);
   expect(stderr).toContain(`${join(folder, 'no-such-plugin')} cannot be run. Install it first.`);
+});
+
+test('no credential is sent over plain HTTP, and no plugin is run for it', async () => {
+  const sent: unknown[] = [];
+  const plain = await listen(
+    createServer(({ headers }, response) => {
+      sent.push(headers.authorization);
+      response.end('{}');
+    }),
+  );
+  const users = [
+    { token: 't' },
+    { tokenFile: write('token', 't') },
+    { username: 'u', password: 'p' },
+    { exec: { command: './no-such-plugin' } },
+  ];
+  for (const user of users) await stowage(['snapshot', '--kubeconfig', write('j', config(plain.url, user))]);
+  plain.close();
+  expect(sent).toEqual(users.map(() => undefined));
+});
+
+test('a user who has a token runs no plugin', async () => {
+  const user = { token: 't', exec: { command: './no-such-plugin' } };
+  const { stderr } = await stowage(['snapshot', '--kubeconfig', write('k', config(secure, user))]);
+  expect(stderr).toContain(`cannot reach the cluster at ${secure}`);
 });

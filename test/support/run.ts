@@ -13,6 +13,8 @@ export const STOWAGE = join(ROOT, 'dist/stowage.js');
 export const PUBLISHED_MANIFESTS = process.env.STOWAGE_TEST_MANIFESTS ?? join(ROOT, '../shared/manifests');
 export const hasPublishedManifests = existsSync(PUBLISHED_MANIFESTS);
 
+export const SNAPSHOT_KEY = 'the key of the snapshots that tests take';
+
 export interface RunOptions {
   input?: string | Buffer;
   cwd?: string;
@@ -20,10 +22,10 @@ export interface RunOptions {
 }
 
 export async function run(program: string, args: string[], { input, cwd = ROOT, env }: RunOptions = {}) {
-  // No test may fall back on the developer's own cluster.
+  // No test may fall back on the developer's own cluster, or leave a key in their home folder.
   const child = spawn(program, args, {
     cwd,
-    env: { ...process.env, KUBECONFIG: join(ROOT, 'no-such-kubeconfig'), ...env },
+    env: { ...process.env, KUBECONFIG: join(ROOT, 'no-such-kubeconfig'), STOWAGE_SNAPSHOT_KEY: SNAPSHOT_KEY, ...env },
   });
   child.stdin.on('error', () => {}).end(input);
   const [stdout, stderr, [code]] = await Promise.all([text(child.stdout), text(child.stderr), once(child, 'close')]);

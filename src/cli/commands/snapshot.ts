@@ -1,4 +1,3 @@
-import { randomBytes } from 'node:crypto';
 import { Readable } from 'node:stream';
 import type { Command } from '@commander-js/extra-typings';
 import { countOf } from '../../collections/lists.ts';
@@ -7,18 +6,19 @@ import { InputError } from '../../kube/errors.ts';
 import type { KubeObject } from '../../kube/types/index.ts';
 import { concealer } from '../../live/conceal.ts';
 import { readCluster } from '../../live/read-cluster.ts';
-import { type Snapshot, snapshotItems } from '../../manifests/snapshot-format.ts';
+import { type Snapshot, sealWith, snapshotItems } from '../../manifests/snapshot-format.ts';
+import { findOrMakeKey, KEY_VARIABLE, keyFile, randomKey } from '../../manifests/snapshot-key.ts';
 import { writeAtomically } from '../../manifests/writing/write-atomically.ts';
 import { printable } from '../../report/terminal.ts';
 import { toYaml, warn } from '../output.ts';
 import { clearProgress, showProgress } from '../progress.ts';
 
-const SALT_BYTES = 16;
 const ITEMS_IN_A_CHUNK = 500;
 
 const HELP = `
-The file holds no Secret, ConfigMap data or last-applied annotation. Salted hashes stand for env values,
-commands, arguments and most annotations. Names, labels and images are kept.
+The file holds no Secret, ConfigMap data or last-applied annotation. Keyed hashes stand for env values,
+commands, arguments and most annotations. Names, labels and images are kept. The key is not in the file:
+it is kept in ~/.config/stowage/snapshot.key, or given in ${KEY_VARIABLE}.
 
 Examples:
   stowage snapshot cluster.json
@@ -69,11 +69,16 @@ export function define(command: Command): void {
     .action(async (argument, { kubeconfig, context, output }) => {
       const { file, format } = destination(argument, output);
       const cluster = await readCluster({ kubeconfig, context }, showProgress);
-      for (const { message } of cluster.notModelled ?? []) warn(message);
+      for (const { object, message } of cluster.notModelled ?? []) if (!object) warn(message);
+      const key = findOrMakeKey();
+      if (!key)
+        warn(
+          `cannot store a key in ${keyFile()}, so no changed env value will show against this snapshot; set ${KEY_VARIABLE}`,
+        );
       showProgress('Hashing private values');
-      const salt = randomBytes(SALT_BYTES).toString('hex');
+      const { seal, salt } = sealWith(key ?? randomKey(), randomKey());
       const text = listText(
-        snapshotItems({ ...cluster, salt, existing: cluster.existing.map(concealer(salt)) }),
+        snapshotItems({ ...cluster, existing: cluster.existing.map(concealer(salt)) }, seal),
         format,
       );
       clearProgress();

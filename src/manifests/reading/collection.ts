@@ -3,9 +3,9 @@ import type { NotModelled } from '../../kube/inputs.ts';
 import { type Path, valueAt } from '../../kube/json.ts';
 import { isKind, STOWAGE_API_VERSION } from '../../kube/kinds.ts';
 import { identityOf, referenceTo } from '../../kube/objects.ts';
+import { Trimmer } from '../../kube/trim.ts';
 import type { KubeObject } from '../../kube/types/index.ts';
 import { LIMITS } from '../limits.ts';
-import { Slimmer } from '../slim.ts';
 import type { Fault } from '../validating/check.ts';
 import { type PrepareOptions, prepare } from '../validating/prepare.ts';
 import { whyHookIsLeftOut } from './hooks.ts';
@@ -41,7 +41,7 @@ export class Collection {
   private readonly own = new Map<string, Held>();
   private readonly generated = new Map<string, number>();
   private readonly siblings = new Siblings();
-  private readonly slimmer = new Slimmer();
+  private readonly trimmer = new Trimmer();
   readonly options: PrepareOptions;
 
   constructor(options: Omit<PrepareOptions, 'generateName'>) {
@@ -68,7 +68,7 @@ export class Collection {
     this.report(value, faults, origin);
     if (object && faults.length === 0 && !this.options.existing) this.siblings.noteFaultless(object);
     if (object) this.keep(object, origin);
-    else if (!this.options.existing) this.notModelled.push(...webhookGaps(value));
+    else this.notModelled.push(...webhookGaps(value));
     return undefined;
   }
 
@@ -113,7 +113,7 @@ export class Collection {
       const message = `is given twice${first ? ` (first at ${first.file}:${first.line})` : ''}; as with kubectl apply, the last one counts`;
       this.report(object, [{ severity: 'warning', path: [], message }], origin);
     }
-    const held = { object: existing ? this.slimmer.slim(object) : object, origin };
+    const held = { object: existing ? this.trimmer.trim(object) : object, origin };
     this.held.set(identity, held);
     if (isOwn(object)) this.own.set(identity, held);
   }

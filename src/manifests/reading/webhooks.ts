@@ -1,6 +1,9 @@
 import type { NotModelled } from '../../kube/inputs.ts';
 import { valueAt } from '../../kube/json.ts';
 
+/** Stowage's own are run, from its policies. Those of EKS and AKS for workload identity only add credentials. */
+const ACCOUNTED_FOR = /stowage\.dev$|^iam-for-pods\.amazonaws\.com$|^mutation\.azure-workload-identity\.io$/;
+
 function listAt(value: unknown, field: string): unknown[] {
   const list = valueAt(value, [field]);
   return Array.isArray(list) ? list : [];
@@ -15,10 +18,7 @@ function changesNewPods(rule: unknown): boolean {
 /** A sidecar injector or a policy engine can change what a pod asks for, and we cannot run it. */
 export function webhookGaps(value: unknown): NotModelled[] {
   if (valueAt(value, ['kind']) !== 'MutatingWebhookConfiguration') return [];
-  // Stowage's own are run, from its policies.
-  const others = listAt(value, 'webhooks').filter(
-    (webhook) => !String(valueAt(webhook, ['name'])).endsWith('stowage.dev'),
-  );
+  const others = listAt(value, 'webhooks').filter((webhook) => !ACCOUNTED_FOR.test(String(valueAt(webhook, ['name']))));
   if (!others.some((webhook) => listAt(webhook, 'rules').some(changesNewPods))) return [];
   return [
     {

@@ -14,7 +14,7 @@ import {
 } from '../../kube/objects.ts';
 import { isActive, isFinished, isReady, readySince, TEMPLATE_HASH_LABEL } from '../../kube/pods.ts';
 import { isTolerated, NOT_READY_TAINT, UNREACHABLE_TAINT } from '../../kube/taints.ts';
-import { DAY, daysSinceEpoch, MINUTE, parseTimestamp, SECOND } from '../../kube/time.ts';
+import { MINUTE, parseTimestamp, SECOND } from '../../kube/time.ts';
 import type { Deployment, KubeObject, Node, Pod, PodStatus } from '../../kube/types/index.ts';
 import { deletedAt } from '../api-server.ts';
 import { replicaSetFor } from '../controllers/deployment.ts';
@@ -22,13 +22,26 @@ import { DEFAULT_TIMINGS } from '../settings.ts';
 import { FIRST_EXISTING_UID, highestUid, uidFor } from '../uids.ts';
 
 /** Midnight, so that a CronJob's schedule can be read off the timeline. */
-const DEFAULT_START = daysSinceEpoch(2026, 1, 1) * DAY;
+const DEFAULT_START = Date.UTC(2026, 0, 1);
 const RUNNING: PodStatus = { phase: 'Running', conditions: [{ type: 'Ready', status: 'True' }] };
 const LONGEST_STARTUP = 10 * MINUTE;
+const MANY_RESTARTS = 3;
 
-/** The latest instant that the objects speak of: the best guess at when they were read. */
+/** Since when the pod has not been Ready. */
+function unreadySince(pod: Pod): number | undefined {
+  if (isReady(pod)) return undefined;
+  return parseTimestamp(findCondition(pod, 'Ready')?.lastTransitionTime ?? pod.status?.startTime);
+}
+
+/**
+ * The latest instant that the objects speak of: the best guess at when they were read. Only the heartbeats of Nodes
+ * tell that time to within minutes. Without them, a pod that runs and is not Ready may have been so for weeks, and it
+ * is taken to have had its time to start.
+ */
 export function latestTime(objects: readonly KubeObject[]): number {
   let latest = 0;
+  let heartbeat = 0;
+  let overdue = 0;
   for (const object of objects) {
     latest = Math.max(
       latest,
@@ -37,10 +50,12 @@ export function latestTime(objects: readonly KubeObject[]): number {
     );
     if (object.kind === 'Pod')
       latest = Math.max(latest, parseTimestamp((object as Pod).status?.startTime) ?? 0, readySince(object as Pod) ?? 0);
+    if (isKind(object, 'Pod') && object.status?.phase === 'Running' && !isDeleting(object))
+      overdue = Math.max(overdue, (unreadySince(object) ?? -LONGEST_STARTUP) + LONGEST_STARTUP);
     if (object.kind === 'Node')
-      latest = Math.max(latest, parseTimestamp(findCondition(object as Node, 'Ready')?.lastHeartbeatTime) ?? 0);
+      heartbeat = Math.max(heartbeat, parseTimestamp(findCondition(object as Node, 'Ready')?.lastHeartbeatTime) ?? 0);
   }
-  return latest || DEFAULT_START;
+  return Math.max(latest, heartbeat || overdue) || DEFAULT_START;
 }
 
 /** A bound pod that someone wrote by hand is running, and has what the API server gives every pod. */
@@ -78,7 +93,10 @@ export function isBroken(pod: Pod, now: number): boolean {
   if (!pod.spec.nodeName || isReady(pod) || isFinished(pod)) return false;
   const containers = [...(pod.status?.initContainerStatuses ?? []), ...(pod.status?.containerStatuses ?? [])];
   if (containers.some(({ state }) => /BackOff|Err|Invalid/.test(state?.waiting?.reason ?? ''))) return true;
-  return now - (parseTimestamp(findCondition(pod, 'Ready')?.lastTransitionTime) ?? now) > LONGEST_STARTUP;
+  const since = unreadySince(pod);
+  // A pod that crashes again and again is seen between two crashes as often as not.
+  const keepsCrashing = containers.some(({ ready, restartCount = 0 }) => !ready && restartCount >= MANY_RESTARTS);
+  return keepsCrashing || (since === undefined ? pod.status?.phase === 'Running' : now - since >= LONGEST_STARTUP);
 }
 
 /** `kubectl get deployments,pods` leaves the ReplicaSets out. Without them the Deployments would start over. */

@@ -34,6 +34,8 @@ export interface Upgrade extends UpgradePlan {
 }
 
 const UPGRADES = new Slot<Upgrade>();
+/** The drains that were given up, by the node's name. */
+const TIMED_OUT = new Slot<true>();
 
 export function upgradeOf(world: World, id: string): Upgrade | undefined {
   return world.memory(UPGRADES).get(id);
@@ -47,8 +49,9 @@ export function isBeingUpgraded(world: World, node: string): boolean {
     .some(({ nodes, begun }) => nodes.slice(0, begun).includes(node));
 }
 
-export function isUpgradeFinished({ nodes, begun, underWay }: Upgrade): boolean {
-  return begun === nodes.length && underWay.length === 0;
+/** Whether every node has been replaced, after a drain that finished. */
+export function isUpgradeFinished(world: World, { nodes, begun, underWay }: Upgrade): boolean {
+  return begun === nodes.length && underWay.length === 0 && !nodes.some((node) => world.memory(TIMED_OUT).has(node));
 }
 
 /** Replaces the nodes one after another, as a managed node pool does. Returns the upgrade's id. */
@@ -93,6 +96,7 @@ function* proceed(world: World, plan: UpgradePlan, replacement: Replacement): Wr
       `the drain of ${node.metadata.name} is given up after ${formatDuration(plan.drainTimeout)}`,
     );
     abandonDrain(world, replacement.drain ?? '');
+    world.memory(TIMED_OUT).set(node.metadata.name, true);
   }
   removeNode(world, node);
   return surges ? undefined : { node, surges, bootsAt: world.now + bootTimeOf(world, node) };

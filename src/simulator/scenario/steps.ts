@@ -30,7 +30,7 @@ export interface Operation {
 export function isOperationFinished(world: World, { kind, id }: Operation): boolean {
   if (kind === 'drain') return drainOf(world, id)?.finishedAt !== undefined;
   const upgrade = upgradeOf(world, id);
-  return !upgrade || isUpgradeFinished(upgrade);
+  return !upgrade || isUpgradeFinished(world, upgrade);
 }
 
 /** `repeat` counts from 0. */
