@@ -6,7 +6,7 @@ import { buildTypes } from './build-types.ts';
 
 const PROGRAM = 'dist/stowage.js';
 const FOR_NODE = { bundle: true, platform: 'node', target: 'node20', metafile: true, logLevel: 'warning' } as const;
-// Some dependencies are CommonJS and call `require` for Node's own modules.
+// Some dependencies are CommonJS: they call `require` for Node's own modules, and read `__filename`.
 const REQUIRE_SHIM =
   "import { createRequire as shimRequire } from 'node:module'; const require = shimRequire(import.meta.url);";
 
@@ -20,7 +20,7 @@ async function buildProgram(): Promise<Metafile[]> {
     splitting: true,
     format: 'esm',
     banner: { js: REQUIRE_SHIM },
-    define: pages.define,
+    define: { ...pages.define, __filename: 'import.meta.url' },
   });
   await chmod(PROGRAM, 0o755);
   return [metafile, ...pages.metafiles];

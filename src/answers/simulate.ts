@@ -5,6 +5,7 @@ import { InputError } from '../kube/errors.ts';
 import type { Inputs, NotModelled } from '../kube/inputs.ts';
 import { isKind } from '../kube/kinds.ts';
 import { identityOf, keyFor, keyOf, referenceTo } from '../kube/objects.ts';
+import { redacted } from '../kube/private-fields.ts';
 import type { KubeObject } from '../kube/types/index.ts';
 import { daemonSetController } from '../simulator/controllers/daemon-set.ts';
 import { restlessGap, worldAtStart } from '../simulator/deploy.ts';
@@ -147,7 +148,7 @@ export function simulate(inputs: Inputs, options: SimulateOptions = {}): Simulat
     expectations: checkExpectations(world, scenario, { ...played, workloads, cost: usage.cost }),
     ...usage,
     timeline: timelineOf(recorder).filter(isReported),
-    objects: finalObjects(world),
+    objects: finalObjects(world).map(redacted),
     notModelled: [...gapsOf(inputs, world), ...passedOver, ...(played.restless ? [restlessGap(played.restless)] : [])],
   };
 }

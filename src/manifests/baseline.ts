@@ -1,4 +1,5 @@
 import { readFile } from 'node:fs/promises';
+import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import { type FindingId, findingKey } from '../answers/check.ts';
 import { compareText } from '../collections/lists.ts';
 import { InputError } from '../kube/errors.ts';
@@ -28,7 +29,7 @@ export async function readBaseline(file: string): Promise<FindingId[]> {
   const bytes = await readFile(file).catch((error: NodeJS.ErrnoException) => {
     throw refuse(error.code === 'ENOENT' ? 'does not exist' : `cannot be read: ${error.code}`);
   });
-  const text = new TextDecoder(bytes[0] === 0xff && bytes[1] === 0xfe ? 'utf-16le' : 'utf-8').decode(bytes);
+  const text = legacyHookDecode(bytes);
   let baseline: unknown;
   try {
     baseline = JSON.parse(text);

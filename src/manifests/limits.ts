@@ -4,6 +4,8 @@ const MIB = 1024 ** 2;
 export const LIMITS = {
   /** Of one file, once unpacked: the most that a Buffer holds on Node 20. */
   fileBytes: 4096 * MIB - 1,
+  /** Of a file with a byte order mark, which is decoded into one string. */
+  markedBytes: 500 * MIB,
   /** Of one object as it is written. The API server takes 3 MiB. */
   objectBytes: 64 * MIB,
   /** Beyond this, a problem names the line of its document and not of its field. */

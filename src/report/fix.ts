@@ -1,15 +1,13 @@
-import { createPatch, FILE_HEADERS_ONLY } from 'diff';
 import type { Cure, FixResult, Problem } from '../answers/fix.ts';
 import { countOf } from '../collections/lists.ts';
 import { counted, listed } from '../collections/words.ts';
 import type { Fix } from '../fixes/index.ts';
-import type { ChangedFile } from '../manifests/writing/edit.ts';
 import { basisLines, sections, styled } from './basis.ts';
 import type { ObjectPatch } from './fix-patches.ts';
 import { printable, type Style, type Terminal, wrap } from './terminal.ts';
 
 export interface FixReport extends FixResult {
-  /** `patch -p0` takes each diff. */
+  /** `patch -p0` takes each diff. It is empty where a line that changes also holds a secret. */
   readonly files: readonly { readonly file: string; readonly diff: string }[];
   readonly written: boolean;
   readonly patches: readonly ObjectPatch[];
@@ -17,10 +15,6 @@ export interface FixReport extends FixResult {
 
 const INDENT = '  ';
 const DIFF_STYLES: Readonly<Record<string, Style>> = { '+': 'green', '-': 'red', '@': 'cyan' };
-
-export function unifiedDiff({ file, before, after }: ChangedFile): string {
-  return createPatch(file, before, after, undefined, undefined, { context: 3, headerOptions: FILE_HEADERS_ONLY });
-}
 
 /** A tab and a line's own carriage return stay as they are, or the diff would no longer apply. */
 function verbatim(text: string): string[] {
@@ -106,7 +100,11 @@ export function fixLines(report: FixReport, terminal: Terminal, warnings = false
     ...sections(
       ...report.fixed.map((cure) => cureLines(cure, terminal)),
       ...report.unfixed.map((problem) => unfixedLines(problem, terminal)),
-      report.files.flatMap(({ diff }) => diffLines(diff, terminal)),
+      report.files.flatMap(({ file, diff }) =>
+        diff
+          ? diffLines(diff, terminal)
+          : printable(`# ${file} has no diff, since a line that changes may hold a secret.`),
+      ),
       patchLines(report.patches, terminal),
       styled(summaryOf(report, warnings), isClean ? 'green' : 'red', terminal),
     ),

@@ -1,8 +1,10 @@
 import type { Command } from '@commander-js/extra-typings';
 import { type FixResult, fix } from '../../answers/fix.ts';
 import type { Edit } from '../../kube/edits.ts';
+import { writeFiles } from '../../manifests/writing/changed-file.ts';
 import { editFiles } from '../../manifests/writing/edit.ts';
-import { fixLines, unifiedDiff } from '../../report/fix.ts';
+import { fixLines } from '../../report/fix.ts';
+import { unifiedDiff } from '../../report/fix-diff.ts';
 import { patchesFor } from '../../report/fix-patches.ts';
 import { investigateOptions, withDrillOptions } from '../drill-options.ts';
 import { EXIT } from '../failure.ts';
@@ -34,10 +36,10 @@ export function define(command: Command): void {
       const { warnings, write: written = false } = options;
       const result = withSources(inputs, () => fix(inputs, { ...investigateOptions(options), scope, warnings }));
       const { changed, elsewhere } = editFiles(files, result.edits);
-      for (const file of written ? changed : []) await file.write();
+      if (written) await writeFiles(changed);
       const report = {
         ...result,
-        files: changed.map((change) => ({ file: change.file, diff: unifiedDiff(change) })),
+        files: changed.map((change) => ({ file: change.file, diff: unifiedDiff(change) ?? '' })),
         written,
         patches: patchesFor(elsewhere, inputs, options),
       };

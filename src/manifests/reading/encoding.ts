@@ -1,13 +1,15 @@
-import { isUtf8 } from 'node:buffer';
 import { gunzipSync } from 'node:zlib';
+import { getBOMEncoding, legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import { InputError } from '../../kube/errors.ts';
 import { inMebibytes, LIMITS } from '../limits.ts';
 
 export interface Encoding {
-  readonly charset: 'utf-8' | 'utf-16le' | 'utf-16be' | 'latin1';
-  readonly bom: boolean;
+  /** What its byte order mark says, if it has one. */
+  readonly mark: ReturnType<typeof getBOMEncoding>;
   readonly gzip: boolean;
 }
+
+export const PLAIN_TEXT: Encoding = { mark: null, gzip: false };
 
 const BOM = '\ufeff';
 export const UTF8_BOM = Buffer.from(BOM);
@@ -31,37 +33,23 @@ function unpack(name: string, packed: Buffer): Buffer {
   }
 }
 
-/** Manifests start with an ASCII character, so UTF-16 shows even without its byte order mark. */
-function charsetOf(bytes: Buffer): Encoding['charset'] {
-  const [first, second] = bytes;
-  if ((first === 0xff && second === 0xfe) || (first && second === 0)) return 'utf-16le';
-  if ((first === 0xfe && second === 0xff) || (first === 0 && second)) return 'utf-16be';
-  return isUtf8(bytes) ? 'utf-8' : 'latin1';
-}
-
-/** In slices, since a string ends at 512 MB. */
-function toUtf8(bytes: Buffer, charset: Encoding['charset']): Buffer {
-  const decoder = charset === 'latin1' ? undefined : new TextDecoder(charset, { ignoreBOM: true });
-  const slices: Buffer[] = [];
-  for (let start = 0; start < bytes.length; start += LIMITS.objectBytes) {
-    const slice = bytes.subarray(start, start + LIMITS.objectBytes);
-    slices.push(Buffer.from(decoder?.decode(slice, { stream: true }) ?? slice.toString('latin1')));
-  }
-  return Buffer.concat(slices);
-}
-
 /** A file's content as UTF-8 without a byte order mark, and how it was stored. */
 export function decode(name: string, stored: Buffer): { bytes: Buffer; encoding: Encoding } {
   const gzip = stored[0] === 0x1f && stored[1] === 0x8b;
   const unpacked = gzip ? unpack(name, stored) : stored;
-  const charset = charsetOf(unpacked);
-  const bytes = charset === 'utf-8' ? unpacked : toUtf8(unpacked, charset);
-  const bom = bytes.subarray(0, UTF8_BOM.length).equals(UTF8_BOM);
-  return { bytes: bom ? bytes.subarray(UTF8_BOM.length) : bytes, encoding: { charset, bom, gzip } };
+  const mark = getBOMEncoding(unpacked);
+  if (mark && unpacked.length > LIMITS.markedBytes)
+    throw new InputError({
+      message: `${name} is larger than ${inMebibytes(LIMITS.markedBytes)}, the limit for a file with a byte order mark`,
+      suggestion: 'Save it as UTF-8 without one.',
+    });
+  // UTF-8 stays as bytes, since the dump of a large cluster is longer than a string may be.
+  return { bytes: mark ? Buffer.from(legacyHookDecode(unpacked)) : unpacked, encoding: { mark, gzip } };
 }
 
 /** The inverse of `decode`, for a file that was not packed. */
-export function encode(text: string, { charset, bom }: Encoding): Buffer {
-  const marked = bom ? BOM + text : text;
-  return charset === 'utf-16be' ? Buffer.from(marked, 'utf16le').swap16() : Buffer.from(marked, charset);
+export function encode(bytes: Buffer, { mark }: Encoding): Buffer {
+  if (!mark) return bytes;
+  const marked = Buffer.from(BOM + bytes.toString(), mark === 'utf-8' ? 'utf8' : 'utf16le');
+  return mark === 'utf-16be' ? marked.swap16() : marked;
 }

@@ -32,7 +32,6 @@ describe('the same objects come from', () => {
     ['files with byte order marks, joined', `\ufeff${YAML.replace('---\n', '\ufeff---\n\ufeff')}`],
     ["PowerShell's UTF-16", utf16(`\ufeff${YAML.replaceAll('\n', '\r\n')}`)],
     ['big-endian UTF-16', utf16(`\ufeff${YAML}`).swap16()],
-    ['UTF-16 without a mark', utf16(YAML)],
     ['Latin-1 in a comment', Buffer.from(`# café\n${YAML}`, 'latin1')],
     ['gzip', gzipSync(YAML)],
     ['gzip of UTF-16 JSON', gzipSync(utf16(`\ufeff${asList([web, api])}`))],
@@ -277,6 +276,18 @@ describe('a folder', () => {
       expect.stringContaining('tab'),
       expect.stringContaining('has no apiVersion'),
     ]);
+  });
+
+  test.each([
+    ['apiversion', WEB.replace('apiVersion', 'apiversion')],
+    ['apiversion and Kind', WEB.replace('apiVersion', 'apiversion').replace('kind', 'Kind')],
+    [
+      'apiversion and a tab',
+      WEB.replace('apiVersion', 'apiversion').replace('kind', 'Kind').replace('  name', '\tname'),
+    ],
+    ['no header', WEB.replace(/apiV.*\nkind.*\n/, '')],
+  ])('does not take a manifest with %s for other YAML', async (_, text) => {
+    expect((await readPaths([folderWith({ ...files, 'db.yaml': text })])).problems).toHaveLength(1);
   });
 
   test('can be named beside a file, with a comma', async () => {

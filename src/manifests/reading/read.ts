@@ -27,7 +27,9 @@ const SNIFFED_BYTES = 1024 ** 2;
 /** Whether a file that cannot be parsed was meant as a manifest. */
 function looksLikeManifest(bytes: Buffer): boolean {
   const text = textOf(bytes, { start: 0, end: SNIFFED_BYTES });
-  return /^apiVersion:/m.test(text) ? /^(?:kind|items|metadata):/m.test(text) : /^kind:|"apiVersion"\s*:/m.test(text);
+  return /^apiVersion:/im.test(text)
+    ? /^(?:kind|items|metadata):/im.test(text)
+    : /^kind:|"apiVersion"\s*:/im.test(text);
 }
 
 /** Reads files into a collection, which also gathers every problem. */

@@ -65,7 +65,7 @@ const ADVICE: readonly (readonly [reason: RegExp, suggestion: string])[] = [
   [/unidentified alias/, 'An anchor counts only within its own document. Quote a value that starts with *.'],
   [/alias/, 'Write the repeated parts out, or generate the file.'],
   [/escape/, 'Within double quotes a backslash starts an escape: double it, or use single quotes.'],
-  [/null byte|non-printable/, 'Is this a text file? Remove the control characters from it.'],
+  [/null byte|non-printable/, 'Is this a text file? Save it as UTF-8, without control characters.'],
 ];
 
 export function yamlFault(text: string, { reason, mark }: YAMLException): SyntaxFault {

@@ -1,6 +1,6 @@
 import { nearMiss } from '../../collections/near-miss.ts';
 import { listed } from '../../collections/words.ts';
-import { isJsonObject, type JsonObject } from '../../kube/json.ts';
+import { isJsonObject, type JsonObject, valueAt } from '../../kube/json.ts';
 import { groupOf, KINDS, kindInfo, kindOf, STOWAGE_API_VERSION } from '../../kube/kinds.ts';
 import { TRUNCATED } from '../reading/syntax-errors.ts';
 import { KUBERNETES_VERSION, SERVED } from './api-types.ts';
@@ -52,7 +52,11 @@ function withoutHeader(value: unknown): Identity {
   const { apiVersion, kind, metadata, items } = fields;
   if (apiVersion && Array.isArray(items) && !kind)
     return { is: 'faulty', fault: error(undefined, 'this List has no kind: the input seems truncated', TRUNCATED) };
-  if (!(apiVersion || kind) || !(metadata || fields.spec || Object.keys(fields).length === 1)) {
+  // A manifest whose fields are miscased, or whose header is lost, must not pass for a values file.
+  const has = (...names: string[]): boolean => Object.keys(fields).some((key) => names.includes(key.toLowerCase()));
+  const hasHeader = has('apiversion', 'kind') && (has('metadata', 'spec') || Object.keys(fields).length === 1);
+  const hasPods = valueAt(metadata, ['name']) && valueAt(fields, ['spec', 'template', 'spec', 'containers']);
+  if (!hasHeader && !hasPods) {
     const what = isJsonObject(value) ? 'has no apiVersion and kind' : `is only ${shown(value)}`;
     const advice = 'Pass rendered manifests. If it is part of the object above, remove the --- between them.';
     return { is: 'foreign', fault: error(undefined, `this is no Kubernetes object: it ${what}`, advice) };

@@ -1,4 +1,4 @@
-import { chmodSync, lstatSync, readFileSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
+import { chmodSync, chownSync, lstatSync, readFileSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { diffLines } from 'diff';
@@ -10,6 +10,7 @@ import { apart, budget, deployment } from '../../../test/support/builders.ts';
 import { hasPublishedManifests, PUBLISHED_MANIFESTS } from '../../../test/support/run.ts';
 import { applyEdits, type Edit } from '../../kube/edits.ts';
 import { identityOf } from '../../kube/objects.ts';
+import { writeFiles } from './changed-file.ts';
 import { editFiles } from './edit.ts';
 
 const POD = 'spec.template.spec';
@@ -172,6 +173,34 @@ describe('writing', () => {
     await editFiles(await readPaths([link]), [set('spec.paused', true)]).changed[0].write();
     expect(readFileSync(real)).toEqual(stored(windows.replace('  template:', '  paused: true\r\n  template:')));
     expect([lstatSync(link).isSymbolicLink(), statSync(real).mode & 0o777]).toEqual([true, 0o640]);
+  });
+
+  test.runIf(process.getuid?.() === 0)("keeps the file's owner", async () => {
+    const [changed] = editFiles(await readText(WEB), [letOneStop]).changed;
+    chownSync(changed.file, 1234, 4321);
+    await changed.write();
+    expect(statSync(changed.file)).toMatchObject({ uid: 1234, gid: 4321 });
+  });
+
+  test('hands back an edit of a line that holds a byte which is no text', async () => {
+    const latin1 = Buffer.from(WEB.replace('one a zone', 'voilà'), 'latin1');
+    expect(editFiles(await readText(latin1), [set('spec.replicas', 4)]).elsewhere).toHaveLength(1);
+  });
+
+  test('says which files were written when one of several fails', async () => {
+    const names = ['a', 'b', 'c'];
+    const folder = folderWith(
+      Object.fromEntries(names.map((n) => [`${n}.yaml`, WEB.replace('name: web', `name: ${n}`)])),
+    );
+    const { changed } = editFiles(
+      await readPaths([folder]),
+      names.map((n) => set('spec.replicas', 4, n)),
+    );
+    const [a, b, c] = changed.map(({ file }) => file);
+    writeFileSync(b, '# newer');
+    const suggestion = `Written: ${a}. Not written: ${b} and ${c}.`;
+    await expect(writeFiles(changed)).rejects.toMatchObject({ problems: [{ suggestion }] });
+    expect([a, c].map((file) => readFileSync(file, 'utf8').includes('replicas: 4'))).toEqual([true, false]);
   });
 
   test('leaves alone a file that has changed since it was read', async () => {

@@ -1,29 +1,19 @@
-import { readFile } from 'node:fs/promises';
 import { YAMLException } from 'js-yaml';
 import { groupBy } from '../../collections/lists.ts';
 import { applyEdits, changesBetween, type Edit } from '../../kube/edits.ts';
-import { InputError } from '../../kube/errors.ts';
 import { valueAt, withValueAt } from '../../kube/json.ts';
 import { identityOf } from '../../kube/objects.ts';
 import type { KubeObject } from '../../kube/types/index.ts';
 import type { Collection } from '../reading/collection.ts';
-import { encode } from '../reading/encoding.ts';
 import type { Origin, SourceFile } from '../reading/origin.ts';
 import { textOf } from '../reading/spans.ts';
 import { splitJson } from '../reading/split-json.ts';
 import { parseYaml } from '../reading/yaml-dialect.ts';
+import { type ChangedFile, changedFile } from './changed-file.ts';
 import { insertionsFor } from './splice/add-object.ts';
 import { meansTheEdits } from './splice/proof.ts';
 import { type Style, styleOf } from './splice/render.ts';
 import { withChanges } from './splice/set-value.ts';
-import { writeAtomically } from './write-atomically.ts';
-
-export interface ChangedFile {
-  readonly file: string;
-  readonly before: string;
-  readonly after: string;
-  write(): Promise<void>;
-}
 
 /** An edit, and the object in a file that it changes or that its own object goes beside. */
 interface Placed {
@@ -86,16 +76,6 @@ function withReplacements(bytes: Buffer, replacements: readonly Replacement[]): 
   return result + textOf(bytes, { start: done, end: bytes.length });
 }
 
-async function write({ name, encoding }: SourceFile, before: string, after: string): Promise<void> {
-  const stored = await readFile(name).catch(() => undefined);
-  if (!stored?.equals(encode(before, encoding)))
-    throw new InputError({
-      message: `${name} has changed since it was read, and was left alone`,
-      suggestion: 'Run the command again.',
-    });
-  await writeAtomically(name, encode(after, encoding));
-}
-
 /** Undefined if the text cannot be made to mean exactly what the edits do. */
 function editFile(file: SourceFile, placed: readonly Placed[], files: Collection): ChangedFile | undefined {
   const { bytes, onDisk, encoding } = file;
@@ -110,7 +90,7 @@ function editFile(file: SourceFile, placed: readonly Placed[], files: Collection
     };
     const edits = placed.map(({ edit }) => edit);
     if (!meansTheEdits({ file, before: bytes, after: Buffer.from(after) }, changed, edits, files)) return undefined;
-    return { file: file.name, before, after, write: () => write(file, before, after) };
+    return changedFile(file, after);
   } catch (error) {
     if (error instanceof YAMLException) return undefined;
     throw error;
