@@ -1,7 +1,7 @@
 import { check as checkInputs } from './answers/check.ts';
 import { explain as explainInputs } from './answers/explain.ts';
 import { place as placeInputs } from './answers/place.ts';
-import { simulate as simulateInputs } from './answers/simulate.ts';
+import { simulate as simulateInputs, withoutSecrets } from './answers/simulate.ts';
 import { InputError } from './kube/errors.ts';
 import { inputsFrom } from './library/arguments.ts';
 import type {
@@ -44,5 +44,5 @@ export function explain(objects: readonly object[], target: string, options: Opt
 /** Plays the Scenario that is among the objects, in virtual time. */
 export function simulate(objects: readonly object[], options: SimulateOptions = {}): SimulateResult {
   const inputs = inputsFrom(objects, options, ['scenario']);
-  return asJson(simulateInputs(inputs, { seed: options.seed, scenario: options.scenario }));
+  return asJson(withoutSecrets(simulateInputs(inputs, { seed: options.seed, scenario: options.scenario })));
 }

@@ -148,7 +148,12 @@ export function simulate(inputs: Inputs, options: SimulateOptions = {}): Simulat
     expectations: checkExpectations(world, scenario, { ...played, workloads, cost: usage.cost }),
     ...usage,
     timeline: timelineOf(recorder).filter(isReported),
-    objects: finalObjects(world).map(redacted),
+    objects: finalObjects(world),
     notModelled: [...gapsOf(inputs, world), ...passedOver, ...(played.restless ? [restlessGap(played.restless)] : [])],
   };
+}
+
+/** As it is handed to users, without env values, arguments and the like. */
+export function withoutSecrets(simulation: Simulation): Simulation {
+  return { ...simulation, objects: simulation.objects.map(redacted) };
 }

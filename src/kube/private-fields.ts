@@ -1,4 +1,4 @@
-import { isJsonObject, type Path } from './json.ts';
+import { isJsonObject, type JsonObject, type Path } from './json.ts';
 import { mapFields, mapItems } from './rewrite.ts';
 import type { KubeObject } from './types/index.ts';
 
@@ -59,8 +59,14 @@ export function isPrivateAt(path: Path, text: string): boolean {
   );
 }
 
-/** Returns a function that gives an object with `replace(text)` in place of each private text. */
-export function privateTextReplacer(replace: (text: string) => string): <T extends KubeObject>(object: T) => T {
+/**
+ * Returns a function that gives an object with `replace(text)` in place of each private text.
+ * `keepsMessage` tells which `message` fields stay.
+ */
+export function privateTextReplacer(
+  replace: (text: string) => string,
+  keepsMessage: (holder: string, fields: JsonObject) => boolean,
+): <T extends KubeObject>(object: T) => T {
   function hide(value: unknown): unknown {
     if (Array.isArray(value)) return mapItems(value, hide);
     if (isJsonObject(value)) return mapFields(hide)(value);
@@ -71,10 +77,8 @@ export function privateTextReplacer(replace: (text: string) => string): <T exten
     if (typeof value !== 'object' || CHOSEN_KEYS.has(holder)) return value;
     if (Array.isArray(value)) return mapItems(value, (item) => visit(item, holder));
     if (!isJsonObject(value)) return value;
-    // A status message may quote a container's log; the scheduler's and an Event's own do not.
-    const keepsMessage = holder === '' || holder === 'annotations' || value.type === 'PodScheduled';
     return mapFields((item, field) => {
-      if (field === 'message' && !keepsMessage) return undefined;
+      if (field === 'message' && holder !== 'annotations' && !keepsMessage(holder, value)) return undefined;
       return isPrivate(item, field, holder) ? hide(item) : visit(item, field);
     })(value);
   }
@@ -82,5 +86,8 @@ export function privateTextReplacer(replace: (text: string) => string): <T exten
   return (object) => visit(object, '') as typeof object;
 }
 
-/** The object as an answer may show it. */
-export const redacted = privateTextReplacer(() => '(hidden)');
+/** The object as an answer may show it. The message of a container that has ended may quote its log. */
+export const redacted = privateTextReplacer(
+  () => '(hidden)',
+  (holder) => holder !== 'terminated',
+);

@@ -1,9 +1,9 @@
+import { z } from 'zod';
 import { nearMiss } from '../collections/near-miss.ts';
 import { listed } from '../collections/words.ts';
-import { isRule, RULES } from '../drills/rules.ts';
+import { RULES } from '../drills/rules.ts';
 import { InputError } from '../kube/errors.ts';
 import type { Inputs } from '../kube/inputs.ts';
-import { isJsonObject } from '../kube/json.ts';
 import { LIMITS } from '../manifests/limits.ts';
 import { prepareObjects } from '../manifests/reading/objects.ts';
 import { openSnapshot } from '../manifests/snapshot-format.ts';
@@ -12,50 +12,36 @@ import type { CheckOptions, Options, SimulateOptions } from './types.ts';
 
 type OptionName = keyof CheckOptions | keyof SimulateOptions;
 
-interface Requirement {
-  readonly words: string;
-  isMet(value: unknown): boolean;
+function wholeNumber(least: number, most: number): z.ZodType {
+  return z.int(`a whole number from ${least} to ${most}`).min(least).max(most);
 }
 
-function wholeNumber(least: number, most: number): Requirement {
-  return {
-    words: `a whole number from ${least} to ${most}`,
-    isMet: (value) => typeof value === 'number' && Number.isInteger(value) && value >= least && value <= most,
-  };
-}
-
-const NAME: Requirement = { words: 'a name', isMet: (value) => typeof value === 'string' && value !== '' };
+const NAME = z.string('a name').min(1);
+const SOME_RULES = `an array of some of ${Object.keys(RULES).join(', ')}`;
 const COMMON: readonly OptionName[] = ['existing', 'nodes', 'namespace', 'seed'];
-/** JavaScript callers have no compiler to hold them to the types. */
-const REQUIREMENTS: Readonly<Record<OptionName, Requirement>> = {
-  existing: { words: 'an array of objects', isMet: Array.isArray },
+/** JavaScript callers have no compiler to hold them to the types. Each message continues "must be". */
+const SCHEMAS: Readonly<Record<OptionName, z.ZodType>> = {
+  existing: z.custom(Array.isArray, 'an array of objects'),
   nodes: wholeNumber(1, LIMITS.builtInNodes),
   namespace: NAME,
   seed: wholeNumber(0, LIMITS.seed),
   runs: wholeNumber(1, LIMITS.runs),
-  rules: {
-    words: `an array of some of ${Object.keys(RULES).join(', ')}`,
-    isMet: (value) => Array.isArray(value) && value.length > 0 && value.every(isRule),
-  },
-  fixes: {
-    words: 'none, errors or warnings',
-    isMet: (value) => value === 'none' || value === 'errors' || value === 'warnings',
-  },
+  rules: z.array(z.enum(Object.keys(RULES), SOME_RULES), SOME_RULES).min(1),
+  fixes: z.enum(['none', 'errors', 'warnings'], 'none, errors or warnings'),
   scenario: NAME,
 };
 
 function checkOptions(options: unknown, names: readonly OptionName[]): void {
-  if (!isJsonObject(options)) throw new InputError('the options must be an object');
-  for (const [key, value] of Object.entries(options)) {
-    const name = names.find((known) => known === key);
-    if (!name) {
-      const meant = nearMiss(key, names);
-      const suggestion = meant ? `Did you mean ${meant}?` : `The options are ${listed(names, names.length)}.`;
-      throw new InputError({ message: `there is no option ${key}`, suggestion });
-    }
-    const { words, isMet } = REQUIREMENTS[name];
-    if (value !== undefined && !isMet(value)) throw new InputError(`the option ${name} must be ${words}`);
+  const shape = Object.fromEntries(names.map((name) => [name, SCHEMAS[name].optional()]));
+  const [issue] = z.strictObject(shape).safeParse(options).error?.issues ?? [];
+  if (issue?.code === 'unrecognized_keys') {
+    const [key = ''] = issue.keys;
+    const meant = nearMiss(key, names);
+    const suggestion = meant ? `Did you mean ${meant}?` : `The options are ${listed(names, names.length)}.`;
+    throw new InputError({ message: `there is no option ${key}`, suggestion });
   }
+  if (issue?.path.length === 0) throw new InputError('the options must be an object');
+  if (issue) throw new InputError(`the option ${String(issue.path[0])} must be ${issue.message}`);
 }
 
 /** Checks a call's arguments as the command line checks its own. `more` names the options beyond the common ones. */

@@ -1,6 +1,12 @@
 import { hashed } from '../kube/hashed.ts';
+import type { JsonObject } from '../kube/json.ts';
 import { privateTextReplacer } from '../kube/private-fields.ts';
 import type { KubeObject } from '../kube/types/index.ts';
+
+/** A status message may quote a container's log; the scheduler's and an Event's own do not. */
+function keepsMessage(holder: string, { type }: JsonObject): boolean {
+  return holder === '' || type === 'PodScheduled';
+}
 
 /** Returns a function that gives an object with salted hashes in place of its private text. Equal text hashes equally. */
 export function concealer(salt: string): (object: KubeObject) => KubeObject {
@@ -10,5 +16,5 @@ export function concealer(salt: string): (object: KubeObject) => KubeObject {
     const hash = known.get(text) ?? hashed(text, salt);
     known.set(text, hash);
     return hash;
-  });
+  }, keepsMessage);
 }

@@ -6,10 +6,9 @@ import { identityOf } from '../../src/kube/objects.ts';
 import { editFiles } from '../../src/manifests/writing/edit.ts';
 import { fixDiff, objectDiff, unifiedDiff } from '../../src/report/fix-diff.ts';
 import { folderWith, readText } from '../inputs/read.ts';
-import { budget, deployment } from '../support/builders.ts';
+import { asList, budget, deployment, scenario } from '../support/builders.ts';
 import { inputsOf } from '../support/inputs.ts';
-import { played } from '../support/played.ts';
-import { run } from '../support/run.ts';
+import { run, stowage } from '../support/run.ts';
 
 const SECRET = 'made-up-password';
 const withMain = (fields: object) => deployment('web', 2, { containers: [{ name: 'c', image: 'web:1', ...fields }] });
@@ -71,8 +70,8 @@ test("the diff of a cluster's object shows no managedFields", () => {
   expect(shown.join('\n')).toMatch(/namespace: default\n +spec:\n- +replicas: 2/);
 });
 
-test("a simulation's final objects hold no env value", () => {
-  const { objects } = played([WITH_ENV]);
-  expect(JSON.stringify(objects)).toContain('"KEY"');
-  expect(JSON.stringify(objects)).not.toContain(SECRET);
+test("a simulation's final objects hold no env value", async () => {
+  const { stdout } = await stowage(['simulate', '-f', '-', '-o', 'json'], { input: asList([WITH_ENV, scenario({})]) });
+  expect(stdout).toContain('"KEY"');
+  expect(stdout).not.toContain(SECRET);
 });

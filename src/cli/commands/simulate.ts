@@ -1,6 +1,6 @@
 import type { Command } from '@commander-js/extra-typings';
 import { simulateWithHistory } from '../../answers/history/recorder.ts';
-import { chooseScenario, type Simulation, simulate } from '../../answers/simulate.ts';
+import { chooseScenario, type Simulation, simulate, withoutSecrets } from '../../answers/simulate.ts';
 import { type Runs, simulateRuns } from '../../answers/simulate-runs.ts';
 import type { Reported } from '../../report/simulation/summary.ts';
 import { simulationLines } from '../../report/simulation/text.ts';
@@ -59,7 +59,7 @@ export function define(command: Command): void {
       let simulation: Simulation;
       if (output === 'json' || output === 'yaml') {
         simulation = withSources(inputs, () => simulate(inputs, playing));
-        printData(output, { ...simulation, runs });
+        printData(output, { ...withoutSecrets(simulation), runs });
       } else {
         const played = withSources(inputs, () => simulateWithHistory(inputs, playing));
         const { steps = [] } = chooseScenario(inputs, scenario).scenario.spec;
