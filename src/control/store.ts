@@ -1,6 +1,7 @@
 import { minBy } from '../collections/lists.ts';
 import { type Kind, type Kinds, kindOf } from '../kube/kinds.ts';
 import { controllerOf, type Key, keyOf } from '../kube/objects.ts';
+import { DEFAULT_PLATFORM, type Platform } from '../kube/platform.ts';
 import { selects } from '../kube/selectors.ts';
 import type { KubeObject, LabelSelector, Pod } from '../kube/types/index.ts';
 import { Indexer } from './indexer.ts';
@@ -11,14 +12,16 @@ import type { Change, View } from './view.ts';
 export class Store implements View {
   private readonly indexers = new Map<string, Indexer>();
 
-  static of(objects: Iterable<KubeObject>): Store {
-    const store = new Store();
+  constructor(readonly platform = DEFAULT_PLATFORM) {}
+
+  static of(objects: Iterable<KubeObject>, platform?: Platform): Store {
+    const store = new Store(platform);
     for (const object of objects) store.put(object);
     return store;
   }
 
   fork(): Store {
-    const fork = new Store();
+    const fork = new Store(this.platform);
     for (const [kind, indexer] of this.indexers) fork.indexers.set(kind, indexer.fork());
     return fork;
   }

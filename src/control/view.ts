@@ -1,10 +1,12 @@
 import type { Kind, Kinds } from '../kube/kinds.ts';
 import type { Key } from '../kube/objects.ts';
+import type { Platform } from '../kube/platform.ts';
 import type { KubeObject, LabelSelector, Pod } from '../kube/types/index.ts';
 import type { IndexName } from './indexes.ts';
 
 /** A cluster's objects, read-only. In a real cluster it is a cache, and may lag behind the API server. */
 export interface View {
+  readonly platform: Platform;
   get<K extends Kind>(kind: K, key: Key): Kinds[K] | undefined;
   /** By `identityOf`, for objects of any kind. */
   find(identity: string): KubeObject | undefined;

@@ -3,6 +3,7 @@ import { Store } from '../control/store.ts';
 import type { Change } from '../control/view.ts';
 import { withFields } from '../kube/json.ts';
 import { keyOf } from '../kube/objects.ts';
+import type { Platform } from '../kube/platform.ts';
 import { podOf } from '../kube/pods.ts';
 import type { KubeObject, Node, Pod } from '../kube/types/index.ts';
 import { Attempt } from './attempt.ts';
@@ -27,6 +28,7 @@ const HINTS = new Map(PLUGINS.map(({ name, queueingHint }) => [name, queueingHin
 export interface ClusterOptions {
   /** Where preemption learns what a disruption budget allows: its status, or (the default) the pods as they are. */
   readonly budgets?: Cycle['budgets'];
+  readonly platform?: Platform;
 }
 
 /** A cluster's objects and the scheduler's view of them, kept in step. Write through it, never to `view`. */
@@ -43,8 +45,8 @@ export class Cluster {
     private profiles: ReadonlyMap<string, Profile>,
   ) {}
 
-  static of(objects: Iterable<KubeObject>, { budgets = 'derived' }: ClusterOptions = {}): Cluster {
-    const view = Store.of(objects);
+  static of(objects: Iterable<KubeObject>, { budgets = 'derived', platform }: ClusterOptions = {}): Cluster {
+    const view = Store.of(objects, platform);
     const cluster = new Cluster(view, new NodeTable(), new Table(), new SnapshotPool(), budgets, profilesIn(view));
     for (const node of view.list('Node')) cluster.putNode(node);
     for (const pod of view.list('Pod')) if (isNominated(pod)) cluster.nominees.set(keyOf(pod), pod);

@@ -14,6 +14,8 @@ export type Decision =
       /** The plugins that were first to refuse some node. */
       readonly refusedBy: readonly string[];
       readonly preemption?: Preemption;
+      /** The pod has preempted already, and its victims have not stopped yet. */
+      readonly awaitsVictims?: true;
     };
 
 export const GATED = 'Scheduling is blocked due to non-empty scheduling gates';
@@ -39,9 +41,10 @@ function failure(attempt: Attempt): Decision {
   // DynamicResources looks for state that it had no turn to write, and its error ends the cycle.
   if (veto && hasDynamicResources) return { fits: false, message: `${summary} not found`, refusedBy };
   const outcome = preempts ? preempt(attempt, refusals.tally) : undefined;
-  if (typeof outcome === 'object') return { fits: false, message: summary, refusedBy, preemption: outcome };
-  const notes = [hasDynamicResources && 'no new claims to deallocate', outcome && `preemption: ${outcome}`];
-  return { fits: false, message: `${summary} ${notes.filter(Boolean).join(', ')}`.trimEnd(), refusedBy };
+  if (outcome && 'victims' in outcome) return { fits: false, message: summary, refusedBy, preemption: outcome };
+  const notes = [hasDynamicResources && 'no new claims to deallocate', outcome && `preemption: ${outcome.message}`];
+  const message = `${summary} ${notes.filter(Boolean).join(', ')}`.trimEnd();
+  return { fits: false, message, refusedBy, ...(outcome?.reason === 'awaits-victims' && { awaitsVictims: true }) };
 }
 
 export function decide(attempt: Attempt): Decision {

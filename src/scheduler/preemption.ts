@@ -17,6 +17,13 @@ export interface Preemption {
   readonly victims: readonly Pod[];
 }
 
+/** Why nothing is preempted. */
+export interface NoPreemption {
+  readonly reason: 'not-allowed' | 'awaits-victims' | 'no-victims';
+  /** In kube-scheduler's words. */
+  readonly message: string;
+}
+
 interface Victim {
   readonly info: PodInfo;
   readonly pod: Pod;
@@ -128,15 +135,20 @@ function enoughCandidates({ args }: Cycle, tally: Tally): number {
   return Math.max(Math.floor((hopeful * minCandidateNodesPercentage) / 100), minCandidateNodesAbsolute);
 }
 
-/** DefaultPreemption, given why the nodes refused the pod. Without victims, says why in kube-scheduler's words. */
-export function preempt(attempt: Attempt, tally: Tally): Preemption | string {
+/** DefaultPreemption, given why the nodes refused the pod. */
+export function preempt(attempt: Attempt, tally: Tally): Preemption | NoPreemption {
   const { cycle } = attempt;
   const priority = priorityOf(cycle.pod.spec, cycle.view);
-  if (cycle.pod.spec.preemptionPolicy === 'Never') return 'not eligible due to preemptionPolicy=Never.';
-  if (awaitsVictims(attempt, priority)) return 'not eligible due to a terminating pod on the nominated node.';
+  if (cycle.pod.spec.preemptionPolicy === 'Never')
+    return { reason: 'not-allowed', message: 'not eligible due to preemptionPolicy=Never.' };
+  if (awaitsVictims(attempt, priority))
+    return { reason: 'awaits-victims', message: 'not eligible due to a terminating pod on the nominated node.' };
+  const noVictims = (statuses: Iterable<readonly [Status, number]>): NoPreemption => ({
+    reason: 'no-victims',
+    message: summarise(cycle.table.size, statuses),
+  });
   if (!hasLesserPods(cycle, priority))
-    return summarise(
-      cycle.table.size,
+    return noVictims(
       Array.from(tally, ([{ resolvable }, count]) => [resolvable ? NO_VICTIMS : NOT_HELPFUL, count] as const),
     );
   const allowance = allowances(cycle);
@@ -155,6 +167,6 @@ export function preempt(attempt: Attempt, tally: Tally): Preemption | string {
     best = best ? lessHarmful(best, outcome) : outcome;
     if (++found >= enough && best.violations === 0) break;
   }
-  if (!best) return summarise(cycle.table.size, tallyOf(failures));
+  if (!best) return noVictims(tallyOf(failures));
   return { node: cycle.snapshot.names[best.slot] as string, victims: best.victims.map(({ pod }) => pod) };
 }

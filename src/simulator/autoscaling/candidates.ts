@@ -1,13 +1,12 @@
 import { countOf } from '../../collections/lists.ts';
 import { InputError } from '../../kube/errors.ts';
-import { isNodeReady } from '../../kube/nodes.ts';
 import type { Node, Pod } from '../../kube/types/index.ts';
 import { BOOTING, nodesByGroup } from '../node-groups/instances.ts';
 import { groupOfNode } from '../node-groups/nodes.ts';
 import type { NodeGroup } from '../node-groups/schema.ts';
 import type { World } from '../world.ts';
+import { autoscalerOf } from './autoscalers.ts';
 import { ClusterSimulation } from './cluster-simulation.ts';
-import { disruptionAllowance } from './karpenter.ts';
 import { REMOVALS, startRemoval } from './node-removal.ts';
 import { blockerOf, exemptionOf, moveOff, podsToMove, utilizationOf } from './removability.ts';
 
@@ -38,7 +37,7 @@ export function spareNodes(world: World, { spec }: NodeGroup, members: readonly 
 
 export function candidateOf(world: World, group: NodeGroup, node: Node): Candidate | undefined {
   const utilization = utilizationOf(world, group, node);
-  if (!group.status?.karpenter && utilization >= world.settings.cluster.scaleDownUtilizationThreshold) return undefined;
+  if (autoscalerOf(group).isTooFull(world, utilization)) return undefined;
   const pods = podsToMove(world, group, world.view.podsOn(node.metadata.name));
   const { consolidationPolicy, consolidateAfter } =
     world.view.get('NodePool', group.metadata.name)?.spec.disruption ?? {};
@@ -56,12 +55,8 @@ export function nodeObstacle(
 ): Obstacle | undefined {
   const exemption = exemptionOf(group, node);
   if (exemption) return { why: `it is annotated ${exemption}` };
-  if (!group.status?.karpenter) return undefined;
-  const { name } = group.metadata;
-  const reason = pods.length === 0 ? 'Empty' : 'Underutilized';
-  const allowance = disruptionAllowance(world.view.get('NodePool', name), members.length, reason, world.now);
-  const unready = countOf(members, (member) => !isNodeReady(member));
-  return allowance > unready ? undefined : { why: `the budgets of the NodePool ${name} let no node go` };
+  if (autoscalerOf(group).mayDisrupt(world, group, members, pods.length === 0)) return undefined;
+  return { why: `the budgets of the NodePool ${group.metadata.name} let no node go` };
 }
 
 /** What keeps the node. If nothing does, the simulation is left without it, and with its pods elsewhere. */

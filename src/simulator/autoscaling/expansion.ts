@@ -7,6 +7,7 @@ import { groupNode } from '../node-groups/nodes.ts';
 import type { NodeGroup } from '../node-groups/schema.ts';
 import { equivalenceClass } from '../scheduling-queue.ts';
 import type { World } from '../world.ts';
+import { autoscalerOf } from './autoscalers.ts';
 import { ClusterSimulation } from './cluster-simulation.ts';
 import { poolVariants, poolZones, sizedFor, withinLimits } from './karpenter.ts';
 
@@ -31,7 +32,7 @@ export function upcomingCluster(world: World): ClusterSimulation {
 
 /** The cluster autoscaler neither adds a node nor keeps one for such a pod. Karpenter knows no cutoff. */
 export function isExpendable(world: World, group: NodeGroup, pod: Pod): boolean {
-  return !group.status?.karpenter && (pod.spec.priority ?? 0) < world.settings.cluster.expendablePodsPriorityCutoff;
+  return autoscalerOf(group).isExpendable(world, pod);
 }
 
 /** The nodes that the group could add next, in its emptiest zone first, whatever its limits. */

@@ -1,6 +1,6 @@
 import { groupBy, sumOf, unique } from '../../collections/lists.ts';
 import type { View } from '../../control/view.ts';
-import { HOSTNAME_LABEL, ZONE_LABEL, zoneOf } from '../../kube/nodes.ts';
+import { HOSTNAME_LABEL, isNodeReady, ZONE_LABEL, zoneOf } from '../../kube/nodes.ts';
 import { amountOf, formatAmount, shareOf } from '../../kube/quantity.ts';
 import { podRequests } from '../../kube/requests.ts';
 import { labelValue, meetsRequirement, requirementsOf } from '../../kube/selectors.ts';
@@ -17,6 +17,8 @@ import type {
 } from '../../kube/types/index.ts';
 import { parseSchedule } from '../batch/cron.ts';
 import { KARPENTER_LABEL } from '../node-groups/inference.ts';
+import type { Autoscaler } from './autoscaler.ts';
+import { budgetBlocker } from './budget-blocker.ts';
 
 const CAPACITY_TYPE_LABEL = 'karpenter.sh/capacity-type';
 /** Labels that come with the machine, so that a pod may ask for them though the pool does not name them. */
@@ -123,3 +125,31 @@ export function disruptionAllowance(pool: NodePool | undefined, size: number, re
   });
   return Math.min(size, ...inForce.map(({ nodes }) => shareOf(nodes, size, 'up')));
 }
+
+const DO_NOT_DISRUPT = 'karpenter.sh/do-not-disrupt';
+/** Karpenter makes sure once more, after this long, that a node can go. */
+const VALIDATION = 15_000;
+
+export const karpenter: Autoscaler = {
+  name: 'Karpenter',
+  exemption: DO_NOT_DISRUPT,
+  doomedTaint: 'karpenter.sh/disrupted',
+  isExpendable: () => false,
+  isTooFull: () => false,
+  blockerOf: (world, pod) =>
+    pod.metadata.annotations?.[DO_NOT_DISRUPT] === 'true'
+      ? { pod, kind: 'annotation', why: `is annotated ${DO_NOT_DISRUPT}` }
+      : budgetBlocker(world, pod),
+  mayDisrupt: ({ view, now }, group, members, isEmpty) =>
+    disruptionAllowance(
+      view.get('NodePool', group.metadata.name),
+      members.length,
+      isEmpty ? 'Empty' : 'Underutilized',
+      now,
+    ) > members.filter((member) => !isNodeReady(member)).length,
+  unneededTime: ({ view }, group) =>
+    (parseDuration(view.get('NodePool', group.metadata.name)?.spec.disruption?.consolidateAfter ?? '') ?? 0) +
+    VALIDATION,
+  coolsDown: false,
+  evictionPatience: () => Number.POSITIVE_INFINITY,
+};

@@ -9,9 +9,9 @@ import type { NodeGroup } from '../node-groups/schema.ts';
 import { abandonDrain, drainOf, isDrainable, startDrain } from '../operations/drain.ts';
 import { removeNode, setCordon } from '../operations/machines.ts';
 import type { Controller, World } from '../world.ts';
+import { autoscalerOf } from './autoscalers.ts';
 
 const DOOMED_TAINT = 'ToBeDeletedByClusterAutoscaler';
-const DISRUPTED_TAINT = 'karpenter.sh/disrupted';
 
 interface Removal {
   readonly group: string;
@@ -35,17 +35,15 @@ export function withoutTaint(node: Node, key: string): Node {
 /** Evicts the node's pods, with no replacement started first, and then deletes it. */
 export function startRemoval(world: World, group: NodeGroup, node: Node, why: string): void {
   const { name } = node.metadata;
-  const karpenter = group.status?.karpenter;
-  world.emit(node, 'ScaleDown', `${karpenter ? 'Karpenter' : 'the autoscaler'} removes ${name}: ${why}`);
+  const autoscaler = autoscalerOf(group);
+  world.emit(node, 'ScaleDown', `${autoscaler.name} removes ${name}: ${why}`);
   if (!world.view.podsOn(name).some((pod) => isDrainable(pod) && !isFinished(pod))) {
     removeNode(world, node);
     return;
   }
-  const tainted = world.perform(
-    update(withTaint(node, { key: karpenter ? DISRUPTED_TAINT : DOOMED_TAINT, effect: 'NoSchedule' })),
-  );
+  const tainted = world.perform(update(withTaint(node, { key: autoscaler.doomedTaint, effect: 'NoSchedule' })));
   const drain = startDrain(world, tainted.ok ? tainted.object : node);
-  const givesUpAt = karpenter ? Number.POSITIVE_INFINITY : world.now + world.settings.cluster.maxPodEvictionTime;
+  const givesUpAt = world.now + autoscaler.evictionPatience(world);
   world.memory(REMOVALS).set(name, { group: group.metadata.name, drain, givesUpAt });
   world.wake(removalController, name);
 }

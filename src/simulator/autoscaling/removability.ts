@@ -1,23 +1,18 @@
 import { sumOf } from '../../collections/lists.ts';
-import { budgetStatus } from '../../control/budgets.ts';
 import { withFields } from '../../kube/json.ts';
-import { controllerOf } from '../../kube/objects.ts';
 import { isActive, podOf } from '../../kube/pods.ts';
 import { amountOf } from '../../kube/quantity.ts';
 import { podRequests } from '../../kube/requests.ts';
-import { HOUR, parseTimestamp } from '../../kube/time.ts';
 import type { Node, Pod } from '../../kube/types/index.ts';
 import type { NodeGroup } from '../node-groups/schema.ts';
 import { isDrainable } from '../operations/drain.ts';
 import type { World } from '../world.ts';
+import { autoscalerOf } from './autoscalers.ts';
 import type { ClusterSimulation } from './cluster-simulation.ts';
 import { isExpendable } from './expansion.ts';
 
 const PREFIX = 'cluster-autoscaler.kubernetes.io/';
-const DO_NOT_DISRUPT = 'karpenter.sh/do-not-disrupt';
 const GPU = 'nvidia.com/gpu';
-const KNOWN_CONTROLLERS = ['ReplicaSet', 'ReplicationController', 'StatefulSet', 'Job'];
-const SYSTEM_POD_PATIENCE = HOUR;
 
 /** Why an autoscaler will not evict a pod. */
 export interface Blocker {
@@ -53,54 +48,13 @@ export function utilizationOf(world: World, group: NodeGroup, { metadata, status
 }
 
 /** The annotation by which a node is exempt, if it has one. */
-export function exemptionOf({ status }: NodeGroup, { metadata }: Node): string | undefined {
-  const annotation = status?.karpenter ? DO_NOT_DISRUPT : `${PREFIX}scale-down-disabled`;
+export function exemptionOf(group: NodeGroup, { metadata }: Node): string | undefined {
+  const annotation = autoscalerOf(group).exemption;
   return metadata.annotations?.[annotation] === 'true' ? annotation : undefined;
 }
 
-function budgetBlocker({ view }: World, pod: Pod): Blocker | undefined {
-  const budgets = view.selecting('PodDisruptionBudget', pod);
-  const spent = budgets.find((budget) => budgetStatus(view, budget).disruptionsAllowed === 0);
-  if (spent)
-    return { pod, kind: 'budget', why: `is under the budget ${spent.metadata.name}, which allows no disruption` };
-  return budgets.length > 1
-    ? { pod, kind: 'budget', why: 'is under two budgets, and so cannot be evicted' }
-    : undefined;
-}
-
-function autoscalerBlocker(world: World, pod: Pod): Blocker | undefined {
-  const { annotations, namespace, creationTimestamp } = pod.metadata;
-  const { skipNodesWithSystemPods, skipNodesWithLocalStorage } = world.settings.cluster;
-  const safe = annotations?.[`${PREFIX}safe-to-evict`];
-  if (safe === 'true') return undefined;
-  if (safe === 'false') return { pod, kind: 'annotation', why: 'is annotated safe-to-evict: "false"' };
-  const controller = controllerOf(pod)?.kind;
-  if (!controller) return { pod, kind: 'controller', why: 'has no controller' };
-  if (!KNOWN_CONTROLLERS.includes(controller))
-    return { pod, kind: 'controller', why: `is controlled by a ${controller}, which the autoscaler does not know` };
-  const dispensable = annotations?.[`${PREFIX}safe-to-evict-local-volumes`]?.split(',') ?? [];
-  const local = pod.spec.volumes?.find(
-    ({ name, hostPath, emptyDir }) =>
-      (hostPath || (emptyDir && emptyDir.medium !== 'Memory')) && !dispensable.includes(name),
-  );
-  if (local && skipNodesWithLocalStorage)
-    return {
-      pod,
-      kind: 'local-storage',
-      why: `has local storage, the ${local.hostPath ? 'hostPath' : 'emptyDir'} volume ${local.name}`,
-    };
-  const until = (parseTimestamp(creationTimestamp) ?? 0) + SYSTEM_POD_PATIENCE;
-  const isYoungSystemPod = skipNodesWithSystemPods && namespace === 'kube-system' && world.now < until;
-  if (isYoungSystemPod && world.view.selecting('PodDisruptionBudget', pod).length === 0)
-    return { pod, kind: 'system', why: 'is in kube-system, has no budget and is not an hour old', until };
-  return budgetBlocker(world, pod);
-}
-
 export function blockerOf(world: World, group: NodeGroup, pod: Pod): Blocker | undefined {
-  if (!group.status?.karpenter) return autoscalerBlocker(world, pod);
-  return pod.metadata.annotations?.[DO_NOT_DISRUPT] === 'true'
-    ? { pod, kind: 'annotation', why: `is annotated ${DO_NOT_DISRUPT}` }
-    : budgetBlocker(world, pod);
+  return autoscalerOf(group).blockerOf(world, pod);
 }
 
 /** Takes the node out of the simulation and finds its pods other nodes. If one finds none, it is returned and all is undone. */

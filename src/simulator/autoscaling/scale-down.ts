@@ -7,13 +7,14 @@ import { isNodeReady } from '../../kube/nodes.ts';
 import { keyOf } from '../../kube/objects.ts';
 import { isActive } from '../../kube/pods.ts';
 import { withTaint } from '../../kube/taints.ts';
-import { formatDuration, MINUTE, nextTick, parseDuration, SECOND } from '../../kube/time.ts';
+import { formatDuration, MINUTE, nextTick } from '../../kube/time.ts';
 import type { Node, Pod } from '../../kube/types/index.ts';
 import { Slot } from '../memory.ts';
 import { nodesByGroup } from '../node-groups/instances.ts';
 import { autoscaledGroups, hasGroups } from '../node-groups/nodes.ts';
 import type { NodeGroup } from '../node-groups/schema.ts';
 import type { Controller, World } from '../world.ts';
+import { autoscalerOf } from './autoscalers.ts';
 import { type Candidate, candidateOf, judge, spareNodes } from './candidates.ts';
 import { ClusterSimulation } from './cluster-simulation.ts';
 import { LAST_FAILED_REMOVAL, REMOVALS, startRemoval, withoutTaint } from './node-removal.ts';
@@ -23,8 +24,6 @@ const CANDIDATE_TAINT = 'DeletionCandidateOfClusterAutoscaler';
 const RECHECK_UNREMOVABLE = 5 * MINUTE;
 const DELAY_AFTER_FAILURE = 3 * MINUTE;
 const MOST_AT_ONCE = 10;
-/** Karpenter makes sure once more, after this long, that a node can go. */
-const KARPENTER_VALIDATION = 15 * SECOND;
 const NEVER = Number.POSITIVE_INFINITY;
 
 interface Refused {
@@ -51,17 +50,13 @@ function measure(world: World, group: NodeGroup, node: Node): Candidate | undefi
   return candidate;
 }
 
-function waitOf({ view, settings }: World, { metadata, status }: NodeGroup): number {
-  if (!status?.karpenter) return settings.cluster.scaleDownUnneededTime;
-  return (
-    (parseDuration(view.get('NodePool', metadata.name)?.spec.disruption?.consolidateAfter ?? '') ?? 0) +
-    KARPENTER_VALIDATION
-  );
+function waitOf(world: World, group: NodeGroup): number {
+  return autoscalerOf(group).unneededTime(world, group);
 }
 
 function removableAt(world: World, { group, node }: Candidate): number {
   const due = (world.memory(UNNEEDED_SINCE).get(node.metadata.name) ?? NEVER) + waitOf(world, group);
-  if (group.status?.karpenter) return due;
+  if (!autoscalerOf(group).coolsDown) return due;
   const afterAdd = (world.memory(LAST_SCALE_UP).get('') ?? -NEVER) + world.settings.cluster.scaleDownDelayAfterAdd;
   return Math.max(due, afterAdd, (world.memory(LAST_FAILED_REMOVAL).get('') ?? -NEVER) + DELAY_AFTER_FAILURE);
 }
@@ -71,7 +66,8 @@ function nextLook(world: World, candidate: Candidate): number {
   const { name } = candidate.node.metadata;
   if (world.memory(UNNEEDED_SINCE).has(name)) return removableAt(world, candidate);
   const refused = world.memory(UNREMOVABLE).get(name);
-  if (!refused || (candidate.group.status?.karpenter && refused.pods !== candidate.pods.length)) return world.now;
+  if (!refused || (!autoscalerOf(candidate.group).coolsDown && refused.pods !== candidate.pods.length))
+    return world.now;
   return refused.revision === world.revision ? refused.until : refused.at + RECHECK_UNREMOVABLE;
 }
 
@@ -88,7 +84,8 @@ function* markUnneeded(world: World, { group, node, why }: Candidate): Writes<vo
     'NodeUnneeded',
     `${name} is unneeded: ${why}; it may go after ${formatDuration(waitOf(world, group))}`,
   );
-  if (!group.status?.karpenter) yield* update(withTaint(node, { key: CANDIDATE_TAINT, effect: 'PreferNoSchedule' }));
+  const key = autoscalerOf(group).candidateTaint;
+  if (key) yield* update(withTaint(node, { key, effect: 'PreferNoSchedule' }));
 }
 
 function* markUnremovable(world: World, { node, pods }: Candidate, why: string, until = NEVER): Writes<void> {

@@ -9,9 +9,11 @@ import type { World } from '../world.ts';
 
 /** Of the scheduler's filters, those that the kubelet runs again. */
 const KUBELET_FILTERS = ['NodeResourcesFit', 'NodeAffinity', 'NodePorts'];
+/** The `status.reason` of a pod that a kubelet did not admit. */
+const REJECTION_REASON = /^(OutOf.+|NodeAffinity|NodePorts|TaintToleration|UnexpectedAdmissionError)$/;
 
 export function isRejected(pod: Pod): boolean {
-  return pod.status?.phase === 'Failed' && (pod.status.message?.startsWith('Pod was rejected') ?? false);
+  return pod.status?.phase === 'Failed' && REJECTION_REASON.test(pod.status.reason ?? '');
 }
 
 function objection(world: World, pod: Pod): { reason: string; detail: string } | undefined {

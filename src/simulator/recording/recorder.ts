@@ -55,7 +55,8 @@ export interface NodeLife {
 
 export const WORKLOAD_KINDS = ['Deployment', 'StatefulSet', 'DaemonSet', 'Job'] as const;
 
-const RESTS_ON_OTHER_PODS = /affinity rules|topology spread|free ports/;
+/** What these plugins say of a pod depends on its labels and ports, and so may differ from workload to workload. */
+const ABOUT_OTHER_PODS = ['InterPodAffinity', 'PodTopologySpread', 'NodePorts'];
 
 const askedBy = memoize((spec: PodSpec): string =>
   JSON.stringify([spec.affinity, spec.nodeSelector, spec.tolerations, [...podRequests(spec)], spec.schedulerName]),
@@ -112,7 +113,9 @@ export class Recorder implements Observer {
     // Explaining is slow, and like pods that are refused together are refused alike.
     const { spec } = object;
     const last = this.lastCause;
-    const owner = RESTS_ON_OTHER_PODS.test(message) ? this.ownerOf(object) : '';
+    const decision = this.world.cluster.decide(object);
+    const owner =
+      !decision.fits && decision.refusedBy.some((name) => ABOUT_OTHER_PODS.includes(name)) ? this.ownerOf(object) : '';
     const asked = askedBy(spec);
     const at = this.seconds;
     const isKnown = last?.at === at && last.message === message && last.owner === owner && last.asked === asked;
