@@ -1,9 +1,10 @@
 import { admitPod } from '../../control/admission/index.ts';
+import { shouldRunOn } from '../../control/daemon-sets.ts';
 import type { Change } from '../../control/view.ts';
 import { withMetadata } from '../../kube/objects.ts';
 import type { KubeObject, Node, Pod } from '../../kube/types/index.ts';
 import type { Cluster } from '../../scheduler/cluster.ts';
-import { daemonPod, shouldRunOn } from '../controllers/daemon-pods.ts';
+import { daemonPod } from '../controllers/daemon-pods.ts';
 import type { World } from '../world.ts';
 
 /** A copy of the cluster on which an autoscaler tries things out. Undoing is cheaper than a fork for each try. */

@@ -1,52 +1,19 @@
-import { memoize } from '../../collections/lists.ts';
+import {
+  daemonPodsOn,
+  daemonSpec,
+  daemonTolerations,
+  selectsForDaemon,
+  shouldRunOn,
+} from '../../control/daemon-sets.ts';
 import { DONE, type Outcome, on, onPodsOf, RETRY, wakeAt } from '../../control/reconciler.ts';
-import type { View } from '../../control/view.ts';
 import { remove, type Writes } from '../../control/writes.ts';
 import { controllerOf, isDeleting, type Key, keyFor, keyOf } from '../../kube/objects.ts';
 import { daemonNodeOf, isActive, isFinished, isReady } from '../../kube/pods.ts';
-import { selectsNode } from '../../kube/selectors.ts';
-import {
-  isTolerated,
-  NOT_READY_TAINT,
-  repellingTaint,
-  taintsOf,
-  UNREACHABLE_TAINT,
-  UNSCHEDULABLE_TAINT,
-} from '../../kube/taints.ts';
-import type { DaemonSet, Node, Pod, PodSpec, Toleration } from '../../kube/types/index.ts';
+import { isTolerated, taintsOf } from '../../kube/taints.ts';
+import type { DaemonSet, Node, Pod } from '../../kube/types/index.ts';
 import type { Controller, World } from '../world.ts';
 import { availableAt, createPod, nextAvailability, podFromTemplate } from './pod-control.ts';
 import { REVISION_LABEL, revisionsOf } from './revisions.ts';
-
-/** A daemon's pod stays through whatever is wrong with its node. */
-const daemonTolerations = memoize((spec: PodSpec): Toleration[] => {
-  const pressures = [
-    'disk-pressure',
-    'memory-pressure',
-    'pid-pressure',
-    ...(spec.hostNetwork ? ['network-unavailable'] : []),
-  ];
-  const added = [
-    ...[NOT_READY_TAINT, UNREACHABLE_TAINT].map((key) => ({ key, operator: 'Exists', effect: 'NoExecute' })),
-    ...[...pressures.map((name) => `node.kubernetes.io/${name}`), UNSCHEDULABLE_TAINT].map((key) => ({
-      key,
-      operator: 'Exists',
-      effect: 'NoSchedule',
-    })),
-  ];
-  const own =
-    spec.tolerations?.filter((mine) => !added.some(({ key, effect }) => key === mine.key && effect === mine.effect)) ??
-    [];
-  return [...own, ...added];
-});
-
-function selectsForDaemon({ spec: { template } }: DaemonSet, node: Node): boolean {
-  return (template.spec.nodeName || node.metadata.name) === node.metadata.name && selectsNode(template.spec, node);
-}
-
-export function shouldRunOn(set: DaemonSet, node: Node): boolean {
-  return selectsForDaemon(set, node) && !repellingTaint(node, daemonTolerations(set.spec.template.spec));
-}
 
 /** A NoSchedule taint keeps a new daemon pod away, but not one that is there. */
 function mayStayOn(set: DaemonSet, node: Node): boolean {
@@ -57,27 +24,11 @@ function mayStayOn(set: DaemonSet, node: Node): boolean {
   );
 }
 
-/** The DaemonSet's pod for one node. It goes through the scheduler, tied to the node by affinity. */
+/** The DaemonSet's pod for one node. */
 export function daemonPod(set: DaemonSet, node: string, hash: string): Pod {
   const { template } = set.spec;
   const pod = podFromTemplate(set, template, { labels: { ...template.metadata?.labels, [REVISION_LABEL]: hash } });
-  const nodeSelectorTerms = [{ matchFields: [{ key: 'metadata.name', operator: 'In', values: [node] }] }];
-  const { affinity } = template.spec;
-  const nodeAffinity = {
-    ...affinity?.nodeAffinity,
-    requiredDuringSchedulingIgnoredDuringExecution: { nodeSelectorTerms },
-  };
-  return {
-    ...pod,
-    spec: { ...pod.spec, affinity: { ...affinity, nodeAffinity }, tolerations: daemonTolerations(template.spec) },
-  };
-}
-
-export function daemonPodsOn(view: View, set: DaemonSet, node: string): Pod[] {
-  const { name, namespace } = set.metadata;
-  return view
-    .lookup('Pod', 'daemon', node)
-    .filter((pod) => pod.metadata.namespace === namespace && controllerOf(pod)?.name === name);
+  return { ...pod, spec: daemonSpec(template.spec, node) };
 }
 
 function pairKey(set: Key, node: string): Key {

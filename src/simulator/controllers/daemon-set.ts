@@ -1,4 +1,5 @@
 import { countOf, groupBy } from '../../collections/lists.ts';
+import { shouldRunOn } from '../../control/daemon-sets.ts';
 import { DONE, type Outcome, on, onPodsOf, RETRY, wakeAt } from '../../control/reconciler.ts';
 import type { View } from '../../control/view.ts';
 import { findController } from '../../control/workloads.ts';
@@ -8,7 +9,7 @@ import { daemonNodeOf, isActive, isDaemonPod, isReady } from '../../kube/pods.ts
 import { shareOf } from '../../kube/quantity.ts';
 import type { DaemonSet, Pod } from '../../kube/types/index.ts';
 import type { Controller, World } from '../world.ts';
-import { daemonPod, shouldRunOn } from './daemon-pods.ts';
+import { daemonPod } from './daemon-pods.ts';
 import { availableAt, createPod, nextAvailability } from './pod-control.ts';
 import { revisionsOf } from './revisions.ts';
 
@@ -34,6 +35,11 @@ function postsOf(world: World, set: DaemonSet): Post[] {
 /** Moves as many nodes to the new template as the strategy allows. False if the API server refused a pod. */
 function* advance(world: World, set: DaemonSet, posts: readonly Post[]): Writes<boolean> {
   const { maxSurge = 0, maxUnavailable = 1 } = set.spec.updateStrategy?.rollingUpdate ?? {};
+  // An old pod on a node that has been tainted since is deleted like any other, and gets no successor.
+  const served = new Set<string | undefined>(posts.map(({ node }) => node));
+  const { isLatest } = revisionsOf(world, set);
+  for (const pod of world.view.controlledBy('Pod', set))
+    if (isActive(pod) && !served.has(daemonNodeOf(pod)) && !isLatest(pod)) yield remove(pod);
   const surge = shareOf(maxSurge, posts.length, 'up');
   const isUp = (pod: Pod | undefined): boolean =>
     pod !== undefined && availableAt(pod, set.spec.minReadySeconds) <= world.now;
