@@ -75,6 +75,10 @@ export class Store implements View {
     return (this.indexers.get(kind)?.all() ?? []) as Kinds[K][];
   }
 
+  kinds(): string[] {
+    return [...this.indexers.keys()];
+  }
+
   count(kind: Kind): number {
     return this.indexers.get(kind)?.size ?? 0;
   }

@@ -12,6 +12,8 @@ export interface View {
   find(identity: string): KubeObject | undefined;
   /** In order of arrival. */
   list<K extends Kind>(kind: K, namespace?: string): Kinds[K][];
+  /** Every kind that it holds, or has held. */
+  kinds(): string[];
   count(kind: Kind): number;
   /** The objects filed under `value` in one of the indexes of indexes.ts. */
   lookup<K extends Kind>(kind: K, index: IndexName, value: string): Kinds[K][];

@@ -23,6 +23,9 @@ const CHOSEN_KEYS = new Set(['labels', 'matchLabels', 'nodeSelector', 'selector'
 
 /** Annotations that bear on placement. Any other may hold anything. */
 const PUBLIC_ANNOTATION_PREFIXES = [
+  'argocd.argoproj.io/hook',
+  'argocd.argoproj.io/sync-',
+  'autoscaling.keda.sh/',
   'autoscaling.knative.dev/',
   'batch.kubernetes.io/',
   'cluster-autoscaler.kubernetes.io/',

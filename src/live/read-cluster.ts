@@ -8,6 +8,8 @@ import { Trimmer } from '../kube/trim.ts';
 import type { KubeObject } from '../kube/types/index.ts';
 import { webhookGaps } from '../manifests/reading/webhooks.ts';
 import type { Snapshot } from '../manifests/snapshot-format.ts';
+import { CUSTOM_RESOURCES } from '../workloads/kinds.ts';
+import { withKnownFields } from '../workloads/known-fields.ts';
 import { type Connection, connect, type Response } from './connection.ts';
 import type { ClusterChoice } from './kubeconfig.ts';
 import { type Listing, listAll } from './list.ts';
@@ -65,7 +67,11 @@ async function fetchKind(
   const { apiVersion, resource = '', wireKind = kind } = info;
   const take = (items: readonly JsonObject[]): KubeObject[] => {
     count(resource, items.length);
-    return items.flatMap((item) => trimmer.trimListed({ apiVersion, kind: wireKind, ...item } as KubeObject) ?? []);
+    const objects = items.flatMap(
+      (item) => trimmer.trimListed({ apiVersion, kind: wireKind, ...item } as KubeObject) ?? [],
+    );
+    const custom = CUSTOM_RESOURCES.get(kind);
+    return custom ? objects.map((object) => withKnownFields(object, custom)) : objects;
   };
   if (kind === 'ConfigMap') {
     const path = `/api/v1/namespaces/${AUTOSCALER_STATUS.namespace}/configmaps/${AUTOSCALER_STATUS.name}`;
@@ -89,6 +95,10 @@ async function readKind(kind: string, info: KindInfo, reading: Reading): Promise
   const resource = group ? `${info.resource}.${group}` : info.resource;
   // RBAC would forbid a kind that is not even installed, and that is no gap.
   if (!reading.served.some((version) => groupOf(version) === group)) return { objects: [] };
+  // The fields that are read of an operator's kinds are the same in all their versions.
+  const other = CUSTOM_RESOURCES.has(kind) && reading.served.find((version) => groupOf(version) === group);
+  if (other && !reading.served.includes(info.apiVersion))
+    return readKind(kind, { ...info, apiVersion: other }, reading);
   if (!reading.served.includes(info.apiVersion)) {
     return withoutKind(kind, `the cluster does not serve ${resource} as ${info.apiVersion}`, reading.connection);
   }

@@ -1,6 +1,8 @@
 import type { NotModelled } from '../kube/inputs.ts';
+import { CUSTOM_RESOURCES } from '../workloads/kinds.ts';
 
 const UNSEEN_WORKLOADS = 'their pods still take up room, but are not replaced, rolled out or checked';
+const UNSEEN_OPERATORS = 'what their operator has made is drilled as it is, and its pods are taken to be made again';
 const NO_VOLUME_LIMITS = 'limits on the volumes that a node can attach may be missed';
 
 /** What it does to an answer when a kind cannot be read. Without a kind that is not listed here, there is no answer. */
@@ -31,6 +33,7 @@ const CONSEQUENCES: Readonly<Record<string, string>> = {
   CSIStorageCapacity: 'new volumes may be judged to fit, or not to fit, wrongly',
   VolumeAttachment: NO_VOLUME_LIMITS,
   KnativeService: 'their Deployments are taken to keep their present size',
+  ScaledObject: 'their HPAs are taken as they are, and nothing is scaled to or from zero',
   NodePool: 'the nodes that Karpenter would add, and its limits, are unknown',
   PlacementPolicy: "new pods are placed without the operator's policies",
   Headroom: 'spare capacity is not made up again once it is used',
@@ -38,6 +41,6 @@ const CONSEQUENCES: Readonly<Record<string, string>> = {
 
 /** The entry for a kind that could not be read, or nothing if no answer can do without the kind. */
 export function unreadKind(kind: string, cause: string): NotModelled | undefined {
-  const consequence = CONSEQUENCES[kind];
+  const consequence = CONSEQUENCES[kind] ?? (CUSTOM_RESOURCES.has(kind) ? UNSEEN_OPERATORS : undefined);
   return consequence ? { message: `${cause}: ${consequence}` } : undefined;
 }

@@ -1,7 +1,15 @@
 import type { View } from '../control/view.ts';
 import type { FieldChange } from '../kube/edits.ts';
 import type { Path } from '../kube/json.ts';
-import type { ClaimTemplate, IntOrString, KubeObject, LabelSelector, Pod, PodTemplate } from '../kube/types/index.ts';
+import type {
+  ClaimSpec,
+  ClaimTemplate,
+  IntOrString,
+  KubeObject,
+  LabelSelector,
+  Pod,
+  PodTemplate,
+} from '../kube/types/index.ts';
 
 /**
  * What a workload's pods are for. `replicated` pods serve, and are made again when they go. A `daemon`'s pods belong to
@@ -37,6 +45,24 @@ export interface Rollout<T extends KubeObject = KubeObject> {
   readonly toRecreate?: readonly FieldChange[];
   /** The label by which the pods of one revision are told from the next, for `matchLabelKeys`. */
   readonly revisionLabel?: string;
+}
+
+/** One pod of a pod set, and the claims that are made for it. */
+export interface Member {
+  readonly template: PodTemplate;
+  readonly claims: readonly { readonly name: string; readonly spec: ClaimSpec }[];
+}
+
+/** The pods that a cluster shows are made again as they were, but for what has since changed in `member`. */
+export interface PodSet<T extends KubeObject = KubeObject> {
+  /** The names of the pods that it wants, given those that it has. */
+  names(set: T, present: readonly string[]): readonly string[];
+  /** Undefined if the object does not describe that pod. */
+  member(set: T, name: string): Member | undefined;
+  /** A new member is made only once those before it are Ready. */
+  readonly isOrdered?: boolean;
+  /** Whether a rollout leaves this pod to the end. */
+  goesLast?(pod: Pod): boolean;
 }
 
 /** What the API server refuses to change. `changedImmutableField` applies it. */
@@ -98,6 +124,13 @@ export interface WorkloadKind<T extends KubeObject = KubeObject> extends Immutab
   readonly rollout?: Rollout<T>;
   /** For a kind that only makes pods when its time comes: whether that will ever be. A `trigger` step starts a run. */
   isScheduled?(workload: T): boolean;
+
+  /** For a controller that makes its pods one by one, with no ReplicaSet or StatefulSet in between. */
+  readonly podSet?: PodSet<T>;
+  /** The spec that an object of this kind must have had, when a cluster shows only the pods or ReplicaSets that it controls. */
+  presume?(controlled: readonly KubeObject[]): object;
+  /** The other object that holds its pod template, if it only refers to one. */
+  templateHolder?(view: View, workload: T): KubeObject | undefined;
 
   /** The workloads that it has made and that control its pods, the newest last. */
   parts?(view: View, workload: T): KubeObject[];

@@ -1,12 +1,15 @@
 import { InputError, type Problem, type Source } from '../../kube/errors.ts';
 import type { NotModelled } from '../../kube/inputs.ts';
-import { type Path, valueAt } from '../../kube/json.ts';
-import { isKind, STOWAGE_API_VERSION } from '../../kube/kinds.ts';
+import { type JsonObject, type Path, valueAt } from '../../kube/json.ts';
+import { isKind, kindInfo, kindOf, STOWAGE_API_VERSION } from '../../kube/kinds.ts';
 import { identityOf, referenceTo } from '../../kube/objects.ts';
 import { Trimmer } from '../../kube/trim.ts';
 import type { KubeObject } from '../../kube/types/index.ts';
+import { kindDefinedBy } from '../../workloads/defined/index.ts';
+import type { Definition } from '../../workloads/defined/schema.ts';
 import { LIMITS } from '../limits.ts';
 import type { Fault } from '../validating/check.ts';
+import { prepareDefined } from '../validating/defined-resources.ts';
 import { type PrepareOptions, prepare } from '../validating/prepare.ts';
 import { whyHookIsLeftOut } from './hooks.ts';
 import { type Origin, sourceOf } from './origin.ts';
@@ -39,6 +42,8 @@ export class Collection {
   private readonly held = new Map<string, Held>();
   /** Those of `held` that have a schema of ours. */
   private readonly own = new Map<string, Held>();
+  /** Custom resources as they were given, until it is known whether a WorkloadDefinition describes them. */
+  private readonly undescribed = new Map<string, JsonObject>();
   private readonly generated = new Map<string, number>();
   private readonly siblings = new Siblings();
   private readonly trimmer = new Trimmer();
@@ -67,6 +72,8 @@ export class Collection {
     if (foreign) return faults[0];
     this.report(value, faults, origin);
     if (object && faults.length === 0 && !this.options.existing) this.siblings.noteFaultless(object);
+    if (object?.apiVersion.includes('.') && !kindInfo(kindOf(object)))
+      this.undescribed.set(identityOf(object), value as JsonObject);
     if (object) this.keep(object, origin);
     else this.notModelled.push(...webhookGaps(value));
     return undefined;
@@ -78,6 +85,23 @@ export class Collection {
 
   checkOwnKinds(faultsOf: (object: KubeObject, options: PrepareOptions) => Fault[]): void {
     for (const { object, origin } of this.own.values()) this.report(object, faultsOf(object, this.options), origin);
+    this.defineBy(this);
+  }
+
+  /** Reads the custom resources that the WorkloadDefinitions of a collection describe, once those have been checked. */
+  defineBy({ own, problems }: Collection): void {
+    for (const { object } of problems.length > 0 ? [] : own.values()) {
+      if (object.kind !== 'WorkloadDefinition') continue;
+      const definition = valueAt(object, ['spec']) as Definition;
+      for (const [identity, value] of this.undescribed) {
+        const held = this.held.get(identity);
+        if (!held || kindOf(held.object) !== kindDefinedBy(definition)) continue;
+        const defined = prepareDefined(value, held.object, definition, this.options.existing);
+        this.report(value, defined.faults, held.origin);
+        this.undescribed.delete(identity);
+        if (defined.object) this.held.set(identity, { ...held, object: defined.object });
+      }
+    }
   }
 
   report(value: unknown, faults: readonly Fault[], origin?: Origin): void {

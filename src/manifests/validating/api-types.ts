@@ -1,3 +1,5 @@
+import type { CustomResource, Shape } from '../../workloads/custom-resource.ts';
+import { CUSTOM_RESOURCES } from '../../workloads/kinds.ts';
 import api from './api.generated.json';
 
 export const KUBERNETES_VERSION = api.version.replace(/^v(\d+\.\d+).*/, '$1');
@@ -40,6 +42,8 @@ export function apiType(name: string): ApiType {
   if (known) return known;
   if (name.startsWith('[]')) return { shape: 'list', of: apiType(name.slice(2)) };
   if (name.startsWith('{}')) return { shape: 'map', of: apiType(name.slice(2)) };
+  const resource = CUSTOM_RESOURCES.get(name);
+  if (resource) return compiled.set(name, customType(resource)).get(name) as ApiType;
   const struct = STRUCTS[name];
   if (!struct) return { shape: name as Scalar };
   const fields = new Map<string, ApiType>();
@@ -47,4 +51,18 @@ export function apiType(name: string): ApiType {
   compiled.set(name, type);
   for (const [field, fieldType] of Object.entries(struct)) fields.set(field, apiType(fieldType));
   return type;
+}
+
+function typeOfShape(shape: Shape, name = ''): ApiType {
+  if (typeof shape === 'string') return apiType(shape);
+  if (Array.isArray(shape)) return { shape: 'list', of: typeOfShape(shape[0]) };
+  return {
+    shape: 'struct',
+    name,
+    fields: new Map(Object.entries(shape).map(([field, inner]) => [field, typeOfShape(inner)])),
+  };
+}
+
+export function customType({ kind, fields }: CustomResource): ApiType {
+  return typeOfShape({ ...ENVELOPE, ...fields }, kind);
 }

@@ -3,6 +3,7 @@ import { identityOf, keyOf, referenceTo } from '../../kube/objects.ts';
 import { formatAmount } from '../../kube/quantity.ts';
 import type { KubeObject } from '../../kube/types/index.ts';
 import { currentPart, lineageOf, workloadKind } from '../../workloads/index.ts';
+import { kedaController } from '../custom/keda.ts';
 import { knativeController } from '../knative/service.ts';
 import type { World } from '../world.ts';
 import { hpaController } from './hpa.ts';
@@ -20,5 +21,7 @@ export function setLoad(world: World, workload: KubeObject, millicores: number):
     `the load on ${referenceTo(loaded)} is now ${formatAmount('cpu', millicores)} CPU`,
   );
   if (autoscaler) world.wake(hpaController, keyOf(autoscaler));
+  for (const scaled of world.view.list('ScaledObject', loaded.metadata.namespace))
+    world.wake(kedaController, keyOf(scaled));
   if (revised) world.wake(knativeController, keyOf(loaded));
 }

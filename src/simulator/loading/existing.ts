@@ -18,6 +18,7 @@ import { MINUTE, parseTimestamp, SECOND } from '../../kube/time.ts';
 import type { Deployment, KubeObject, Node, Pod, PodStatus } from '../../kube/types/index.ts';
 import { deletedAt } from '../api-server.ts';
 import { replicaSetFor } from '../controllers/deployment.ts';
+import { withStandIns } from '../custom/stand-ins.ts';
 import { DEFAULT_TIMINGS } from '../settings.ts';
 import { FIRST_EXISTING_UID, highestUid, uidFor } from '../uids.ts';
 
@@ -137,7 +138,7 @@ export function asExisting(given: readonly KubeObject[]): KubeObject[] {
   const owners = new Map(
     defaulted.flatMap((object) => (object.kind === 'Pod' ? [] : [[identityOf(object), object] as const])),
   );
-  const objects = [...missingReplicaSets(defaulted, owners), ...defaulted];
+  const objects = withStandIns([...missingReplicaSets(defaulted, owners), ...defaulted]);
   const referredUids = new Map<string, string | undefined>();
   for (const object of objects) {
     for (const owner of object.metadata.ownerReferences ?? [])

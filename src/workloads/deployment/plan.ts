@@ -21,7 +21,10 @@ export function availableOf(replicaSet: ReplicaSet): number {
 }
 
 /** `maxSurge` rounds up and `maxUnavailable` down; if both come to 0, one pod may be unavailable. */
-export function rolloutLimits({ spec }: Deployment): { surge: number; unavailable: number } {
+export function rolloutLimits({ spec }: { spec: Pick<Deployment['spec'], 'replicas' | 'strategy'> }): {
+  surge: number;
+  unavailable: number;
+} {
   if (spec.strategy?.type === 'Recreate') return { surge: 0, unavailable: 0 };
   const { maxSurge = '25%', maxUnavailable = '25%' } = spec.strategy?.rollingUpdate ?? {};
   const replicas = spec.replicas ?? 1;
