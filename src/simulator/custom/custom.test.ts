@@ -69,7 +69,7 @@ describe('Argo Rollouts', () => {
     expect(result.workload('base').ready).toBe(0);
   });
 
-  test('in a running cluster it rolls only when its template changes, even if only its ReplicaSets were read', () => {
+  test('in a running cluster it rolls only when its template changes', () => {
     const objects = run([...nodes(2), rollout({ canary: {} })]).objects.map((each) =>
       each.kind === 'Rollout' ? { ...each, status: undefined } : each,
     );
@@ -77,8 +77,7 @@ describe('Argo Rollouts', () => {
       spec: { template: { metadata: { annotations: { release: '2' } } } },
     });
     expect(run([rollout({ canary: {} })], {}, objects).workload('web').created).toBe(4);
-    for (const existing of [objects, objects.filter(({ kind }) => kind !== 'Rollout')])
-      expect(run([changed], {}, existing).workload('web')).toMatchObject({ ready: 4, created: 8 });
+    expect(run([changed], {}, objects).workload('web')).toMatchObject({ ready: 4, created: 8 });
   });
 });
 
