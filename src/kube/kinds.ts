@@ -31,6 +31,13 @@ export interface Kinds {
   CSIDriver: wire.CSIDriver;
   CSIStorageCapacity: wire.CSIStorageCapacity;
   VolumeAttachment: wire.VolumeAttachment;
+  ServiceAccount: wire.KubeObject;
+  MutatingWebhookConfiguration: wire.WebhookConfiguration;
+  ValidatingWebhookConfiguration: wire.WebhookConfiguration;
+  DeviceClass: wire.DeviceClass;
+  ResourceSlice: wire.ResourceSlice;
+  ResourceClaim: wire.ResourceClaim;
+  ResourceClaimTemplate: wire.ResourceClaimTemplate;
   KnativeService: wire.KnativeService;
   NodePool: wire.NodePool;
 }
@@ -91,6 +98,22 @@ export const KINDS: Readonly<Record<string, KindInfo>> = {
   CSIDriver: { apiVersion: 'storage.k8s.io/v1', resource: 'csidrivers', namespaced: false },
   CSIStorageCapacity: { apiVersion: 'storage.k8s.io/v1', resource: 'csistoragecapacities', namespaced: true },
   VolumeAttachment: { apiVersion: 'storage.k8s.io/v1', resource: 'volumeattachments', namespaced: false },
+  // Only the order of hooks needs these, so a cluster's are not read.
+  ServiceAccount: { apiVersion: 'v1', namespaced: true, shortName: 'sa' },
+  MutatingWebhookConfiguration: {
+    apiVersion: 'admissionregistration.k8s.io/v1',
+    resource: 'mutatingwebhookconfigurations',
+    namespaced: false,
+  },
+  ValidatingWebhookConfiguration: {
+    apiVersion: 'admissionregistration.k8s.io/v1',
+    resource: 'validatingwebhookconfigurations',
+    namespaced: false,
+  },
+  DeviceClass: { apiVersion: 'resource.k8s.io/v1', resource: 'deviceclasses', namespaced: false },
+  ResourceSlice: { apiVersion: 'resource.k8s.io/v1', resource: 'resourceslices', namespaced: false },
+  ResourceClaim: { apiVersion: 'resource.k8s.io/v1', resource: 'resourceclaims', namespaced: true },
+  ResourceClaimTemplate: { apiVersion: 'resource.k8s.io/v1', resource: 'resourceclaimtemplates', namespaced: true },
   KnativeService: {
     apiVersion: 'serving.knative.dev/v1',
     resource: 'services',

@@ -2,7 +2,16 @@ import { AUTOSCALER_GROUPS_ANNOTATION, autoscalerGroups } from './autoscaler-sta
 import { isKind } from './kinds.ts';
 import { controllerOf } from './objects.ts';
 import { recordedFields, withRecordedFields } from './ownership.ts';
-import type { ConfigMap, Container, KubeEvent, KubeObject, Pod, PodSpec } from './types/index.ts';
+import type {
+  AdmissionWebhook,
+  ConfigMap,
+  Container,
+  KubeEvent,
+  KubeObject,
+  Pod,
+  PodSpec,
+  WebhookConfiguration,
+} from './types/index.ts';
 
 // This file alone decides what the engine may read of a cluster's objects, whether they come from a live cluster, a
 // file or the operator's watches. Code that starts to read one of the fields below must take it off its list.
@@ -60,6 +69,16 @@ function withFiguresOnly(status: ConfigMap): ConfigMap {
   return { apiVersion: status.apiVersion, kind: status.kind, metadata: { name, namespace, annotations } };
 }
 
+/** A webhook's address and certificate are of no use, and its URL and conditions may hold anything. */
+export function trimWebhook({ clientConfig, matchConditions, ...webhook }: AdmissionWebhook): AdmissionWebhook {
+  const { name = '', namespace = '' } = clientConfig?.service ?? {};
+  return {
+    ...webhook,
+    clientConfig: clientConfig?.service ? { service: { name, namespace } } : {},
+    ...(matchConditions && { matchConditions: matchConditions.map((condition) => ({ name: condition.name })) }),
+  };
+}
+
 /** Makes a cluster's objects small: what no answer needs goes, and the replicas of a workload share what is equal. */
 export class Trimmer {
   /** For each controller, the containers of its pod that was read last. */
@@ -82,6 +101,10 @@ export class Trimmer {
   trimListed(object: KubeObject): KubeObject | undefined {
     if (object.kind === 'ConfigMap') return withFiguresOnly(object);
     if (isKind(object, 'Event')) return isAboutPlacement(object) ? withRecordedFields(object, undefined) : undefined;
+    if (object.kind.endsWith('WebhookConfiguration')) {
+      const configuration = { ...object, webhooks: (object as WebhookConfiguration).webhooks?.map(trimWebhook) };
+      return withRecordedFields(configuration, undefined);
+    }
     const controller = controllerOf(object);
     // Other controllers keep whatever they like in revisions, such as a virtual machine's boot script.
     if (object.kind === 'ControllerRevision' && controller?.apiVersion !== 'apps/v1') return undefined;

@@ -6,7 +6,6 @@ import { groupOf, KINDS, type KindInfo } from '../kube/kinds.ts';
 import { SECOND } from '../kube/time.ts';
 import { Trimmer } from '../kube/trim.ts';
 import type { KubeObject } from '../kube/types/index.ts';
-import { webhookGaps } from '../manifests/reading/webhooks.ts';
 import type { Snapshot } from '../manifests/snapshot-format.ts';
 import { CUSTOM_RESOURCES } from '../workloads/kinds.ts';
 import { withKnownFields } from '../workloads/known-fields.ts';
@@ -113,18 +112,6 @@ async function readKind(kind: string, info: KindInfo, reading: Reading): Promise
   );
 }
 
-/** A webhook's address and certificate are of no use, so only the fact that it may change pods is kept. */
-async function readWebhooks({ connection, signal }: Reading): Promise<readonly NotModelled[]> {
-  const listing = await listAll(connection, '/apis/admissionregistration.k8s.io/v1/mutatingwebhookconfigurations', {
-    signal,
-    take: (items) => items.flatMap((item) => webhookGaps({ kind: 'MutatingWebhookConfiguration', ...item })),
-  });
-  if ('items' in listing) return listing.items;
-  if (listing.refusal.status === 404) return [];
-  const cause = listing.refusal.status === 403 ? 'RBAC forbids reading' : 'the cluster did not list';
-  return [{ message: `${cause} mutatingwebhookconfigurations: webhooks that change new pods may go unmentioned` }];
-}
-
 /** Reads every kind that bears on placement, with GET requests alone. Private values are not yet hashed. */
 export async function readCluster(choice: ClusterChoice, progress: (text: string) => void): Promise<Snapshot> {
   const connection = await connect(choice);
@@ -149,11 +136,11 @@ export async function readCluster(choice: ClusterChoice, progress: (text: string
     for (const [position, [kind, info]] of queue) reads[position] = await readKind(kind, info, reading);
   };
   const lists = Array.from({ length: LISTS_AT_ONCE }, work);
-  const [webhooks] = await Promise.all([readWebhooks(reading), ...lists]).finally(() => stop.abort());
+  await Promise.all(lists).finally(() => stop.abort());
   return {
     existing: reads.flatMap(({ objects }) => objects),
     takenAt: Math.ceil(Date.now() / SECOND) * SECOND,
     serverVersion,
-    notModelled: [...reads.flatMap(({ gap }) => gap ?? []), ...webhooks],
+    notModelled: reads.flatMap(({ gap }) => gap ?? []),
   };
 }

@@ -3,6 +3,7 @@ import { CUSTOM_RESOURCES } from '../workloads/kinds.ts';
 
 const UNSEEN_WORKLOADS = 'their pods still take up room, but are not replaced, rolled out or checked';
 const UNSEEN_OPERATORS = 'what their operator has made is drilled as it is, and its pods are taken to be made again';
+const UNSEEN_DEVICES = 'pods that claim devices may be called unschedulable when they are not';
 const NO_VOLUME_LIMITS = 'limits on the volumes that a node can attach may be missed';
 
 /** What it does to an answer when a kind cannot be read. Without a kind that is not listed here, there is no answer. */
@@ -32,6 +33,12 @@ const CONSEQUENCES: Readonly<Record<string, string>> = {
   CSIDriver: 'storage capacity and the time to attach a volume may be wrong',
   CSIStorageCapacity: 'new volumes may be judged to fit, or not to fit, wrongly',
   VolumeAttachment: NO_VOLUME_LIMITS,
+  MutatingWebhookConfiguration: 'webhooks that change or refuse new pods may go unmentioned',
+  ValidatingWebhookConfiguration: 'webhooks that refuse new pods while they are down may be missed',
+  DeviceClass: UNSEEN_DEVICES,
+  ResourceSlice: 'pods are placed as if every node had the devices that they claim',
+  ResourceClaim: UNSEEN_DEVICES,
+  ResourceClaimTemplate: UNSEEN_DEVICES,
   KnativeService: 'their Deployments are taken to keep their present size',
   ScaledObject: 'their HPAs are taken as they are, and nothing is scaled to or from zero',
   NodePool: 'the nodes that Karpenter would add, and its limits, are unknown',

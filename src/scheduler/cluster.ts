@@ -13,6 +13,7 @@ import { SnapshotPool } from './cache/snapshot-pool.ts';
 import { type Decision, decide, isGated } from './decide.ts';
 import { eventFor, holdsPlace, isNominated } from './events.ts';
 import type { Cycle } from './framework.ts';
+import { deviceWrites } from './plugins/dynamic-resources.ts';
 import { PLUGINS } from './plugins/index.ts';
 import { volumeWrites } from './plugins/volume-binding.ts';
 import { Preparation } from './preparation.ts';
@@ -111,10 +112,11 @@ export class Cluster {
     return verdictOf(this.attempt(pod));
   }
 
-  /** Stores the pod as bound, after reserving volumes for its unbound claims. The pod's change comes last. */
+  /** Stores the pod as bound, after reserving volumes and devices for its claims. The pod's change comes last. */
   bind(pod: Pod, nodeName: string): Change[] {
-    const node = pod.spec.volumes && this.view.get('Node', nodeName);
-    const changes = node ? volumeWrites(pod, node, this.view).map((object) => this.put(object)) : [];
+    const node = (pod.spec.volumes ?? pod.spec.resourceClaims) && this.view.get('Node', nodeName);
+    const reserved = node ? [...volumeWrites(pod, node, this.view), ...deviceWrites(pod, node, this.view)] : [];
+    const changes = reserved.map((object) => this.put(object));
     const bound = podOf(pod.metadata, withFields(pod.spec, { nodeName }), pod.status);
     changes.push(this.put(bound));
     return changes;

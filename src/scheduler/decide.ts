@@ -1,6 +1,7 @@
 import type { Pod } from '../kube/types/index.ts';
 import type { Attempt } from './attempt.ts';
 import { summarise } from './message.ts';
+import { DYNAMIC_RESOURCES } from './plugins/dynamic-resources.ts';
 import { type Preemption, preempt } from './preemption.ts';
 import { refusalsOf } from './refusals.ts';
 
@@ -39,10 +40,13 @@ function failure(attempt: Attempt): Decision {
   const refusedBy = attempt.profile.filters.map(({ name }) => name).filter((name) => refusals.plugins.has(name));
   const summary = veto ? `0/${table.size} nodes are available: ${veto.reason}.` : summarise(table.size, refusals.tally);
   // DynamicResources looks for state that it had no turn to write, and its error ends the cycle.
-  if (veto && hasDynamicResources) return { fits: false, message: `${summary} not found`, refusedBy };
+  if (veto && veto.plugin !== DYNAMIC_RESOURCES && hasDynamicResources)
+    return { fits: false, message: `${summary} not found`, refusedBy };
   const outcome = preempts ? preempt(attempt, refusals.tally) : undefined;
   if (outcome && 'victims' in outcome) return { fits: false, message: summary, refusedBy, preemption: outcome };
-  const notes = [hasDynamicResources && 'no new claims to deallocate', outcome && `preemption: ${outcome.message}`];
+  const hasClaims = attempt.filters.some(({ plugin }) => plugin === DYNAMIC_RESOURCES);
+  const deallocation = hasClaims ? 'still not schedulable' : 'no new claims to deallocate';
+  const notes = [hasDynamicResources && deallocation, outcome && `preemption: ${outcome.message}`];
   const message = `${summary} ${notes.filter(Boolean).join(', ')}`.trimEnd();
   return { fits: false, message, refusedBy, ...(outcome?.reason === 'awaits-victims' && { awaitsVictims: true }) };
 }

@@ -1,12 +1,15 @@
 import { unique } from '../collections/lists.ts';
+import { podMutatorsOf } from '../control/admission/webhooks.ts';
 import { ownerIdentity } from '../control/indexes.ts';
 import type { NotModelled } from '../kube/inputs.ts';
 import { isKind } from '../kube/kinds.ts';
 import { controllerOf, identityOf, referenceTo } from '../kube/objects.ts';
 import { templateOf } from '../kube/pods.ts';
-import type { KubeObject, PodSpec } from '../kube/types/index.ts';
+import type { DeviceSelector, KubeObject, PodSpec } from '../kube/types/index.ts';
 import type { Cluster } from './cluster.ts';
 import type { KubeSchedulerConfiguration } from './configuration.ts';
+import { isReadable } from './devices/cel.ts';
+import { choicesOf, knowsDevices } from './devices/claims.ts';
 import { DEFAULT_PLUGINS, unpreparedPlugins } from './profiles.ts';
 
 function configurationGaps({ profiles = [], extenders = [] }: KubeSchedulerConfiguration): string[] {
@@ -30,9 +33,12 @@ function configurationGaps({ profiles = [], extenders = [] }: KubeSchedulerConfi
 
 function podGaps(cluster: Cluster, spec: PodSpec): string[] {
   const gaps: string[] = [];
-  if (spec.resourceClaims?.length) {
-    gaps.push('its resource claims (DRA) are not modelled; its pods are placed as if every node had the devices');
-  }
+  if (spec.resourceClaims?.length && !knowsDevices(cluster.view))
+    gaps.push(
+      'the input has no ResourceSlice, so its pods are placed as if every node had the devices that they claim (DRA)',
+    );
+  else if (spec.resourceClaims?.length && cluster.view.count('NodeGroup') + cluster.view.count('NodePool') > 0)
+    gaps.push('no autoscaler adds a node here for the devices that its pods claim (DRA)');
   if (!cluster.handles({ spec })) {
     gaps.push(
       `its scheduler, ${spec.schedulerName}, is not modelled; give its KubeSchedulerConfiguration if it has one`,
@@ -41,8 +47,22 @@ function podGaps(cluster: Cluster, spec: PodSpec): string[] {
   return gaps;
 }
 
+function deviceSelectorsOf(object: KubeObject): DeviceSelector[] {
+  if (isKind(object, 'DeviceClass')) return object.spec?.selectors ?? [];
+  const claim = isKind(object, 'ResourceClaimTemplate')
+    ? object.spec
+    : isKind(object, 'ResourceClaim')
+      ? object
+      : undefined;
+  return claim?.spec.devices?.requests?.flatMap(choicesOf).flatMap(({ selectors = [] }) => selectors) ?? [];
+}
+
 function gapsOf(cluster: Cluster, object: KubeObject): string[] {
   if (isKind(object, 'KubeSchedulerConfiguration')) return configurationGaps(object);
+  if (isKind(object, 'MutatingWebhookConfiguration') && podMutatorsOf(object).length > 0)
+    return ['a webhook that may change pods as they are created; they get only the containers that running pods show'];
+  if (object.apiVersion === 'resource.k8s.io/v1' && !deviceSelectorsOf(object).every(isReadable))
+    return ['one of its CEL selectors cannot be read, and is taken to select every device'];
   const spec = templateOf(object)?.spec;
   if (!spec || spec.nodeName) return [];
   return podGaps(cluster, spec);

@@ -13,7 +13,7 @@ export interface Profile {
   readonly args: PluginArgs;
   readonly honoursGates: boolean;
   readonly preempts: boolean;
-  /** DynamicResources is not modelled, but it adds its words to every failure message. */
+  /** DynamicResources adds its words to every failure message, also of a pod that claims no device. */
   readonly hasDynamicResources: boolean;
 }
 
@@ -24,7 +24,6 @@ export const DEFAULT_PLUGINS: readonly Entry[] = [
   { name: 'SchedulingGates' },
   { name: 'PrioritySort' },
   ...PLUGINS.map(({ name, weight }) => ({ name, weight })),
-  { name: 'DynamicResources' },
   { name: 'DefaultPreemption' },
   { name: 'DefaultBinder' },
 ];

@@ -1,4 +1,5 @@
 import { admitPod, validatePod } from '../control/admission/index.ts';
+import { objectQuotaRefusal } from '../control/admission/object-quota.ts';
 import type { View } from '../control/view.ts';
 import type { Reply } from '../control/writes.ts';
 import { withDefaults } from '../kube/defaults.ts';
@@ -8,6 +9,7 @@ import { NOT_READY_TAINT, UNREACHABLE_TAINT } from '../kube/taints.ts';
 import { SECOND } from '../kube/time.ts';
 import type { KubeObject, PersistentVolumeClaim, Pod, PodSpec, PodStatus, Toleration } from '../kube/types/index.ts';
 import { type ClusterSettings, DEFAULT_TIMINGS } from './settings.ts';
+import { webhookRefusal } from './webhooks.ts';
 import type { World } from './world.ts';
 
 export const DEFAULT_CLASS_ANNOTATION = 'storageclass.kubernetes.io/is-default-class';
@@ -49,7 +51,7 @@ function admitBuiltIn(world: World, pod: Pod): Reply<Pod> {
 
 /** Built-in admission, the operator's webhook, and built-in admission again: the API server's order. */
 export function mutateNewPod(world: World, pod: Pod): Reply<Pod> {
-  let reply = admitBuiltIn(world, pod);
+  let reply = admitBuiltIn(world, world.wiring.inject?.(pod, world.view) ?? pod);
   if (!reply.ok) return reply;
   const admitted = reply.object;
   reply = world.wiring.webhook?.admitPod(admitted, world) ?? { ok: true, object: admitted };
@@ -57,7 +59,7 @@ export function mutateNewPod(world: World, pod: Pod): Reply<Pod> {
 }
 
 export function admitNewPod(world: World, pod: Pod): Reply<Pod> {
-  const reply = mutateNewPod(world, pod);
+  const reply = webhookRefusal(world, pod) ?? mutateNewPod(world, pod);
   if (!reply.ok) return reply;
   return (
     validatePod(reply.object, world.view, world.now) ?? {
@@ -78,5 +80,6 @@ export function withDefaultClass(view: View, claim: PersistentVolumeClaim): Pers
 
 export function admit(world: World, object: KubeObject): Reply {
   if (isKind(object, 'Pod')) return admitNewPod(world, object);
-  return { ok: true, object: withDefaults(object) };
+  const counted = isKind(object, 'PersistentVolumeClaim') ? withDefaultClass(world.view, object) : object;
+  return objectQuotaRefusal(counted, world.view) ?? { ok: true, object: withDefaults(object) };
 }

@@ -21,7 +21,8 @@ interface Group {
 
 /** kube-scheduler looks this often for pods that have waited too long. */
 const FLUSH_PERIOD = 30 * SECOND;
-const HINTING_KINDS = /^(Pod|Node|Namespace|PersistentVolume|StorageClass|CSI|VolumeAttachment)/;
+const HINTING_KINDS =
+  /^(Pod|Node|Namespace|PersistentVolume|StorageClass|CSI|VolumeAttachment|DeviceClass|ResourceSlice|ResourceClaim)/;
 
 function needsNode(pod: Pod | undefined): pod is Pod {
   return pod !== undefined && !pod.spec.nodeName && isActive(pod) && !pod.spec.schedulingGates?.length;
@@ -37,7 +38,11 @@ const withSpace = joiner(' ');
 /** Pods with the same value get the same verdict. */
 export function equivalenceClass(pod: Pod): string {
   const controller = controllerOf(pod);
-  const alike = controller?.kind === 'ReplicaSet' && !pod.status?.nominatedNodeName && claimNamesOf(pod).length === 0;
+  const alike =
+    controller?.kind === 'ReplicaSet' &&
+    !pod.status?.nominatedNodeName &&
+    claimNamesOf(pod).length === 0 &&
+    !pod.spec.resourceClaims;
   return alike ? withSpace(controller.uid ?? '', steering(pod.spec)) : keyOf(pod);
 }
 

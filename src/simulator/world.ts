@@ -10,6 +10,7 @@ import type { Cluster } from '../scheduler/cluster.ts';
 import type { Admission } from './admission.ts';
 import { serve } from './api-server.ts';
 import { trackReplicas } from './controllers/replica-tally.ts';
+import type { Injector } from './injection.ts';
 import { LoopWatch } from './loop-watch.ts';
 import { Memory, type Slot } from './memory.ts';
 import { type Route, Routes } from './routes.ts';
@@ -39,6 +40,11 @@ export interface Wiring {
   readonly webhook?: Webhook<World>;
 }
 
+export interface ClusterWiring extends Wiring {
+  /** Stands for the mutating webhooks that are not Stowage's own. */
+  readonly inject?: Injector;
+}
+
 /** A simulated cluster on a virtual clock. Controllers take no time; only pods, machines and timers do. */
 export class World implements Context {
   readonly view: Store;
@@ -58,7 +64,7 @@ export class World implements Context {
     readonly cluster: Cluster,
     public now: number,
     readonly settings: Settings,
-    readonly wiring: Wiring,
+    readonly wiring: ClusterWiring,
     private readonly routes = new Routes(wiring.controllers),
     private readonly workQueue = new WorkQueue(),
     private readonly tables = new Memory(),

@@ -116,8 +116,8 @@ export class Judge {
 
   private async startScheduler(configuration: any = { profiles: [{}] }) {
     const { plane } = this;
-    // These two run after the decision, and would wait for a volume controller.
-    const off = { disabled: [{ name: 'VolumeBinding' }] };
+    // These two run after the decision, and would wait for a volume controller or keep the devices.
+    const off = { disabled: [{ name: 'VolumeBinding' }, { name: 'DynamicResources' }] };
     const file = join(plane.folder, 'scheduler.json');
     const json = 'application/json';
     const settings = {

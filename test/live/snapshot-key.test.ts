@@ -14,13 +14,18 @@ const rules = [{ apiGroups: [''], resources: ['pods'], operations: ['CREATE'] }]
 const LISTS: Record<string, object[]> = {
   nodes: nodes(2),
   deployments: [web('123456')],
-  mutatingwebhookconfigurations: [{ metadata: { name: 'istio' }, webhooks: [{ name: 'sidecar.istio.io', rules }] }],
+  mutatingwebhookconfigurations: [
+    {
+      metadata: { name: 'istio' },
+      webhooks: [{ name: 'sidecar.istio.io', rules, clientConfig: { url: 'https://mesh.example/?token=1' } }],
+    },
+  ],
 };
 const server = await listen(
   createServer(({ url = '' }, response) => {
     const items = LISTS[url.replace(/\?.*/, '').replace(/.*\//, '')] ?? [];
     if (url.includes('configmaps')) response.writeHead(404);
-    const groups = [{ versions: [{ groupVersion: 'apps/v1' }] }];
+    const groups = [{ versions: [{ groupVersion: 'apps/v1' }, { groupVersion: 'admissionregistration.k8s.io/v1' }] }];
     response.end(JSON.stringify({ gitVersion: 'v1.34.3', groups, metadata: {}, items }));
   }),
 );
@@ -58,9 +63,10 @@ test('nothing in the file lets its holder test a guess, and only the owner can r
   expect(statSync(keyFile).mode & 0o077).toBe(0);
 });
 
-test('it names the webhooks that may change pods', () => {
-  const [{ notModelled }] = JSON.parse(readFileSync(snapshot, 'utf8')).items;
-  expect(notModelled).toMatchObject([{ object: 'mutatingwebhookconfiguration/istio' }]);
+test('it holds the webhooks that may change pods, without their addresses', async () => {
+  expect(readFileSync(snapshot, 'utf8')).not.toContain('mesh.example');
+  const { stdout } = await stowage(['place', '-o', 'json', '--snapshot', snapshot]);
+  expect(JSON.parse(stdout).notModelled).toMatchObject([{ object: 'mutatingwebhookconfiguration/istio' }]);
 });
 
 test('its owner, and whoever is given the key, sees a changed value roll out, and no other', async () => {

@@ -9,7 +9,7 @@ import { canonical, plus, type Written, written, ZERO } from './quantities.ts';
 import { quotaCovers } from './quota-scopes.ts';
 import { allContainers, listOf, podTotals } from './totals.ts';
 
-type Usage = ReadonlyMap<string, Written>;
+export type Usage = ReadonlyMap<string, Written>;
 
 const ONE = written(1);
 const COMPUTE = ['cpu', 'memory', 'ephemeral-storage'];
@@ -63,12 +63,12 @@ function unstated(quota: ResourceQuota, spec: PodSpec): string | undefined {
   return faults.length > 0 ? `failed quota: ${quota.metadata.name}: must specify ${faults.join('; ')}` : undefined;
 }
 
-function exceeded(quota: ResourceQuota, pod: Pod, others: readonly Pod[], now: number | undefined): string | undefined {
-  const usages = others.filter(({ spec }) => quotaCovers(quota, spec)).map((other) => usageOf(other, now));
+/** By what the quota would be passed if this were added to these, if it would be. */
+export function excessOf(quota: ResourceQuota, added: Usage, usages: readonly Usage[]): string | undefined {
   const over = Object.entries(quota.spec.hard ?? {})
     .sort(([a], [b]) => compareText(a, b))
     .flatMap(([name, hard]) => {
-      const requested = usageOf(pod).get(name);
+      const requested = added.get(name);
       if (!requested?.milli) return [];
       const used = usages.reduce((sum, usage) => plus(sum, usage.get(name) ?? ZERO), ZERO);
       const limited = written(hard);
@@ -90,6 +90,12 @@ export function quotaViolation(pod: Pod, view: View, now: number | undefined): s
   const others = view.list('Pod', namespace).filter(({ metadata }) => metadata.name !== pod.metadata.name);
   return [
     ...quotas.map((quota) => unstated(quota, pod.spec)),
-    ...quotas.map((quota) => exceeded(quota, pod, others, now)),
+    ...quotas.map((quota) =>
+      excessOf(
+        quota,
+        usageOf(pod),
+        others.filter(({ spec }) => quotaCovers(quota, spec)).map((other) => usageOf(other, now)),
+      ),
+    ),
   ].find(Boolean);
 }

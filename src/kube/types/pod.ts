@@ -132,7 +132,7 @@ export interface PodSpec {
   runtimeClassName?: string;
   overhead?: ResourceList;
   resources?: Resources;
-  resourceClaims?: { name: string }[];
+  resourceClaims?: { name: string; resourceClaimName?: string; resourceClaimTemplateName?: string }[];
   restartPolicy?: string;
   activeDeadlineSeconds?: number;
   terminationGracePeriodSeconds?: number;
@@ -172,6 +172,7 @@ export interface PodStatus {
   conditions?: Condition[];
   startTime?: Timestamp;
   nominatedNodeName?: string;
+  resourceClaimStatuses?: { name: string; resourceClaimName?: string }[];
   qosClass?: string;
   containerStatuses?: ContainerStatus[];
   initContainerStatuses?: ContainerStatus[];

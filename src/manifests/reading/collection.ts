@@ -14,7 +14,6 @@ import { type PrepareOptions, prepare } from '../validating/prepare.ts';
 import { whyHookIsLeftOut } from './hooks.ts';
 import { type Origin, sourceOf } from './origin.ts';
 import { Siblings } from './siblings.ts';
-import { webhookGaps } from './webhooks.ts';
 
 interface Held {
   readonly object: KubeObject;
@@ -75,7 +74,6 @@ export class Collection {
     if (object?.apiVersion.includes('.') && !kindInfo(kindOf(object)))
       this.undescribed.set(identityOf(object), value as JsonObject);
     if (object) this.keep(object, origin);
-    else this.notModelled.push(...webhookGaps(value));
     return undefined;
   }
 

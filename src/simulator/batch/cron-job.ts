@@ -1,9 +1,10 @@
 import { memoize } from '../../collections/lists.ts';
 import { DONE, type Outcome, on, onControlled, wakeAt } from '../../control/reconciler.ts';
-import { create, event, remove, updateStatus, type Writes, warning } from '../../control/writes.ts';
+import { event, remove, updateStatus, type Writes, warning } from '../../control/writes.ts';
 import { controllerReference, referenceTo } from '../../kube/objects.ts';
 import { formatTimestamp, MINUTE, parseTimestamp, SECOND } from '../../kube/time.ts';
 import type { CronJob, Job } from '../../kube/types/index.ts';
+import { createFor } from '../controllers/pod-control.ts';
 import type { Controller, World } from '../world.ts';
 import { latestRun, parseSchedule } from './cron.ts';
 import { finishOf } from './job.ts';
@@ -17,10 +18,10 @@ function jobFrom(cronJob: CronJob, name: string): Job {
   return { apiVersion: 'batch/v1', kind: 'Job', metadata, spec };
 }
 
-function* start(cronJob: CronJob, name: string): Writes<void> {
+function* start(world: World, cronJob: CronJob, name: string): Writes<void> {
   const job = jobFrom(cronJob, name);
   yield event(cronJob, 'SuccessfulCreate', `${referenceTo(cronJob)} starts ${referenceTo(job)}`);
-  yield* create(job);
+  yield* createFor(world, cronJob, job);
 }
 
 /** As `kubectl create job --from`. Returns the Job, which is NAME-manual-1 the first time. */
@@ -29,7 +30,7 @@ export function triggerCronJob(world: World, cronJob: CronJob): Job | undefined 
   for (let number = 1; ; number++) {
     const jobName = `${name}-manual-${number}`;
     if (world.view.get('Job', `${namespace}/${jobName}`)) continue;
-    world.perform(start(cronJob, jobName));
+    world.perform(start(world, cronJob, jobName));
     return world.view.get('Job', `${namespace}/${jobName}`);
   }
 }
@@ -43,7 +44,7 @@ function* trimHistory({ spec }: CronJob, jobs: readonly Job[]): Writes<void> {
   }
 }
 
-function* run(cronJob: CronJob, due: number, running: readonly Job[]): Writes<void> {
+function* run(world: World, cronJob: CronJob, due: number, running: readonly Job[]): Writes<void> {
   const { concurrencyPolicy } = cronJob.spec;
   const [first] = running;
   if (first && concurrencyPolicy === 'Forbid') {
@@ -55,7 +56,7 @@ function* run(cronJob: CronJob, due: number, running: readonly Job[]): Writes<vo
     yield event(job, 'Replaced', `${referenceTo(job)} is deleted to make way for the next run`);
     yield remove(job);
   }
-  yield* start(cronJob, `${cronJob.metadata.name}-${Math.floor(due / MINUTE)}`);
+  yield* start(world, cronJob, `${cronJob.metadata.name}-${Math.floor(due / MINUTE)}`);
   yield* updateStatus({ ...cronJob, status: { ...cronJob.status, lastScheduleTime: formatTimestamp(due) } });
 }
 
@@ -80,7 +81,7 @@ export const cronJobController: Controller = {
     const running = jobs.filter(
       (job) => !finishOf(job) && /^-\d+$/.test(job.metadata.name.slice(metadata.name.length)),
     );
-    if (due !== undefined) yield* run(cronJob, due, running);
+    if (due !== undefined) yield* run(world, cronJob, due, running);
     return wakeAt(schedule(world.now));
   },
 };

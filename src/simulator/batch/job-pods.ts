@@ -3,7 +3,7 @@ import { update, type Writes } from '../../control/writes.ts';
 import { findCondition, isDeleting, type Key, keyOf, withMetadata } from '../../kube/objects.ts';
 import { isFinished } from '../../kube/pods.ts';
 import type { Job, Labels, Pod, PodFailureRule } from '../../kube/types/index.ts';
-import { createPod, podFromTemplate } from '../controllers/pod-control.ts';
+import { createFor, podFromTemplate } from '../controllers/pod-control.ts';
 import { Slot } from '../memory.ts';
 import type { World } from '../world.ts';
 
@@ -60,7 +60,7 @@ export function* startPods(world: World, job: Job, work: readonly Work[]): Write
   const keys = openPods(world, job).map(keyOf);
   world.memory(OPEN_PODS).set(job.metadata.uid ?? '', keys);
   for (const { index, failures } of work) {
-    const reply = yield* createPod(world, job, jobPod(job, index, failures));
+    const reply = yield* createFor(world, job, jobPod(job, index, failures));
     if (!reply.ok) return false;
     keys.push(keyOf(reply.object));
   }

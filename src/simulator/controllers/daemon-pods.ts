@@ -12,7 +12,7 @@ import { daemonNodeOf, isActive, isFinished, isReady } from '../../kube/pods.ts'
 import { isTolerated, taintsOf } from '../../kube/taints.ts';
 import type { DaemonSet, Node, Pod } from '../../kube/types/index.ts';
 import type { Controller, World } from '../world.ts';
-import { availableAt, createPod, nextAvailability, podFromTemplate } from './pod-control.ts';
+import { availableAt, createFor, nextAvailability, podFromTemplate } from './pod-control.ts';
 import { REVISION_LABEL, revisionsOf } from './revisions.ts';
 
 /** A NoSchedule taint keeps a new daemon pod away, but not one that is there. */
@@ -62,7 +62,7 @@ export const daemonPodController: Controller = {
     }
     const { latest, isLatest } = revisionsOf(world, set);
     if (pods.length === 0) {
-      return !shouldRunOn(set, node) || (yield* createPod(world, set, daemonPod(set, nodeName, latest.hash))).ok
+      return !shouldRunOn(set, node) || (yield* createFor(world, set, daemonPod(set, nodeName, latest.hash))).ok
         ? DONE
         : RETRY;
     }

@@ -10,7 +10,7 @@ import { shareOf } from '../../kube/quantity.ts';
 import type { DaemonSet, Pod } from '../../kube/types/index.ts';
 import type { Controller, World } from '../world.ts';
 import { daemonPod } from './daemon-pods.ts';
-import { availableAt, createPod, nextAvailability } from './pod-control.ts';
+import { availableAt, createFor, nextAvailability } from './pod-control.ts';
 import { revisionsOf } from './revisions.ts';
 
 /** One node that should run the daemon, with its active pods. */
@@ -56,7 +56,7 @@ function* advance(world: World, set: DaemonSet, posts: readonly Post[]): Writes<
   const allowance = surge - countOf(posts, ({ old, latest }) => Boolean(old && latest) && !isUp(latest));
   const { hash } = revisionsOf(world, set).latest;
   for (const { node } of [...broken, ...sound.slice(0, Math.max(0, allowance))]) {
-    if (!(yield* createPod(world, set, daemonPod(set, node, hash))).ok) return false;
+    if (!(yield* createFor(world, set, daemonPod(set, node, hash))).ok) return false;
   }
   return true;
 }

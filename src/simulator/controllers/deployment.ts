@@ -1,11 +1,12 @@
 import { sumOf } from '../../collections/lists.ts';
-import { DONE, type Outcome, on, onControlled, onPodsOf, wakeAt } from '../../control/reconciler.ts';
+import { DONE, type Outcome, on, onControlled, onPodsOf, RETRY, wakeAt } from '../../control/reconciler.ts';
 import { findController } from '../../control/workloads.ts';
-import { create, event, update, updateStatus, type Writes, warning } from '../../control/writes.ts';
+import { event, update, updateStatus, type Writes, warning } from '../../control/writes.ts';
 import {
   controllerOf,
   controllerReference,
   findCondition,
+  identityOf,
   keyFor,
   namespaceOf,
   withCondition,
@@ -25,7 +26,7 @@ import {
   sizeOf,
 } from '../../workloads/deployment/plan.ts';
 import type { Controller, World } from '../world.ts';
-import { adopt } from './pod-control.ts';
+import { adopt, CREATE_FAILURES, createFor } from './pod-control.ts';
 import { templateHash } from './template-hash.ts';
 
 export { generationsOf };
@@ -76,7 +77,8 @@ function* resize(deployment: Deployment, resizes: Resizes): Writes<boolean> {
 }
 
 /** Takes the next step, if there is one. The ReplicaSets' reaction wakes the controller for the one after. */
-function* advance({ view, now }: World, deployment: Deployment, generations: Generations): Writes<boolean> {
+function* advance(world: World, deployment: Deployment, generations: Generations): Writes<boolean> {
+  const { view, now } = world;
   const { current, old } = generations;
   const { replicas = 1, paused, strategy, template } = deployment.spec;
   const rescaled = [...old, current].some(
@@ -100,7 +102,7 @@ function* advance({ view, now }: World, deployment: Deployment, generations: Gen
   if (current)
     return yield* resize(deployment, recreates ? [[current, replicas]] : rollingStep(deployment, current, old));
   const hash = templateHash(template, old.length);
-  if (!(yield* create(replicaSetFor(deployment, template, hash))).ok) return false;
+  if (!(yield* createFor(world, deployment, replicaSetFor(deployment, template, hash))).ok) return false;
   // This starts the clock of the progress deadline, even if no old pod is left to tell a rollout by.
   const started = {
     type: 'Progressing',
@@ -222,6 +224,8 @@ export const deploymentController: Controller = {
     }
     const generations = generationsOf(view, deployment);
     if (yield* advance(world, deployment, generations)) return DONE;
-    return yield* reportStatus(world, deployment, generations);
+    const outcome = yield* reportStatus(world, deployment, generations);
+    if (generations.current) world.memory(CREATE_FAILURES).delete(identityOf(deployment));
+    return outcome === DONE && world.memory(CREATE_FAILURES).has(identityOf(deployment)) ? RETRY : outcome;
   },
 };

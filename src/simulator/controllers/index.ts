@@ -14,6 +14,7 @@ import { attachDetachController } from './attach-detach.ts';
 import { daemonPodController } from './daemon-pods.ts';
 import { daemonSetController } from './daemon-set.ts';
 import { deploymentController } from './deployment.ts';
+import { deviceDriverController, resourceClaimController } from './devices.ts';
 import { ephemeralVolumeController } from './ephemeral-volume.ts';
 import { garbageCollector } from './garbage-collector.ts';
 import { kubelet } from './kubelet.ts';
@@ -33,6 +34,8 @@ export const CONTROLLERS: readonly Controller[] = [
   taintEvictionController,
   podCollector,
   ephemeralVolumeController,
+  resourceClaimController,
+  deviceDriverController,
   volumeBinder,
   attachDetachController,
   kubelet,

@@ -30,14 +30,19 @@ export function podFromTemplate(owner: KubeObject, template: PodTemplate, metada
   };
 }
 
-export function* createPod(world: World, owner: KubeObject, pod: Pod): Writes<Reply<Pod>> {
-  const reply = yield* create(pod);
+/** Creates a pod, or what must be there before one, and notes a refusal against the owner. */
+export function* createFor<T extends KubeObject>(world: World, owner: KubeObject, object: T): Writes<Reply<T>> {
+  const reply = yield* create(object);
   const failures = world.memory(CREATE_FAILURES);
   if (reply.ok) {
     if (failures.size > 0) failures.delete(identityOf(owner));
   } else if (failures.get(identityOf(owner)) !== reply.message) {
     failures.set(identityOf(owner), reply.message);
-    yield warning(owner, 'FailedCreate', `${owner.metadata.name} cannot create a pod: ${reply.message}`);
+    yield warning(
+      owner,
+      'FailedCreate',
+      `${owner.metadata.name} cannot create a ${object.kind === 'Pod' ? 'pod' : object.kind}: ${reply.message}`,
+    );
   }
   return reply;
 }

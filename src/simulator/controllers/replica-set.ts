@@ -14,7 +14,7 @@ import {
   adoptPods,
   availableAt,
   CREATE_FAILURES,
-  createPod,
+  createFor,
   nextAvailability,
   podFromTemplate,
 } from './pod-control.ts';
@@ -105,7 +105,7 @@ export const replicaSetController: Controller = {
     let { active } = tally;
     if (active < replicas) {
       const pod = podFromTemplate(replicaSet, template);
-      while (active < replicas && (yield* createPod(world, replicaSet, pod)).ok) active++;
+      while (active < replicas && (yield* createFor(world, replicaSet, pod)).ok) active++;
     }
     const availableReplicas = timed
       ? countOf(timed, (pod) => availableAt(pod, minReadySeconds) <= world.now)

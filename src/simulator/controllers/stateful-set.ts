@@ -1,11 +1,11 @@
 import { countOf } from '../../collections/lists.ts';
 import { DONE, type Outcome, on, onControlled, RETRY, wakeAt } from '../../control/reconciler.ts';
-import { create, remove, updateStatus, type Writes } from '../../control/writes.ts';
-import { isDeleting, keyFor } from '../../kube/objects.ts';
+import { remove, updateStatus, type Writes } from '../../control/writes.ts';
+import { isDeleting } from '../../kube/objects.ts';
 import { isActive, isFinished, isReady } from '../../kube/pods.ts';
 import type { PersistentVolumeClaim, Pod, StatefulSet } from '../../kube/types/index.ts';
 import type { Controller, World } from '../world.ts';
-import { adoptPods, availableAt, createPod, nextAvailability, podFromTemplate } from './pod-control.ts';
+import { adoptPods, availableAt, createFor, nextAvailability, podFromTemplate } from './pod-control.ts';
 import { REVISION_LABEL, type Revision, type Revisions, revisionsOf } from './revisions.ts';
 
 function ordinalOf(set: StatefulSet, { metadata: { name } }: Pod): number | undefined {
@@ -65,9 +65,8 @@ function* advance(world: World, set: StatefulSet, pods: readonly Pod[], revision
         (ordinal < partition ? revisions.find(set.status?.currentRevision) : undefined) ?? revisions.latest;
       const { pod, claims } = statefulPod(set, ordinal, revision);
       for (const claim of claims)
-        if (!world.view.get('PersistentVolumeClaim', keyFor(set.metadata.namespace, claim.metadata.name)))
-          yield* create(claim);
-      if (!(yield* createPod(world, set, pod)).ok) return false;
+        if (!world.view.current(claim) && !(yield* createFor(world, set, claim)).ok) return false;
+      if (!(yield* createFor(world, set, pod)).ok) return false;
     }
     if (ordered && !isSound(existing)) return true;
   }

@@ -1,7 +1,7 @@
 import { minBy } from '../../collections/lists.ts';
 import { ownerIdentity } from '../../control/indexes.ts';
 import { DONE, type Outcome, on, onPodsOf, RETRY } from '../../control/reconciler.ts';
-import { create, remove, type Writes } from '../../control/writes.ts';
+import { remove, type Writes } from '../../control/writes.ts';
 import { isEqual } from '../../kube/json.ts';
 import type { Kind } from '../../kube/kinds.ts';
 import { controllerOf, identityOf, isDeleting, keyFor } from '../../kube/objects.ts';
@@ -10,7 +10,7 @@ import type { KubeObject, Pod, PodTemplate } from '../../kube/types/index.ts';
 import { RESTARTED_AT } from '../../workloads/common.ts';
 import { workloadKind } from '../../workloads/index.ts';
 import type { PodSet } from '../../workloads/workload-kind.ts';
-import { createPod, podFromTemplate } from '../controllers/pod-control.ts';
+import { createFor, podFromTemplate } from '../controllers/pod-control.ts';
 import { Slot } from '../memory.ts';
 import type { Controller, World } from '../world.ts';
 import { rebase } from './rebase.ts';
@@ -79,11 +79,11 @@ function* start(world: World, rules: PodSet, state: State, name: string): Writes
     const isUsed = blueprints
       .get(name)
       ?.template.spec.volumes?.some((volume) => volume.persistentVolumeClaim?.claimName === claim.name);
-    if (isUsed && !world.view.get('PersistentVolumeClaim', keyFor(namespace, claim.name))) yield* create(object);
+    if (isUsed && !world.view.current(object) && !(yield* createFor(world, set, object)).ok) return false;
   }
   const { template } = blueprints.get(name) as Blueprint;
   const generateName = template.metadata?.generateName;
-  const reply = yield* createPod(
+  const reply = yield* createFor(
     world,
     set,
     podFromTemplate(set, template, generateName ? { generateName } : { name }),

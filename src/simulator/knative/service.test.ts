@@ -46,6 +46,12 @@ test.each([
   expect(played([...nodes(2), service(scaling)]).workload(FIRST)).toMatchObject({ ready, created });
 });
 
+test('config-defaults gives its requests to a container that states none', () => {
+  const defaults = patched(features({ 'revision-cpu-request': '3' }), { metadata: { name: 'config-defaults' } });
+  const ready = (podSpec) => played([node('n1'), defaults, service({ minScale: '2' }, podSpec)]).workload(FIRST).ready;
+  expect([ready({}), ready({ containers: [{ image: 'hello:1' }] })]).toEqual([2, 1]);
+});
+
 test('it keeps a pod when scale to zero is off', () => {
   expect(played([node('n1'), service()], { cluster: { scaleToZeroEnabled: false } }).workload(FIRST).ready).toBe(1);
 });

@@ -10,6 +10,7 @@ import { CREATE_FAILURES } from '../controllers/pod-control.ts';
 import { Slot } from '../memory.ts';
 import { initialNodes } from '../node-groups/nodes.ts';
 import type { World } from '../world.ts';
+import { isMadeAnew, noteScaleDown, REFUSED_CHANGES, refusedField } from './refusals.ts';
 
 /** Under the empty key, the salt of the snapshot that the world was loaded from. */
 export const SALT = new Slot<string>();
@@ -21,6 +22,7 @@ function createAnew(world: World, object: KubeObject): void {
   const reply = world.perform(
     create(object.kind === 'Node' || !('status' in object) ? object : { ...object, status: undefined }),
   );
+  if (reply.ok) world.memory(CREATE_FAILURES).delete(identityOf(object));
   if (!reply.ok) {
     world.memory(CREATE_FAILURES).set(identityOf(object), reply.message);
     world.emit(object, 'FailedCreate', `${referenceTo(object)} is refused: ${reply.message}`, true);
@@ -29,23 +31,51 @@ function createAnew(world: World, object: KubeObject): void {
   }
 }
 
+/** Deletes the object of this name, if there is one, and creates this one. */
+export function replaceObject(world: World, object: KubeObject): void {
+  const existing = world.view.current(object);
+  if (existing) world.write(remove(existing, 0));
+  world.reconcile();
+  createAnew(world, object);
+}
+
 function meaningOf({ metadata, ...rest }: KubeObject): object {
   return { ...rest, labels: metadata.labels };
 }
 
-/** As `kubectl apply`. True if anything changed. */
+/** As `kubectl apply`. True if anything changed, or would have but for a refusal. */
 export function applyObject(world: World, object: KubeObject): boolean {
   const identity = identityOf(object);
   const existing = world.view.current(object);
   const previous = existing && world.memory(LAST_APPLIED).get(identity);
   world.memory(LAST_APPLIED).set(identity, object);
+  world.memory(REFUSED_CHANGES).delete(identity);
   if (!existing) {
     createAnew(world, object);
     return true;
   }
   const owned = previous ? withRecordedFields(existing, declaredFields(previous)) : existing;
-  const merged = applyOver(owned, object, world.memory(SALT).get(''));
-  // A pod's spec cannot be changed.
+  const salt = world.memory(SALT).get('');
+  const merged = applyOver(owned, object, salt);
+  const field = refusedField(existing, object, merged, salt);
+  if (field && isMadeAnew(existing, object)) {
+    replaceObject(world, object);
+    return true;
+  }
+  if (field) {
+    if (previous) world.memory(LAST_APPLIED).set(identity, previous);
+    else world.memory(LAST_APPLIED).delete(identity);
+    world.memory(REFUSED_CHANGES).set(identity, field);
+    world.emit(
+      object,
+      'ApplyRefused',
+      `${referenceTo(object)} is refused: its ${field.join('.')} cannot be changed`,
+      true,
+    );
+    return true;
+  }
+  noteScaleDown(world, existing, object, merged);
+  // What may change in a pod's spec, such as an image, does not move it.
   const reply = world.perform(update(object.kind === 'Pod' ? { ...merged, spec: (existing as Pod).spec } : merged));
   const size = object.kind === 'Node' ? withDefaults(object as Node).status : undefined;
   if (reply.ok && size)

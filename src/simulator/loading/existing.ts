@@ -12,10 +12,12 @@ import {
   withCondition,
   withMetadata,
 } from '../../kube/objects.ts';
+import { declaredFields, recordedFields, withRecordedFields } from '../../kube/ownership.ts';
 import { isActive, isFinished, isReady, readySince, TEMPLATE_HASH_LABEL } from '../../kube/pods.ts';
 import { isTolerated, NOT_READY_TAINT, UNREACHABLE_TAINT } from '../../kube/taints.ts';
 import { MINUTE, parseTimestamp, SECOND } from '../../kube/time.ts';
 import type { Deployment, KubeObject, Node, Pod, PodStatus } from '../../kube/types/index.ts';
+import { workloadKind } from '../../workloads/index.ts';
 import { deletedAt } from '../api-server.ts';
 import { replicaSetFor } from '../controllers/deployment.ts';
 import { withStandIns } from '../custom/stand-ins.ts';
@@ -89,6 +91,12 @@ function asRunning(pod: Pod): Pod {
   return status === pod.status && spec === pod.spec ? pod : { ...pod, spec, status };
 }
 
+/** A workload that no API server has stored is a manifest, and all that it says was applied, its replicas too. */
+function asApplied(object: KubeObject): KubeObject {
+  const isManifest = !object.metadata.uid && !('status' in object) && !controllerOf(object) && !recordedFields(object);
+  return isManifest && workloadKind(object)?.scale ? withRecordedFields(object, declaredFields(object)) : object;
+}
+
 /** A pod that is not just slow to start: it crashes, cannot pull its image, or has long failed its probe. */
 export function isBroken(pod: Pod, now: number): boolean {
   if (!pod.spec.nodeName || isReady(pod) || isFinished(pod)) return false;
@@ -134,7 +142,7 @@ function missingReplicaSets(objects: readonly KubeObject[], present: ReadonlyMap
 
 /** Objects that were there before time 0, as a cluster would hold them: defaulted, with uids that their dependents agree on. */
 export function asExisting(given: readonly KubeObject[]): KubeObject[] {
-  const defaulted = given.map((object) => withDefaults(isKind(object, 'Pod') ? asRunning(object) : object));
+  const defaulted = given.map((object) => withDefaults(isKind(object, 'Pod') ? asRunning(object) : asApplied(object)));
   const owners = new Map(
     defaulted.flatMap((object) => (object.kind === 'Pod' ? [] : [[identityOf(object), object] as const])),
   );

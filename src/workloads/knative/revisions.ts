@@ -9,6 +9,7 @@ export const SERVICE_LABEL = 'serving.knative.dev/service';
 export const REVISION_LABEL = 'serving.knative.dev/revision';
 const GENERATION_LABEL = 'serving.knative.dev/configurationGeneration';
 export const QUEUE_PROXY = 'queue-proxy';
+const RESOURCES = ['cpu', 'memory', 'ephemeral-storage'];
 const QUEUE_PROXY_CPU = '25m';
 const REQUEST_TIMEOUT_SECONDS = 300;
 
@@ -28,7 +29,7 @@ function queueProxy(view: View, { spec }: KnativeService): Container {
   const config = knativeConfig(view, 'config-deployment')?.data;
   const amounts = (bound: 'request' | 'limit'): ResourceList =>
     Object.fromEntries(
-      ['cpu', 'memory', 'ephemeral-storage'].flatMap((resource) => {
+      RESOURCES.flatMap((resource) => {
         const own =
           spec.template.metadata?.annotations?.[`queue.sidecar.serving.knative.dev/${resource}-resource-${bound}`];
         const amount = own ?? config?.[`queue-sidecar-${resource}-${bound}`];
@@ -37,6 +38,21 @@ function queueProxy(view: View, { spec }: KnativeService): Container {
     );
   const resources = { requests: { cpu: QUEUE_PROXY_CPU, ...amounts('request') }, limits: amounts('limit') };
   return { name: QUEUE_PROXY, image: config?.['queue-sidecar-image'] ?? QUEUE_PROXY, resources };
+}
+
+/** Knative's webhook gives each container the requests and limits of config-defaults that it does not state. */
+function withDefaultResources(view: View, container: Container): Container {
+  const config = knativeConfig(view, 'config-defaults')?.data;
+  const amounts = (bound: 'request' | 'limit'): ResourceList => {
+    const defaults = RESOURCES.map((resource) => [resource, config?.[`revision-${resource}-${bound}`]]);
+    return {
+      ...Object.fromEntries(defaults.filter(([, amount]) => isQuantity(amount))),
+      ...container.resources?.[`${bound}s`],
+    };
+  };
+  return config
+    ? { ...container, resources: { ...container.resources, requests: amounts('request'), limits: amounts('limit') } }
+    : container;
 }
 
 function defaultAffinity(view: View, revision: string): Affinity | undefined {
@@ -56,7 +72,10 @@ function podSpecOf(view: View, service: KnativeService, revision: string): PodSp
   return {
     affinity: defaultAffinity(view, revision),
     ...Object.fromEntries(own),
-    containers: [...revisionSpec.containers, queueProxy(view, service)],
+    containers: [
+      ...revisionSpec.containers.map((container) => withDefaultResources(view, container)),
+      queueProxy(view, service),
+    ],
     terminationGracePeriodSeconds: revisionSpec.timeoutSeconds ?? REQUEST_TIMEOUT_SECONDS,
   };
 }

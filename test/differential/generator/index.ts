@@ -1,4 +1,5 @@
 import { randomConfiguration, SCHEDULER_NAMES } from './configuration.ts';
+import { randomClaimSources, randomDevices } from './devices.ts';
 import { Dice } from './dice.ts';
 import { randomNode } from './nodes.ts';
 import { randomBoundPod, randomNominee, randomPod } from './pods.ts';
@@ -49,6 +50,11 @@ export function randomCluster(seed: number, index: number, probeCount: number): 
   ];
   if (themes.has('volumes'))
     objects.push(...randomStorage(dice, names), ...probes.flatMap((probe) => ephemeralClaims(dice, probe)));
+  if (themes.has('devices')) {
+    objects.push(...randomDevices(dice, names));
+    for (const probe of probes)
+      if (probe.metadata.namespace === 'default') probe.spec.resourceClaims = randomClaimSources(dice);
+  }
   if (themes.has('nominations')) {
     objects.push(...dice.list(1, 4, (i) => randomNominee(dice, themes, i, dice.pick(...names))));
     probes[0].status = { nominatedNodeName: dice.pick(...names) };

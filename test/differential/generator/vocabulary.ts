@@ -19,6 +19,7 @@ export const THEMES = [
   'priorities',
   'nominations',
   'configuration',
+  'devices',
 ] as const;
 
 export type Themes = ReadonlySet<(typeof THEMES)[number]>;

@@ -1,6 +1,8 @@
 import { milliValue } from '../../../kube/quantity.ts';
+import { trimWebhook } from '../../../kube/trim.ts';
 import type {
   ClaimSpec,
+  DeviceDemand,
   HorizontalPodAutoscaler,
   LimitRangeItem,
   Node,
@@ -8,8 +10,10 @@ import type {
   PodDisruptionBudget,
   PriorityClass,
   ResourceQuota,
+  ResourceSlice,
   RuntimeClass,
   StorageClass,
+  WebhookConfiguration,
 } from '../../../kube/types/index.ts';
 import type { Check } from '../check.ts';
 import {
@@ -89,7 +93,33 @@ function checkLimitRangeItem(item: LimitRangeItem, check: Check): void {
   }
 }
 
+function trimWebhooks(configuration: WebhookConfiguration): void {
+  if (configuration.webhooks) configuration.webhooks = configuration.webhooks.map(trimWebhook);
+}
+
+function needsSpec(object: { spec?: object }, check: Check): void {
+  check.require(object, 'spec');
+}
+
+function checkDeviceDemand(demand: DeviceDemand, check: Check): void {
+  check.require(demand, 'deviceClassName');
+  oneOf(demand, 'allocationMode', ['ExactCount', 'All'], check);
+  atLeast(demand, 'count', 1, check);
+}
+
 export const CLUSTER_RULES: Rules = {
+  'admissionregistration.v1.MutatingWebhookConfiguration': trimWebhooks,
+  'admissionregistration.v1.ValidatingWebhookConfiguration': trimWebhooks,
+  'resource.v1.ResourceSlice': needsSpec,
+  'resource.v1.ResourceClaim': needsSpec,
+  'resource.v1.ResourceClaimTemplate': needsSpec,
+  'resource.v1.ResourceClaimTemplateSpec': needsSpec,
+  'resource.v1.ExactDeviceRequest': checkDeviceDemand,
+  'resource.v1.DeviceSubRequest': checkDeviceDemand,
+  'resource.v1.ResourceSliceSpec'(spec: ResourceSlice['spec'], check: Check): void {
+    check.require(spec, 'driver');
+    check.require(spec, 'pool');
+  },
   'policy.v1.PodDisruptionBudget': withSpec,
   'core.v1.LimitRange': withSpec,
   'core.v1.ResourceQuota': withSpec,
