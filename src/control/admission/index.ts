@@ -4,6 +4,7 @@ import type { Pod } from '../../kube/types/index.ts';
 import type { View } from '../view.ts';
 import { type Refusal, type Reply, refusal } from '../writes.ts';
 import { withDefaultTolerations } from './default-tolerations.ts';
+import { withExtendedResourceTolerations } from './extended-resources.ts';
 import { invalidResources } from './invalid-resources.ts';
 import { repeatedLabelKeys, withLabelKeysMerged } from './label-keys.ts';
 import { limitRangeViolation, withLimitRangeDefaults } from './limit-range.ts';
@@ -22,6 +23,7 @@ const MUTATIONS: readonly Mutation[] = [
   withNamespaceNodeSelector,
   withPriority,
   withDefaultTolerations,
+  withExtendedResourceTolerations,
   withRuntimeClass,
 ];
 

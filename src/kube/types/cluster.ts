@@ -104,10 +104,18 @@ export interface ResourceQuota extends KubeObject {
 export interface NodePool extends KubeObject {
   spec: {
     weight?: number;
+    replicas?: number;
     limits?: ResourceList;
     template?: {
       metadata?: { labels?: Labels; annotations?: Record<string, string> };
-      spec?: { requirements?: Requirement[]; taints?: Taint[]; startupTaints?: Taint[] };
+      spec?: {
+        nodeClassRef?: { group?: string; kind?: string; name?: string };
+        requirements?: Requirement[];
+        taints?: Taint[];
+        startupTaints?: Taint[];
+        expireAfter?: string;
+        terminationGracePeriod?: string;
+      };
     };
     disruption?: {
       consolidationPolicy?: string;

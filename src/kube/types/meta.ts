@@ -60,6 +60,8 @@ export interface Condition {
 }
 
 export interface Requirement {
+  /** Of a NodePool only: how many values of the label the instance types on offer must have. */
+  minValues?: number;
   key: string;
   operator: string;
   values?: string[];

@@ -19,7 +19,8 @@ const NOTICE_SPREAD_SECONDS = 11;
 function noticedAt(world: World, diedAt: number): number {
   const offset =
     EARLIEST_NOTICE + Math.round(chance(world.settings.seed, `heartbeat ${diedAt}`) * NOTICE_SPREAD_SECONDS) * SECOND;
-  return diedAt + Math.max(SECOND, world.settings.cluster.nodeMonitorGracePeriod + offset);
+  const { nodeMonitorGracePeriod = world.view.platform.features.nodeMonitorGracePeriod } = world.settings.cluster;
+  return diedAt + Math.max(SECOND, nodeMonitorGracePeriod + offset);
 }
 
 export function withReadiness<T extends Node | Pod>(object: T, status: string, now: number): T {
