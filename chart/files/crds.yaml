@@ -3,6 +3,9 @@ apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
   name: placementpolicies.stowage.dev
+  annotations:
+    helm.sh/resource-policy: keep
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
 spec:
   group: stowage.dev
   scope: Cluster
@@ -31,12 +34,18 @@ spec:
         - name: Matched
           type: integer
           jsonPath: .status.matchedPods
+        - name: Stranded
+          type: integer
+          jsonPath: .status.stranded
         - name: Declined
           type: integer
           jsonPath: .status.declined
         - name: Conflict
           type: string
           jsonPath: .status.conditions[?(@.type=="Conflict")].status
+        - name: Operator seen
+          type: date
+          jsonPath: .status.operatorSeenAt
         - name: Age
           type: date
           jsonPath: .metadata.creationTimestamp
@@ -484,7 +493,7 @@ spec:
                         type: string
                         maxLength: 4096
                     failurePolicy:
-                      description: While the operator is down, Ignore (the default) runs these pods unplaced, and Fail refuses them.
+                      description: 'While the operator is down, Ignore runs these pods unplaced, and Fail refuses them. Default: Fail for a sandbox (a runtimeClassName, or the untrusted-workload annotation), and otherwise Ignore.'
                       type: string
                       enum:
                         - Ignore
@@ -508,8 +517,14 @@ spec:
                         maxLength: 63
                         pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
                     evictOthers:
-                      description: Move the other pods out of the pool, within their budgets.
+                      description: Move the other pods out of the pool, as far as each workload keeps serving.
                       type: boolean
+                    failurePolicy:
+                      description: While the operator is down, Ignore (the default) runs these pods outside the pool, and Fail refuses them.
+                      type: string
+                      enum:
+                        - Ignore
+                        - Fail
                 guardNode:
                   description: Keep new pods off whichever node one of these pods is on.
                   type: object
@@ -518,6 +533,12 @@ spec:
                       description: 'The most nodes that this policy taints at one time. Default: 5.'
                       type: integer
                       minimum: 1
+                    onNoRoom:
+                      description: A pod that fits only on a guarded node is let in with Admit (the default), and stays Pending with Wait.
+                      type: string
+                      enum:
+                        - Admit
+                        - Wait
                 retryElsewhere:
                   description: Keep a Job's next attempt away from where it failed.
                   type: object
@@ -655,6 +676,9 @@ spec:
               properties:
                 observedGeneration:
                   type: integer
+                operatorSeenAt:
+                  description: A running operator renews this every 30 seconds.
+                  type: string
                 countedAt:
                   description: When the pods were last counted.
                   type: string
@@ -695,6 +719,14 @@ spec:
                         type: string
                       summary:
                         type: string
+                stranded:
+                  description: How many pods are Pending because of this policy.
+                  type: integer
+                strandedPods:
+                  description: Those pods, up to 1000, as NAMESPACE/NAME.
+                  type: array
+                  items:
+                    type: string
                 declined:
                   description: How many cases were left alone, or need attention.
                   type: integer
@@ -722,6 +754,9 @@ apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
   name: headrooms.stowage.dev
+  annotations:
+    helm.sh/resource-policy: keep
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
 spec:
   group: stowage.dev
   scope: Cluster
@@ -753,6 +788,9 @@ spec:
         - name: Spare
           type: integer
           jsonPath: .status.spare
+        - name: Operator seen
+          type: date
+          jsonPath: .status.operatorSeenAt
         - name: Age
           type: date
           jsonPath: .metadata.creationTimestamp
@@ -882,6 +920,9 @@ spec:
               properties:
                 observedGeneration:
                   type: integer
+                operatorSeenAt:
+                  description: A running operator renews this every 30 seconds.
+                  type: string
                 conditions:
                   description: 'Ready: all the spare room stands.'
                   type: array

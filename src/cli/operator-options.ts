@@ -1,7 +1,8 @@
 import { InvalidArgumentError, Option } from '@commander-js/extra-typings';
+import { formatDuration, parseDuration } from '../kube/time.ts';
 import { DEFAULT_NAMESPACE } from '../operator/names.ts';
 
-function namespaceName(text: string): string {
+export function namespaceName(text: string): string {
   if (/^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/.test(text)) return text;
   throw new InvalidArgumentError('It must be the name of a namespace.');
 }
@@ -10,4 +11,12 @@ export function operatorNamespaceOption(): Option<'-n, --namespace <name>', unde
   return new Option('-n, --namespace <name>', "the operator's own namespace")
     .argParser(namespaceName)
     .default(DEFAULT_NAMESPACE as string);
+}
+
+export function duration(least: number, most: number): (text: string) => number {
+  return (text) => {
+    const value = parseDuration(text);
+    if (value !== undefined && value >= least && value <= most) return value;
+    throw new InvalidArgumentError(`It must be a duration from ${formatDuration(least)} to ${formatDuration(most)}.`);
+  };
 }

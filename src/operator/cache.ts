@@ -3,13 +3,15 @@ import type { Store } from '../control/store.ts';
 import type { Change } from '../control/view.ts';
 import { UnansweredError } from '../kube/errors.ts';
 import type { Kind } from '../kube/kinds.ts';
-import { keyOf } from '../kube/objects.ts';
+import { isDeleting, keyOf } from '../kube/objects.ts';
 import type { KubeObject } from '../kube/types/index.ts';
 import type { Connection } from '../live/connection.ts';
 import { type Collection, type Sink, watch } from '../live/watch.ts';
-import type { PolicyContext } from '../policies/index.ts';
+import { recordedRevision } from '../policies/daemon-pods.ts';
+import type { OperatorSettings, PolicyContext } from '../policies/index.ts';
 import { Cluster } from '../scheduler/cluster.ts';
-import { collectionPath, RESOURCES, type Resource } from './resources.ts';
+import { NAME } from './names.ts';
+import { CLUSTER_ROLE, collectionPath, RESOURCES, type Resource } from './resources.ts';
 import { slim } from './slim.ts';
 
 /** A cluster's objects, slimmed. Only its watches write to it, so it never goes back in time. */
@@ -23,9 +25,13 @@ export class Cache {
 
   constructor(
     private readonly connection: Connection,
-    readonly operatorNamespace: string,
+    private readonly settings: OperatorSettings,
   ) {
     setMaxListeners(0, this.stopped.signal);
+  }
+
+  get operatorNamespace(): string {
+    return this.settings.operatorNamespace;
   }
 
   get view(): Store {
@@ -52,10 +58,13 @@ export class Cache {
   }
 
   context(): PolicyContext {
+    const role = this.view.get(CLUSTER_ROLE, NAME);
     return {
       view: this.view,
-      operatorNamespace: this.operatorNamespace,
+      ...this.settings,
+      installation: role && !isDeleting(role) ? role : undefined,
       forkCluster: () => this.cluster.fork(),
+      latestRevision: (daemonSet) => recordedRevision(daemonSet, this.view),
       get now(): number {
         return Date.now();
       },

@@ -7,6 +7,9 @@ export class Metrics {
   readonly leader = this.gauge('leader', '1 while this replica holds the Lease');
   readonly cached = this.gauge('cached_objects', 'Objects in the cache', 'kind');
   readonly queued = this.gauge('queue_depth', 'Keys that wait for a reconciler', 'reconciler');
+  readonly heldEvictions = this.gauge('held_evictions', 'Pods that serve on until their replacement is ready');
+  readonly gatedPods = this.gauge('gated_pods', 'Pods that wait for their stage');
+  readonly strandedPods = this.gauge('stranded_pods', 'Pods that are Pending because of a policy', 'policy');
   readonly certificateExpiry = this.gauge(
     'certificate_expiry_timestamp_seconds',
     'When the serving certificate expires',

@@ -7,26 +7,31 @@ import { UnansweredError } from '../kube/errors.ts';
 import { identityOf, isDeleting, keyFor } from '../kube/objects.ts';
 import { SECOND } from '../kube/time.ts';
 import type { Connection } from '../live/connection.ts';
-import { policyReconcilers, policyWebhook } from '../policies/index.ts';
+import { reportNoOperator } from '../policies/conditions.ts';
+import { type OperatorSettings, policyReconcilers, policyWebhook } from '../policies/index.ts';
 import { Admission } from './admission.ts';
 import { Cache } from './cache.ts';
 import { CertificateKeeper } from './certificate-keeper.ts';
 import { Driver } from './driver.ts';
-import { Election, UNINSTALLER } from './election.ts';
+import { Election, leaseIn, UNINSTALLER } from './election.ts';
+import { heartbeat } from './heartbeat.ts';
 import { Metrics } from './metrics.ts';
-import { NAME, WEBHOOK_PORT } from './names.ts';
+import { NAME } from './names.ts';
 import { isRegistered, registration } from './registration.ts';
 import { LEASE, type Lease } from './resources.ts';
 import { statusRoutes, webhookRoutes } from './routes.ts';
 import { type Address, close, listen, plainServer, secureServer } from './server.ts';
 import { undo } from './undo.ts';
-import { type Perform, Writer } from './writer.ts';
+import { drive, type Perform, Writer } from './writer.ts';
 
 /** The CRDs may have been applied a moment ago, and not be served yet. */
 const PREREQUISITES_TIMEOUT = 15 * SECOND;
+/** A replica that runs takes a Lease the moment that it is given up. */
+const HANDOVER_TIME = SECOND;
 
-export interface OperatorOptions {
-  readonly namespace: string;
+export interface OperatorOptions extends OperatorSettings {
+  /** In a pod, the port on which the webhooks listen. */
+  readonly webhookPort: number;
   /** Where the API server calls an operator outside the cluster. It listens there alone. */
   readonly webhookUrl?: URL;
   /** For health and metrics over plain HTTP. */
@@ -36,8 +41,8 @@ export interface OperatorOptions {
   readonly shutdownDelay: number;
 }
 
-function addressOf(url: URL | undefined): Address {
-  return url ? { host: url.hostname.replace(/^\[|\]$/g, ''), port: Number(url.port || 443) } : { port: WEBHOOK_PORT };
+function addressOf({ webhookUrl: url, webhookPort }: OperatorOptions): Address {
+  return url ? { host: url.hostname.replace(/^\[|\]$/g, ''), port: Number(url.port || 443) } : { port: webhookPort };
 }
 
 /** One replica. All of them serve the webhooks; the one that holds the Lease also reconciles. */
@@ -58,10 +63,11 @@ export class Operator {
     private readonly options: OperatorOptions,
     private readonly log: Logger,
   ) {
-    const { namespace, webhookUrl, metricsPort, certificateLifetime: lifetime } = options;
-    const cache = new Cache(connection, namespace);
+    const { operatorNamespace, excludedNamespaces, namespaceNodeSelector } = options;
+    const { webhookUrl, metricsPort, certificateLifetime: lifetime } = options;
+    const cache = new Cache(connection, { operatorNamespace, excludedNamespaces, namespaceNodeSelector });
     this.cache = cache;
-    this.address = addressOf(webhookUrl);
+    this.address = addressOf(options);
     this.writer = new Writer(connection, cache, (write, reply) => this.record(write, reply));
     // One process at a time can listen on an address, so a restarted one may take up its own Lease at once.
     this.election = new Election(webhookUrl ? `${hostname()}_${webhookUrl.host}` : hostname(), cache, this.writer);
@@ -72,7 +78,7 @@ export class Operator {
       isReady: () => this.keeper.isServing && isRegistered(cache.view) && !this.duty.signal.aborted,
     };
     const server = secureServer(webhookRoutes(routes));
-    const host = this.address.host ?? `${NAME}.${namespace}.svc`;
+    const host = this.address.host ?? `${NAME}.${operatorNamespace}.svc`;
     this.keeper = new CertificateKeeper({ ...shared, server, host, lifetime });
     this.listeners = [[server, this.address]];
     if (metricsPort !== undefined) {
@@ -93,7 +99,7 @@ export class Operator {
       await Promise.all([serving, stopped]);
       this.log.info('stopping');
       if (this.wasRemoved()) await this.undoEverything();
-      else await sleep(this.options.shutdownDelay);
+      else await Promise.all([sleep(this.options.shutdownDelay), this.signOff()]);
     } finally {
       await Promise.all(this.listeners.map(([server]) => close(server)));
       this.cache.stop();
@@ -102,7 +108,7 @@ export class Operator {
 
   private async prepare(): Promise<void> {
     const { cache, log, metrics } = this;
-    const { namespace } = this.options;
+    const namespace = this.options.operatorNamespace;
     metrics.includeProcess();
     cache.subscribe(({ kind, key, before, after }) => {
       if (kind === 'Deployment' && key === keyFor(namespace, NAME)) this.hasSeenDeployment = true;
@@ -132,7 +138,7 @@ export class Operator {
       !term.aborted && this.election.isLeader ? this.writer.perform(write) : refusal(503, 'no longer the leader');
     log.info('leading');
     metrics.leader.set(1);
-    const reconcilers = [registration(this.options.webhookUrl), ...policyReconcilers];
+    const reconcilers = [registration(this.options.webhookUrl), ...policyReconcilers, heartbeat];
     await Promise.all([
       this.keeper.rotate(perform, term),
       ...reconcilers.map((reconciler) => new Driver(reconciler, { cache, perform, log, metrics }).run(term)),
@@ -141,9 +147,22 @@ export class Operator {
     log.info('no longer leading');
   }
 
+  /** If no other replica takes the Lease that this one gave up, the policies are told that nothing enforces them. */
+  private async signOff(): Promise<void> {
+    const { cache, writer } = this;
+    const isVacant = (): boolean => {
+      const lease = leaseIn(cache.view, cache.operatorNamespace);
+      return lease !== undefined && !lease.spec?.holderIdentity;
+    };
+    if (await cache.until(() => !isVacant(), HANDOVER_TIME)) return;
+    await drive(reportNoOperator(cache.context()), async (write) =>
+      isVacant() ? writer.perform(write, HANDOVER_TIME) : refusal(409, 'another replica leads'),
+    );
+  }
+
   /** A rollout or a scale-down leaves the Deployment in place; only an uninstall takes it away. */
   private wasRemoved(): boolean {
-    const deployment = this.cache.view.get('Deployment', keyFor(this.options.namespace, NAME));
+    const deployment = this.cache.view.get('Deployment', keyFor(this.options.operatorNamespace, NAME));
     return this.hasSeenDeployment && (!deployment || isDeleting(deployment));
   }
 

@@ -62,8 +62,8 @@ function webhookFor(name: WebhookName, url: URL | undefined, credentials: Creden
 }
 
 /** Only a cluster-scoped object can own another. The garbage collector then cleans up without the operator's help. */
-function ownerIn(view: View, namespace: string): KubeObject | undefined {
-  return [view.get(CLUSTER_ROLE, NAME), view.get('Namespace', namespace)].find((owner) => owner && !isDeleting(owner));
+function ownerIn({ installation, view, operatorNamespace }: PolicyContext): KubeObject | undefined {
+  return [installation, view.get('Namespace', operatorNamespace)].find((owner) => owner && !isDeleting(owner));
 }
 
 export function isRegistered(view: View): boolean {
@@ -78,7 +78,7 @@ export function registration(url: URL | undefined): Reconciler<PolicyContext> {
     *reconcile(key, context): Writes<Outcome> {
       const { view, operatorNamespace } = context;
       const credentials = credentialsIn(view, operatorNamespace);
-      const owner = ownerIn(view, operatorNamespace);
+      const owner = ownerIn(context);
       if (!credentials || !owner) return DONE;
       const { kind, wireKind } = CONFIGURATIONS[key as WebhookName];
       const existing = view.get(kind, NAME);

@@ -1,8 +1,12 @@
 import { timingSafeEqual } from 'node:crypto';
 import type { IncomingMessage } from 'node:http';
 import type { Logger } from 'pino';
+import { countOf } from '../collections/lists.ts';
 import { isJsonObject } from '../kube/json.ts';
 import type { Kind } from '../kube/kinds.ts';
+import { isActive } from '../kube/pods.ts';
+import { isGated } from '../policies/stage-init/stages.ts';
+import { isDetached } from '../policies/start-before-evict/detachment.ts';
 import type { Admission, AdmissionRequest, WebhookName } from './admission.ts';
 import type { Cache } from './cache.ts';
 import { credentialsIn } from './credentials.ts';
@@ -56,6 +60,12 @@ async function review(webhook: WebhookName, message: IncomingMessage, parts: Rou
 
 async function exposition({ cache, metrics }: RouteParts): Promise<Answer> {
   for (const { kind } of RESOURCES) metrics.cached.set({ kind }, cache.view.count(kind as Kind));
+  const pods = cache.view.list('Pod').filter(isActive);
+  metrics.heldEvictions.set(countOf(pods, isDetached));
+  metrics.gatedPods.set(countOf(pods, isGated));
+  metrics.strandedPods.reset();
+  for (const { metadata, status } of cache.view.list('PlacementPolicy'))
+    metrics.strandedPods.set({ policy: metadata.name }, status?.stranded ?? 0);
   return { status: 200, body: await metrics.registry.metrics(), contentType: metrics.registry.contentType };
 }
 

@@ -1,10 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Write } from '../control/writes.ts';
 import { UnansweredError } from '../kube/errors.ts';
-import { identityOf, keyFor, referenceTo } from '../kube/objects.ts';
+import { identityOf, isDeleting, keyFor, referenceTo } from '../kube/objects.ts';
 import { SECOND } from '../kube/time.ts';
-import type { KubeObject } from '../kube/types/index.ts';
+import type { KubeObject, Pod } from '../kube/types/index.ts';
 import type { Connection } from '../live/connection.ts';
+import { isDetached } from '../policies/start-before-evict/detachment.ts';
+import { dispensableAt } from '../policies/start-before-evict/progress.ts';
 import type { Leftover } from '../policies/undo.ts';
 import { Cache } from './cache.ts';
 import { describeDifference } from './difference.ts';
@@ -69,15 +71,34 @@ function recording(perform: Perform, cache: Cache, changes: Undone[]): Perform {
     const { verb, object } = write;
     const before = cache.view.find(identityOf(object));
     const reply = await perform(write);
-    if (reply.ok && verb !== 'event') {
+    if (reply.ok && verb === 'updateStatus') {
+      changes.push({ action: 'update', ...named(object), details: ['say that no operator is running'] });
+    } else if (reply.ok && verb !== 'event') {
       changes.push({ action: verb, ...named(object), details: before ? describeDifference(before, object) : [] });
     }
     return reply;
   };
 }
 
-export async function uninstall(connection: Connection, namespace: string, dryRun: boolean): Promise<UninstallResult> {
-  const cache = new Cache(connection, namespace);
+export interface UninstallOptions {
+  readonly namespace: string;
+  readonly dryRun?: boolean;
+  /** How long to wait for the replacement of a pod that cannot go back to its ReplicaSet, before it is evicted. */
+  readonly evictAfter?: number;
+}
+
+/** Someone asked for these pods' eviction, and without us they would be gone. Left behind, they would serve for ever. */
+async function finishHeldEvictions(cache: Cache, perform: Perform, patience: number): Promise<void> {
+  const held = (): Pod[] => cache.view.list('Pod').filter((pod) => isDetached(pod) && !isDeleting(pod));
+  await cache.until(() => held().every((pod) => dispensableAt(pod, cache.view) <= Date.now()), patience);
+  for (const object of held()) await perform({ verb: 'evict', object });
+}
+
+export async function uninstall(
+  connection: Connection,
+  { namespace, dryRun = false, evictAfter }: UninstallOptions,
+): Promise<UninstallResult> {
+  const cache = new Cache(connection, { operatorNamespace: namespace });
   const changes: Undone[] = [];
   let left: Leftover[];
   try {
@@ -90,7 +111,12 @@ export async function uninstall(connection: Connection, namespace: string, dryRu
       const writer = new Writer(connection, cache, () => {});
       const perform: Perform = (write) => writer.perform(write);
       await standDownReplicas(cache, perform);
-      left = await undo(cache, recording(perform, cache, changes));
+      const recorded = recording(perform, cache, changes);
+      left = await undo(cache, recorded);
+      if (evictAfter !== undefined && left.length > 0) {
+        await finishHeldEvictions(cache, recorded, evictAfter);
+        left = await undo(cache, recorded);
+      }
     }
   } finally {
     cache.stop();

@@ -25,6 +25,8 @@ export interface Report {
   /** What the capability does now; in Audit mode, what it would do. */
   readonly summary: string;
   readonly notes: readonly Note[];
+  /** Pods that the notes already show to be stuck. Those that the scheduler refuses are found by their mark. */
+  readonly stranded?: readonly Pod[];
   /** Why the policy is not Ready. */
   readonly unready?: Decline;
   /** When the report goes out of date by itself. */

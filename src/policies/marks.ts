@@ -1,4 +1,5 @@
-import { isJsonObject, type JsonObject } from '../kube/json.ts';
+import { nameSuffix } from '../collections/random.ts';
+import { canonicalJson, isJsonObject, type JsonObject } from '../kube/json.ts';
 import { withMetadata } from '../kube/objects.ts';
 import type { KubeObject, Labels } from '../kube/types/index.ts';
 
@@ -17,6 +18,8 @@ export const HEADROOM_LABEL = 'stowage.dev/headroom';
 export const POLICY_LABEL = 'stowage.dev/policy';
 
 export const DEDICATED_ANNOTATION = 'stowage.dev/dedicated';
+export const RESIDENTS_ANNOTATION = 'stowage.dev/residents';
+export const PENDING_ANNOTATION = 'stowage.dev/pending';
 export const GUARD_ANNOTATION = 'stowage.dev/guard';
 export const FAILURES_ANNOTATION = 'stowage.dev/failed-on';
 export const REPLACED_ANNOTATION = 'stowage.dev/replaced';
@@ -52,4 +55,9 @@ export function readMark(object: KubeObject, annotation: string): JsonObject {
   } catch {
     return {};
   }
+}
+
+/** A short mark that changes when the value does. */
+export function hashOf(value: unknown): string {
+  return nameSuffix(canonicalJson(value), 10);
 }

@@ -9,6 +9,8 @@ import { HEADROOM_LABEL } from './marks.ts';
 import type { CapabilityName, Headroom, PlacementPolicy, Settings } from './schema.ts';
 
 export const NAMESPACE_NAME_LABEL = 'kubernetes.io/metadata.name';
+/** Has containerd run the pod in its runtime for untrusted workloads. */
+const UNTRUSTED_WORKLOAD = 'io.kubernetes.cri.untrusted-workload';
 
 export type PolicyWith<Name extends CapabilityName> = PlacementPolicy & { spec: Record<Name, Settings<Name>> };
 
@@ -20,8 +22,24 @@ export function isEnforced(policy: PlacementPolicy | Headroom): boolean {
   return policy.spec.mode !== 'Audit' && !isDeleting(policy);
 }
 
-export function failsClosed(policy: PlacementPolicy): boolean {
-  return policy.spec.place?.failurePolicy === 'Fail';
+/** A sandbox that silently is none would be worse than a pod that does not start, so it fails closed by default. */
+export function isStrict({ failurePolicy, runtimeClassName, annotations }: Settings<'place'>): boolean {
+  if (failurePolicy) return failurePolicy === 'Fail';
+  return runtimeClassName !== undefined || annotations?.[UNTRUSTED_WORKLOAD] === 'true';
+}
+
+/** The placement without which the API server is to refuse the policy's pods, if there is any. */
+export function mandatoryPlacement({
+  spec: { place, dedicatedNodes },
+}: PlacementPolicy): Settings<'place'> | undefined {
+  const strict = place && isStrict(place) ? place : undefined;
+  if (dedicatedNodes?.failurePolicy !== 'Fail') return strict;
+  const pool = Object.entries(dedicatedNodes.nodeSelector).filter(([key]) => place?.nodeSelector?.[key] === undefined);
+  return { ...strict, nodeSelector: { ...Object.fromEntries(pool), ...strict?.nodeSelector } };
+}
+
+export function failsClosed({ spec: { place, dedicatedNodes } }: PlacementPolicy): boolean {
+  return (place !== undefined && isStrict(place)) || dedicatedNodes?.failurePolicy === 'Fail';
 }
 
 /** The first wins. Policies that fail closed lead, since the API server refuses a pod on which they are overruled. */
@@ -67,11 +85,14 @@ function selectedPods(policy: PlacementPolicy, view: View): Pod[] {
     .flatMap(({ metadata }) => view.selectPods(metadata.name, policy.spec.podSelector ?? {}));
 }
 
+export function isPlaceholder(pod: Pod, { operatorNamespace }: Scope): boolean {
+  return namespaceOf(pod) === operatorNamespace && pod.metadata.labels?.[HEADROOM_LABEL] !== undefined;
+}
+
 /** Whether the policy may act on the pod at all, whatever its podSelector says. */
 export function mayTouch(policy: PlacementPolicy, pod: Pod, scope: Scope): boolean {
   const namespace = namespaceOf(pod);
-  if (isMirrorPod(pod)) return false;
-  if (namespace === scope.operatorNamespace && pod.metadata.labels?.[HEADROOM_LABEL]) return false;
+  if (isMirrorPod(pod) || isPlaceholder(pod, scope) || scope.excludedNamespaces?.includes(namespace)) return false;
   return !protectedNamespaces(scope).includes(namespace) || namesNamespace(policy, namespace);
 }
 

@@ -4,7 +4,7 @@ import { selectsNode } from '../kube/selectors.ts';
 import { isTolerated, taintsOf, withTaints } from '../kube/taints.ts';
 import type { DaemonSet, Node, Taint } from '../kube/types/index.ts';
 import { type Note, noteOn } from './capability.ts';
-import { DEDICATED_TAINT, GUARD_TAINT } from './marks.ts';
+import { DEDICATED_ANNOTATION, DEDICATED_TAINT, GUARD_TAINT, hasMark } from './marks.ts';
 
 export function findTaint(node: Node, key: string): Taint | undefined {
   return taintsOf(node).find((taint) => taint.key === key && taint.effect === 'NoSchedule');
@@ -17,6 +17,15 @@ export function withoutTaint(node: Node, key: string): Node {
     node,
     taintsOf(node).filter((taint) => taint !== found),
   );
+}
+
+/** The node without the taints that we put there. One that came with the node has no mark, and is not ours. */
+export function withoutOurTaints(node: Node): Node {
+  return withoutTaint(hasMark(node, DEDICATED_ANNOTATION) ? withoutTaint(node, DEDICATED_TAINT) : node, GUARD_TAINT);
+}
+
+export function hasOurTaint(node: Node): boolean {
+  return withoutOurTaints(node) !== node;
 }
 
 /** Taints that come and go with a node's health, a drain or a guarded pod, and say nothing of what the node is for. */
@@ -37,9 +46,14 @@ export function wantsNode({ spec: { template } }: DaemonSet, node: Node): boolea
 /** The DaemonSet controller goes by the template, so a toleration added to its pods would not help. */
 export function shutOutDaemonSets(view: View, nodes: readonly Node[], taint: Taint): Note[] {
   return view.list('DaemonSet').flatMap((daemonSet) => {
-    if (isTolerated(taint, daemonSet.spec.template.spec.tolerations)) return [];
-    const names = nodes.filter((node) => wantsNode(daemonSet, node)).map(({ metadata }) => metadata.name);
-    const message = `It gets no new pod on ${listed(names)}, so its next rollout leaves none there. Add a toleration for ${taint.key} to its template.`;
-    return names.length > 0 ? [noteOn(daemonSet, { reason: 'DaemonSetShutOut', message })] : [];
+    const { tolerations } = daemonSet.spec.template.spec;
+    const closed = nodes.filter(
+      (node) => wantsNode(daemonSet, node) && !isTolerated(findTaint(node, taint.key) ?? taint, tolerations),
+    );
+    if (closed.length === 0) return [];
+    const isServed = closed.every((node) => !findTaint(withoutOurTaints(node), taint.key));
+    const names = listed(closed.map(({ metadata }) => metadata.name));
+    const message = `Its controller makes no pod on ${names}${isServed ? ', so the operator does' : ''}. Add a toleration for ${taint.key} to its template.`;
+    return [noteOn(daemonSet, { reason: 'DaemonSetShutOut', message })];
   });
 }

@@ -1,10 +1,9 @@
-import { nameSuffix } from '../collections/random.ts';
 import { create, remove, update, type Writes, warning } from '../control/writes.ts';
-import { canonicalJson, valueAt } from '../kube/json.ts';
+import { valueAt } from '../kube/json.ts';
 import { controllerReference, isDeleting, referenceTo, withMetadata } from '../kube/objects.ts';
 import type { KubeObject, ObjectMeta } from '../kube/types/index.ts';
 import { succeeded } from './capability.ts';
-import { SPEC_HASH_ANNOTATION, withAnnotations } from './marks.ts';
+import { hashOf, SPEC_HASH_ANNOTATION, withAnnotations } from './marks.ts';
 
 /** The garbage collector removes such an object with its owner, even when the operator is gone. */
 export function ownedBy(owner: KubeObject, label: string, name: string, namespace?: string): ObjectMeta {
@@ -23,7 +22,7 @@ export function* removeOwned(existing: KubeObject | undefined): Writes<boolean> 
 
 /** Creates or updates an object of ours. A hash tells what we last wrote, since the server adds defaults. */
 export function* writeOwned(owner: KubeObject, existing: KubeObject | undefined, wanted: KubeObject): Writes<boolean> {
-  const hash = { [SPEC_HASH_ANNOTATION]: nameSuffix(canonicalJson(wanted), 10) };
+  const hash = { [SPEC_HASH_ANNOTATION]: hashOf(wanted) };
   const isCurrent =
     existing?.metadata.annotations?.[SPEC_HASH_ANNOTATION] === hash[SPEC_HASH_ANNOTATION] &&
     valueAt(existing, ['spec', 'replicas']) === valueAt(wanted, ['spec', 'replicas']);

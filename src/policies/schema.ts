@@ -21,6 +21,8 @@ const mode = z.enum(['Enforce', 'Audit']).optional().meta({
   default: 'Enforce',
 });
 
+const failurePolicy = z.enum(['Ignore', 'Fail']).optional();
+
 const place = z.strictObject({
   nodeSelector: keyedBy(labelText).optional().describe("Added to the pod's own. On the same key, this value wins."),
   nodeAffinity: nodeAffinity.optional().describe("Must hold as well as the pod's own."),
@@ -33,19 +35,30 @@ const place = z.strictObject({
   runtimeClassName: objectName.optional().describe("Replaces the pod's own."),
   priorityClassName: objectName.optional().describe("Replaces the pod's own."),
   annotations: keyedBy(z.string().max(4096)).optional().describe("Added to the pod's own."),
-  failurePolicy: z
-    .enum(['Ignore', 'Fail'])
-    .optional()
-    .describe('While the operator is down, Ignore (the default) runs these pods unplaced, and Fail refuses them.'),
+  failurePolicy: failurePolicy.describe(
+    'While the operator is down, Ignore runs these pods unplaced, and Fail refuses them. Default: Fail for a sandbox (a runtimeClassName, or the untrusted-workload annotation), and otherwise Ignore.',
+  ),
 });
 
 const dedicatedNodes = z.strictObject({
   nodeSelector: keyedBy(labelText, 1).describe('The labels of the nodes in the pool.'),
-  evictOthers: z.boolean().optional().describe('Move the other pods out of the pool, within their budgets.'),
+  evictOthers: z
+    .boolean()
+    .optional()
+    .describe('Move the other pods out of the pool, as far as each workload keeps serving.'),
+  failurePolicy: failurePolicy.describe(
+    'While the operator is down, Ignore (the default) runs these pods outside the pool, and Fail refuses them.',
+  ),
 });
 
 const guardNode = z.strictObject({
   maxNodes: z.int().min(1).optional().describe('The most nodes that this policy taints at one time. Default: 5.'),
+  onNoRoom: z
+    .enum(['Admit', 'Wait'])
+    .optional()
+    .describe(
+      'A pod that fits only on a guarded node is let in with Admit (the default), and stays Pending with Wait.',
+    ),
 });
 
 const retryElsewhere = z.strictObject({
@@ -158,8 +171,11 @@ const note = z.object({
   message: z.string(),
 });
 
+const operatorSeenAt = z.string().optional().describe('A running operator renews this every 30 seconds.');
+
 const policyStatus = z.object({
   observedGeneration: z.int().optional(),
+  operatorSeenAt,
   countedAt: z.string().optional().describe('When the pods were last counted.'),
   conditions: conditions.describe('Ready and Conflict.'),
   matchedPods: z.int().optional().describe('The unfinished pods that the selectors match.'),
@@ -167,6 +183,8 @@ const policyStatus = z.object({
     .array(z.object({ name: z.string(), summary: z.string() }))
     .optional()
     .describe('What each capability does now, or in Audit mode would do.'),
+  stranded: z.int().optional().describe('How many pods are Pending because of this policy.'),
+  strandedPods: z.array(z.string()).optional().describe('Those pods, up to 1000, as NAMESPACE/NAME.'),
   declined: z.int().optional().describe('How many cases were left alone, or need attention.'),
   notes: z.array(note).optional().describe('The first 20 of those cases, each with its reason.'),
 });
@@ -202,6 +220,7 @@ const headroomSpec = ruled(
 
 const headroomStatus = z.object({
   observedGeneration: z.int().optional(),
+  operatorSeenAt,
   conditions: conditions.describe('Ready: all the spare room stands.'),
   wanted: z.int().optional().describe('Spare nodes or slots asked for.'),
   spare: z.int().optional().describe('Spare nodes or slots that stand now.'),

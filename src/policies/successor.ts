@@ -1,16 +1,24 @@
 import { admitPod, validatePod } from '../control/admission/index.ts';
+import type { View } from '../control/view.ts';
 import { findController } from '../control/workloads.ts';
+import { withMetadata } from '../kube/objects.ts';
 import { templateOf } from '../kube/pods.ts';
-import type { Pod } from '../kube/types/index.ts';
+import type { Pod, PodSpec } from '../kube/types/index.ts';
 import type { Cluster } from '../scheduler/cluster.ts';
-import type { Scope } from './context.ts';
+import type { PolicyContext } from './context.ts';
+import { decisionFor, freeNodeFor } from './fit.ts';
 import { withPlacement } from './placement.ts';
 
+/** The spec that the pod's controller makes pods from, if the view holds that controller. */
+export function templateSpecOf(pod: Pod, view: View): PodSpec | undefined {
+  const controller = findController(view, pod);
+  return controller && templateOf(controller)?.spec;
+}
+
 /** The pod that its controller would make in this one's place, as admission would leave it. */
-export function successorOf(pod: Pod, scope: Scope): Pod {
-  const controller = findController(scope.view, pod);
+export function successorOf(pod: Pod, context: PolicyContext): Pod {
   // From the template where there is one: what was injected into this pod may no longer apply.
-  const template = controller && templateOf(controller)?.spec;
+  const template = templateSpecOf(pod, context.view);
   const { affinity, nodeSelector, tolerations } = template ?? pod.spec;
   const { name, namespace, labels, ownerReferences } = pod.metadata;
   const fresh: Pod = {
@@ -19,20 +27,26 @@ export function successorOf(pod: Pod, scope: Scope): Pod {
     metadata: { name, namespace, labels, ownerReferences },
     spec: { ...pod.spec, affinity, nodeSelector, tolerations, nodeName: template?.nodeName },
   };
-  const placed = withPlacement(fresh, scope);
-  const admitted = placed.ok ? admitPod(placed.object, scope.view) : placed;
+  const placed = withPlacement(fresh, context);
+  const admitted = placed.ok ? admitPod(placed.object, context.view) : placed;
   return admitted.ok ? admitted.object : fresh;
 }
 
-/** Binds the pod in the given cluster, or says why it can run nowhere. Another scheduler's pod gets the benefit of the doubt. */
+/** The same, for a pod that is still there: the two need different names. */
+export function replacementOf(pod: Pod, context: PolicyContext): Pod {
+  return withMetadata(successorOf(pod, context), { name: `${pod.metadata.name}-replacement` });
+}
+
+/**
+ * Binds the pod in the given cluster, or says why it could not run there without displacing another. A pod of another
+ * scheduler is judged as kube-scheduler would judge it.
+ */
 export function tryToRun(pod: Pod, cluster: Cluster): string | undefined {
   if (pod.spec.nodeName) return `its template names the node ${pod.spec.nodeName}`;
   const refused = validatePod(pod, cluster.view);
   if (refused) return refused.message;
-  if (!cluster.handles(pod)) return undefined;
-  const decision = cluster.decide(pod);
-  if (!decision.fits) return decision.preemption ? undefined : decision.message;
-  const [node] = decision.best;
-  if (node) cluster.bind(pod, node);
-  return undefined;
+  const node = freeNodeFor(pod, cluster);
+  if (node !== undefined) return void cluster.bind(pod, node);
+  const decision = decisionFor(pod, cluster);
+  return decision.fits ? undefined : decision.message;
 }

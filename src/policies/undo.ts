@@ -2,14 +2,17 @@ import type { Writes } from '../control/writes.ts';
 import { isDeleting } from '../kube/objects.ts';
 import type { KubeObject, Pod } from '../kube/types/index.ts';
 import { bringTo } from './capability.ts';
+import { reportNoOperator } from './conditions.ts';
 import type { Scope } from './context.ts';
 import { undedicated } from './dedicated-nodes/taint-pool.ts';
 import { withoutFailover } from './failover/tolerations.ts';
 import { unguarded } from './guard-node/guard-nodes.ts';
 import { FAILURES_ANNOTATION, HEADROOM_LABEL, hasMark, POLICY_LABEL } from './marks.ts';
 import { ifOurs, removeOwned } from './owned.ts';
+import { pendingMarkOf, withPendingMark } from './pending/mark.ts';
+import { isHalfReplaced, isReplaceable, replace } from './pending/replace.ts';
 import { BINDING_KIND, RULE_KIND } from './place/fail-closed.ts';
-import { isHalfReplaced, withoutFailures } from './retry-elsewhere/record-failures.ts';
+import { withoutFailures } from './retry-elsewhere/record-failures.ts';
 import { release } from './stage-init/release.ts';
 import { isGated, isStage, liveController } from './stage-init/stages.ts';
 import { homeOf, isDetached } from './start-before-evict/detachment.ts';
@@ -20,6 +23,7 @@ export interface Leftover {
   readonly reason: string;
 }
 
+const UNINSTALLING = 'Stowage is being uninstalled';
 const REFUSED = 'it changed meanwhile, or the API server refused the write';
 const STILL_NEEDED = 'it serves in place of a pod that is not ready yet, and a rollout has emptied its ReplicaSet';
 
@@ -39,12 +43,10 @@ function* undoPod(pod: Pod, scope: Scope): Writes<boolean> {
   if (isDeleting(pod)) return true;
   if (isHalfReplaced(pod)) return yield* removeOwned(pod);
   if (isStage(pod)) return liveController(pod, view) !== undefined || (yield* removeOwned(pod));
-  const restored = withoutFailover(pod);
+  if (pendingMarkOf(pod).restrictions && isReplaceable(pod)) return yield* replace(pod, UNINSTALLING);
+  const restored = withPendingMark(withoutFailover(pod), {});
   if (isDetached(pod)) return yield* undoDetachment(restored, scope);
-  return (
-    (yield* release(restored, view, 'Stowage is being uninstalled')) &&
-    (isGated(pod) || (yield* bringTo(pod, restored)))
-  );
+  return (yield* release(restored, view, UNINSTALLING)) && (isGated(pod) || (yield* bringTo(pod, restored)));
 }
 
 /**
@@ -62,5 +64,6 @@ export function* undoAll(scope: Scope): Writes<Leftover[]> {
   for (const object of view.list('Pod'))
     if (!(yield* undoPod(object, scope)))
       left.push({ object, reason: isDetached(object) && !homeOf(object, view) ? STILL_NEEDED : REFUSED });
+  for (const object of yield* reportNoOperator(scope)) left.push({ object, reason: REFUSED });
   return left;
 }

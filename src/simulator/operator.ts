@@ -2,6 +2,7 @@ import { DONE, type Outcome, on } from '../control/reconciler.ts';
 import { create, type Writes } from '../control/writes.ts';
 import { namespaceOf } from '../kube/objects.ts';
 import { type PolicyContext, policyReconcilers, policyWebhook } from '../policies/index.ts';
+import { revisionsOf } from './controllers/revisions.ts';
 import type { Controller, Wiring, World } from './world.ts';
 
 export function policyContextOf(world: World): PolicyContext {
@@ -10,6 +11,7 @@ export function policyContextOf(world: World): PolicyContext {
     now: world.now,
     operatorNamespace: 'stowage-system',
     forkCluster: () => world.cluster.fork(),
+    latestRevision: (daemonSet) => revisionsOf(world, daemonSet).latest,
   };
 }
 

@@ -114,23 +114,17 @@ describeReal('what the policies write, on a real API server', () => {
 
   test('failover may retime a pod that exists, and time it back', async () => {
     const context = policyContextOf(play([...nodes(1), policy('p', { failover: {} }, 'tolerant')]).world);
-    const created = await plane.api.create(pod('tolerant', { tolerations: [{ operator: 'Exists' }] }));
+    const tolerations = [{ operator: 'Exists', effect: 'NoExecute', tolerationSeconds: 600 }];
+    const ownerReferences = [{ apiVersion: 'apps/v1', kind: 'ReplicaSet', name: 'x', uid: 'x', controller: true }];
+    const created = await plane.api.create(pod('tolerant', { tolerations }, { metadata: { ownerReferences } }));
     const retimed = await plane.api.call(
       'PUT',
       pathOf(created),
       (policyWebhook.admitPod(created, context) as any).object,
     );
-    expect(retimed.spec.tolerations.map(({ tolerationSeconds }: any) => tolerationSeconds)).toEqual([
-      30,
-      30,
-      undefined,
-    ]);
+    expect(retimed.spec.tolerations.map(({ tolerationSeconds }: any) => tolerationSeconds)).toEqual([30, 30, 600]);
     const restored = await plane.api.call('PUT', pathOf(created), placed(retimed));
-    expect(restored.spec.tolerations.map(({ tolerationSeconds }: any) => tolerationSeconds)).toEqual([
-      undefined,
-      undefined,
-      undefined,
-    ]);
+    expect(restored.spec.tolerations.map(({ tolerationSeconds }: any) => tolerationSeconds)).toEqual([600, 600, 600]);
     expect(restored.metadata.annotations?.[FAILOVER_ANNOTATION]).toBeUndefined();
   });
 });

@@ -55,9 +55,12 @@ describe('beside the cluster autoscaler', () => {
     expect(run.workload('web')).toMatchObject({ downtimeSeconds: 0, nodes: { 'main-2': 1 } });
   });
 
-  test('a guarded node is kept, and its group still grows', () => {
+  test('a guarded node is kept, and its group grows for a pod that is made to wait', () => {
     const steps = [{ at: '1m', apply: deployment('api') }];
-    const run = play([group('main', 1, 3), policy('p', { guardNode: {} }), deployment('web')], { steps, until: '40m' });
+    const run = play([group('main', 1, 3), policy('p', { guardNode: { onNoRoom: 'Wait' } }), deployment('web')], {
+      steps,
+      until: '40m',
+    });
     expect([run.workload('web').nodes, run.workload('api').nodes]).toEqual([{ 'main-1': 1 }, { 'main-2': 1 }]);
     expect(run.workload('web').created).toBe(1);
   });

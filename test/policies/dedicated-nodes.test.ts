@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { budget, daemonSet, deployment, node, nodes, pod } from '../support/builders.ts';
-import { condition, inNamespace, marksIn, play, policy } from './support.ts';
+import { budget, daemonSet, deployment, job, node, nodes, pod, statefulSet } from '../support/builders.ts';
+import { condition, DISK, inNamespace, marksIn, play, policy, stagingCluster } from './support.ts';
 
 const TAINT = 'stowage.dev/dedicated';
 const big = (name: string, options = {}) => node(name, { cpu: '64', labels: { pool: 'big' }, ...options });
@@ -139,5 +139,77 @@ describe('evictOthers', () => {
       later({ evictOthers: true }),
     );
     expect(run.workload('api')).toMatchObject({ nodes: { n1: 1, big: 2 }, pending: 0 });
+  });
+});
+
+describe('a pool does no harm to those who were there', () => {
+  const inPool = { nodeSelector: { pool: 'big' } };
+  const closing = (more = {}) => ({ at: '1m', apply: dedicate(more) });
+  const scale = (at: string, target: string, replicas: number) => ({ at, scale: { target, replicas } });
+
+  test.each([
+    ['several replicas', 4, 3],
+    ['its only replica', 1, 1],
+  ])('evictOthers keeps a Deployment with %s serving', (_, replicas, minReady) => {
+    const run = play([...nodes(1), big('big'), deployment('api', replicas, startsInPool)], {
+      steps: [closing({ evictOthers: true })],
+    });
+    expect(run.workload('api')).toMatchObject({ nodes: { n1: replicas }, minReady, created: 2 * replicas });
+  });
+
+  const marked = (annotations: object) =>
+    deployment('api', 2, startsInPool, { spec: { template: { metadata: { annotations } } } });
+  test.each([
+    ['RunsToCompletion', job('api', { backoffLimit: 0 }, startsInPool)],
+    ['DoNotDisrupt', marked({ 'cluster-autoscaler.kubernetes.io/safe-to-evict': 'false' })],
+    ['DoNotDisrupt', marked({ 'karpenter.sh/do-not-disrupt': 'true' })],
+    ['OnlyReplica', statefulSet('api', 1, startsInPool)],
+  ])('evictOthers leaves a pod alone for the reason %s', (reason, workload) => {
+    const run = play([...nodes(1), big('big'), workload], {
+      pods: [{ runFor: '1h' }],
+      steps: [closing({ evictOthers: true })],
+    });
+    expect([run.events('EvictedFromPool'), Object.keys(run.workload('api').nodes)]).toEqual([[], ['big']]);
+    expect(run.status('p').notes).toMatchObject([{ reason }]);
+  });
+
+  test.each([{}, { tolerations: [{ operator: 'Exists' }] }])(
+    'a resident with nowhere else and %j rolls out in the pool, and cannot grow there',
+    (podSpec) => {
+      const steps = [closing(), { at: '2m', restart: 'deployment/api' }, scale('4m', 'deployment/api', 5)];
+      const run = play([...nodes(1), big('big'), deployment('api', 2, { ...inPool, ...podSpec })], {
+        steps,
+        until: '6m',
+      });
+      expect(run.workload('api')).toMatchObject({ nodes: { big: 2 }, pending: 3, created: 7 });
+      expect(run.status('p').stranded).toBe(3);
+    },
+  );
+
+  test('a StatefulSet that had no pod when the pool was closed still gets to its disk', () => {
+    const db = statefulSet('db', 1, startsInPool, {
+      spec: { volumeClaimTemplates: [{ metadata: { name: 'data' }, spec: DISK }] },
+    });
+    const steps = [scale('30s', 'statefulset/db', 0), closing(), scale('2m', 'statefulset/db', 1)];
+    const run = play([node('n1', { zone: 'a' }), big('big', { zone: 'b' }), stagingCluster()[3], db], { steps });
+    expect(run.workload('db').nodes).toEqual({ big: 1 });
+  });
+
+  test("a second policy leaves the administrator's taint as it is, and the pods of both tolerate it", () => {
+    const taints = [{ key: TAINT, value: 'theirs', effect: 'NoSchedule' }];
+    const objects = [
+      big('big', { taints }),
+      dedicate(),
+      dedicate({}, 'a', 'api'),
+      deployment('web'),
+      deployment('api'),
+    ];
+    const steps = ['a', 'p'].map((name) => ({ at: '1m', delete: `placementpolicy/${name}` }));
+    const run = play(objects, { steps });
+    expect([run.get('Node', 'big').spec.taints, run.workload('web').ready, run.workload('api').ready]).toEqual([
+      taints,
+      1,
+      1,
+    ]);
   });
 });

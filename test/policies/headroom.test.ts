@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { daemonSet, deployment, node, nodes, patched } from '../support/builders.ts';
-import { condition, headroom, marksIn, play, policy } from './support.ts';
+import { cluster, condition, headroom, marksIn, play, policy } from './support.ts';
 
 const GPU = 'nvidia.com/gpu';
 const gpuNode = (name: string) =>
@@ -93,4 +93,11 @@ describe('Headroom', () => {
     });
     expect(placeholders(run)).toMatchObject({ ready: 2, created: 2 });
   });
+});
+
+test('a pod that may not preempt gets the room of one placeholder all the same', () => {
+  const polite = cluster('PriorityClass', 'scheduling.k8s.io/v1', 'polite', { value: 1, preemptionPolicy: 'Never' });
+  const steps = [{ at: '1m', apply: deployment('web', 1, { cpu: '1', priorityClassName: 'polite' }) }];
+  const run = play([node('n1'), polite, headroom('h', { slots: { count: 4, requests: { cpu: 1 } } })], { steps });
+  expect([run.workload('web').ready, run.status('h').spare]).toEqual([1, 3]);
 });

@@ -70,6 +70,7 @@ describe('place', () => {
   test.each([
     ['Ignore', 1],
     ['Fail', 0],
+    [undefined, 0],
   ])('with a missing class and %s, %i pods run, and the status says why', (failurePolicy, ready) => {
     const run = play([
       ...nodes(1),
@@ -78,6 +79,7 @@ describe('place', () => {
     ]);
     expect(run.workload('web').ready).toBe(ready);
     expect(condition(run.status('p'), 'Ready')).toMatchObject({ status: 'False', reason: 'MissingClass' });
+    expect(run.status('p').capabilities[0].summary).toMatch(/^0 of/);
   });
 
   test("a DaemonSet's pods and a pod that names its node keep their nodes", () => {
@@ -102,6 +104,18 @@ describe('place', () => {
     expect(play(nodes(1), { steps }).all('ValidatingAdmissionPolicyBinding')).toHaveLength(1);
     const relaxed = { at: '2m', apply: policy('p', { place: { ...TO_SANDBOX, failurePolicy: 'Ignore' } }) };
     expect(marksIn(play(nodes(1), { steps: [...steps, relaxed] }).objects)).toEqual([]);
+  });
+
+  test.each([
+    ['deleted', { delete: 'placementpolicy/p' }],
+    ['corrected', { apply: policy('p', { place: { nodeSelector: { [HOST]: 'n1' } } }) }],
+  ])('the status names the pods that a mistaken selector strands, and they run once it is %s', (_, step) => {
+    const objects = [...nodes(1), policy('p', { place: { nodeSelector: { pool: 'none' } } }), deployment('web', 2)];
+    const stuck = play(objects);
+    expect(stuck.status('p').strandedPods).toEqual(stuck.pods('web').map(({ metadata }) => `default/${metadata.name}`));
+    expect(stuck.notes('p')).toEqual(['Stranded default/deployment/web']);
+    const mended = play(objects, { steps: [{ at: '1m', ...step }] });
+    expect([mended.workload('web').ready, marksIn(mended.objects)]).toEqual([2, []]);
   });
 
   test('pods that were there first are reported, not moved', () => {

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { job, node, patched } from '../support/builders.ts';
+import { job, node, patched, pod } from '../support/builders.ts';
 import { marksIn, play, policy } from './support.ts';
 
 const retry = (settings = {}) => policy('p', { retryElsewhere: settings }, 'load');
@@ -53,6 +53,11 @@ describe('retryElsewhere', () => {
     const run = played([bad('bad'), good('tiny', '500m'), retry(), load()]);
     expect(attempts(run)).toEqual(['bad', 'bad', 'bad']);
     expect(run.notes('p')).toEqual(['NowhereElse default/job/load']);
+  });
+
+  test('with the other nodes full, attempts go on rather than stay Pending', () => {
+    const filler = pod('filler', { cpu: '4', nodeName: 'good' });
+    expect(attempts(played([bad('bad'), good('good'), filler, retry(), load()]))).toEqual(['bad', 'bad', 'bad']);
   });
 
   test('forgets the oldest failures beyond maxAvoided', () => {

@@ -117,6 +117,17 @@ describe('stageInit', () => {
     ]);
   });
 
+  test('a pod that was made without its stage, and is Pending, is made again', () => {
+    const run = staged([database()], { steps: [{ at: '1m', apply: staging() }] });
+    expect(run.workload('db')).toMatchObject({ nodes: { small: 1 }, created: 2 });
+  });
+
+  test('a Pending stage follows a corrected selector', () => {
+    const objects = [staging({ nodeSelector: { pool: 'bgi' } }), database()];
+    expect(staged(objects).status('p').strandedPods).toEqual(['default/db-0']);
+    expect(staged(objects, { steps: [{ at: '1m', apply: staging() }] }).workload('db').ready).toBe(1);
+  });
+
   test('deleting the policy has a waiting pod made again whole, and leaves a running one alone', () => {
     const deletedAt = (at: string) => staged([staging(), database()], { steps: [{ at, delete: 'placementpolicy/p' }] });
     const [early, late] = [deletedAt('30s'), deletedAt('3m')];

@@ -29,13 +29,10 @@ describe('startBeforeEvict', () => {
     expect(run.workload('web')).toMatchObject({ minReady: 3, nodes: { n2: 3 } });
   });
 
-  test.each([{ minAvailable: 1 }, { maxUnavailable: 1 }, { maxUnavailable: 0 }])(
-    'works under a budget of %j',
-    (spec) => {
-      const run = drained([...nodes(2), hold(), deployment('web'), budget('web', spec)]);
-      expect([run.steps[0]?.outcome, run.workload('web').downtimeSeconds]).toEqual(['done', 0]);
-    },
-  );
+  test.each([{ minAvailable: 1 }, { maxUnavailable: 1 }])('works under a budget of %j', (spec) => {
+    const run = drained([...nodes(2), hold(), deployment('web'), budget('web', spec)]);
+    expect([run.steps[0]?.outcome, run.workload('web').downtimeSeconds]).toEqual(['done', 0]);
+  });
 
   test('warns that a budget with no slack stops the autoscaler from asking', () => {
     const run = play([...nodes(2), hold(), deployment('web'), budget('web', { minAvailable: 1 })]);
@@ -93,7 +90,7 @@ describe('startBeforeEvict', () => {
   });
 
   test('the pod never goes back to a ReplicaSet that a rollout has emptied', () => {
-    const web = deployment('web', 1, {}, { spec: { strategy: { rollingUpdate: { maxSurge: 0, maxUnavailable: 1 } } } });
+    const web = deployment('web', 1, {}, { spec: { strategy: { rollingUpdate: { maxUnavailable: 1 } } } });
     const { world, pods } = play([...nodes(2), hold(), web], { pods: slow });
     const [held] = pods('web');
     const isThere = () => world.view.get('Pod', `default/${held.metadata.name}`) !== undefined;
@@ -216,6 +213,9 @@ describe('an ordinary eviction, with the reason', () => {
     ['ReadWriteOnce', [claim, deployment('web', 1, { volumes })]],
     ['ServiceSelectsHash', [service, deployment('web')]],
     ['Budget', [budget('web', { minAvailable: 2 }), deployment('web')]],
+    ['Budget', [budget('web', { maxUnavailable: 0 }), deployment('web')]],
+    ['Budget', [budget('web', { minAvailable: '100%' }), deployment('web')]],
+    ['NoSurge', [deployment('web', 1, {}, { spec: { strategy: { rollingUpdate: { maxSurge: 0 } } } })]],
     ['NoDeployment', [statefulSet('web')]],
   ])('%s', (reason, objects) => {
     const run = play([...stagingCluster(), hold(), ...objects], { steps: [{ at: '1m', drain: 'small' }] });

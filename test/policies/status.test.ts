@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { deployment, nodes } from '../support/builders.ts';
+import { deployment, HOST, nodes } from '../support/builders.ts';
 import { namespace, play, policy } from './support.ts';
 
 test('pods are counted a few times, not once for each change, and the last change is not missed', () => {
@@ -17,7 +17,7 @@ test('pods are counted a few times, not once for each change, and the last chang
 
 test("a change to a namespace's labels brings its pods in", () => {
   const tiered = policy('p', { namespaceSelector: { matchLabels: { tier: 'gold' } }, guardNode: {} }, null);
-  const objects = [...nodes(1), namespace('default'), tiered, deployment('web')];
+  const objects = [...nodes(2), namespace('default'), tiered, deployment('web', 1, { nodeSelector: { [HOST]: 'n1' } })];
   expect(play(objects).status('p').matchedPods).toBe(0);
   const run = play(objects, { steps: [{ at: '1m', apply: namespace('default', { labels: { tier: 'gold' } }) }] });
   expect(run.status('p')).toMatchObject({ matchedPods: 1, capabilities: [{ summary: 'Guards 1 node (n1).' }] });

@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from '@commander-js/extra-typings';
-import { DAY, formatDuration, parseDuration, SECOND } from '../../kube/time.ts';
-import { METRICS_PORT } from '../../operator/names.ts';
-import { operatorNamespaceOption } from '../operator-options.ts';
+import { DAY, SECOND } from '../../kube/time.ts';
+import { METRICS_PORT, WEBHOOK_PORT } from '../../operator/names.ts';
+import { duration, namespaceName, operatorNamespaceOption } from '../operator-options.ts';
 import { wholeNumber } from '../output.ts';
 
 const EXAMPLES = `
@@ -18,20 +18,24 @@ function webhookUrl(text: string): URL {
   throw new InvalidArgumentError('It must be https://HOST:PORT, with no path.');
 }
 
-function duration(least: number, most: number): (text: string) => number {
-  return (text) => {
-    const value = parseDuration(text);
-    if (value !== undefined && value >= least && value <= most) return value;
-    throw new InvalidArgumentError(`It must be a duration from ${formatDuration(least)} to ${formatDuration(most)}.`);
-  };
-}
-
 export function define(command: Command): void {
   command
     .option('--kubeconfig <file>', "the cluster to work on (default: as kubectl, or the pod's own)")
     .option('--context <name>', 'the kubeconfig context to use')
     .addOption(operatorNamespaceOption())
     .option('--webhook-url <url>', 'run outside the cluster: listen on this address alone', webhookUrl)
+    .addOption(
+      new Option('--webhook-port <port>', 'in a pod: the port on which the webhooks listen')
+        .argParser(wholeNumber(1, 65_535))
+        .default(WEBHOOK_PORT as number)
+        .conflicts('webhookUrl'),
+    )
+    .option(
+      '--exclude-namespace <name>',
+      'keep this namespace from the webhooks and from every policy (repeatable)',
+      (name, earlier: string[] = []) => [...earlier, namespaceName(name)],
+    )
+    .option('--no-namespace-node-selector', "ignore namespaces' scheduler.alpha.kubernetes.io/node-selector annotation")
     .option(
       '--metrics-port <port>',
       `also serve health and metrics over plain HTTP (default: ${METRICS_PORT}; none with --webhook-url)`,
@@ -59,8 +63,8 @@ export function define(command: Command): void {
         import('../../operator/log.ts'),
       ]);
       const metricsPort = options.metricsPort ?? (options.webhookUrl ? undefined : METRICS_PORT);
-      await new Operator(await connect(options), { ...options, metricsPort }, jsonLog(options.logLevel)).run(
-        stop.signal,
-      );
+      const settings = { operatorNamespace: options.namespace, excludedNamespaces: options.excludeNamespace };
+      const log = jsonLog(options.logLevel);
+      await new Operator(await connect(options), { ...options, ...settings, metricsPort }, log).run(stop.signal);
     });
 }

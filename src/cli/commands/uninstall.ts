@@ -1,9 +1,10 @@
 import type { Command } from '@commander-js/extra-typings';
 import { counted } from '../../collections/words.ts';
+import { HOUR } from '../../kube/time.ts';
 import type { UninstallResult } from '../../operator/uninstall.ts';
 import { printable, type Terminal, wrap } from '../../report/terminal.ts';
 import { EXIT } from '../failure.ts';
-import { operatorNamespaceOption } from '../operator-options.ts';
+import { duration, operatorNamespaceOption } from '../operator-options.ts';
 import { outputOption, printResult } from '../output.ts';
 
 const EXAMPLES = `
@@ -46,6 +47,11 @@ function text(result: UninstallResult, { paint, width }: Terminal): string[] {
 export function define(command: Command): void {
   command
     .option('--dry-run', 'list what would be undone, and change nothing')
+    .option(
+      '--evict-after <duration>',
+      'evict a held pod that cannot go back to its ReplicaSet once its replacement is ready, or after this long',
+      duration(0, HOUR),
+    )
     .option('--kubeconfig <file>', 'the cluster to work on (default: as kubectl)')
     .option('--context <name>', 'the kubeconfig context to use')
     .addOption(operatorNamespaceOption())
@@ -56,7 +62,7 @@ export function define(command: Command): void {
         import('../../live/connection.ts'),
         import('../../operator/uninstall.ts'),
       ]);
-      const result = await uninstall(await connect(options), options.namespace, options.dryRun ?? false);
+      const result = await uninstall(await connect(options), options);
       printResult(options.output, result, (terminal) => text(result, terminal));
       if (result.left.length > 0) process.exitCode = EXIT.found;
     });

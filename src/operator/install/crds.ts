@@ -3,6 +3,9 @@ import { isJsonObject, type JsonObject } from '../../kube/json.ts';
 import { groupOf, KINDS, STOWAGE_API_VERSION } from '../../kube/kinds.ts';
 import { headroomSchema, placementPolicySchema } from '../../policies/schema.ts';
 
+/** Deleting a CRD deletes every object of its kind, so neither Helm nor Argo CD is to do that on its own. */
+const KEEP = { 'helm.sh/resource-policy': 'keep', 'argocd.argoproj.io/sync-options': 'Prune=false,Delete=false' };
+
 interface Column {
   readonly name: string;
   readonly type: 'string' | 'integer' | 'date';
@@ -20,6 +23,7 @@ function columnsAround(own: readonly Column[]): Column[] {
     { name: 'Mode', type: 'string', jsonPath: '.spec.mode' },
     { name: 'Ready', ...condition('Ready', 'status') },
     ...own,
+    { name: 'Operator seen', type: 'date', jsonPath: '.status.operatorSeenAt' },
     { name: 'Age', type: 'date', jsonPath: '.metadata.creationTimestamp' },
     { name: 'Message', ...condition('Ready', 'message'), priority: 1 },
   ];
@@ -64,7 +68,7 @@ function definition(kind: string, schema: z.ZodType, shortNames: string[], colum
   return {
     apiVersion: 'apiextensions.k8s.io/v1',
     kind: 'CustomResourceDefinition',
-    metadata: { name: `${plural}.${group}` },
+    metadata: { name: `${plural}.${group}`, annotations: KEEP },
     spec: { group, scope: 'Cluster', names: { ...names, shortNames }, versions: [version] },
   };
 }
@@ -77,6 +81,7 @@ export function customResourceDefinitions(): JsonObject[] {
       ['ppol'],
       [
         { name: 'Matched', type: 'integer', jsonPath: '.status.matchedPods' },
+        { name: 'Stranded', type: 'integer', jsonPath: '.status.stranded' },
         { name: 'Declined', type: 'integer', jsonPath: '.status.declined' },
         { name: 'Conflict', ...condition('Conflict', 'status') },
       ],

@@ -1,8 +1,12 @@
 import type { JsonObject } from '../../kube/json.ts';
 import { HOSTNAME_LABEL } from '../../kube/nodes.ts';
+import { DEDICATED_TAINT, GUARD_TAINT } from '../../policies/marks.ts';
 import { METRICS_PORT, NAME, WEBHOOK_PORT } from '../names.ts';
 
 export const LABELS = { 'app.kubernetes.io/name': NAME, 'app.kubernetes.io/component': 'operator' } as const;
+
+/** The highest that a class outside Kubernetes' own may have. Some providers keep those two to kube-system. */
+const PRIORITY = 1_000_000_000;
 
 function container(namespace: string, image: string): JsonObject {
   return {
@@ -26,6 +30,9 @@ function podSpec(namespace: string, image: string): JsonObject {
   const labelSelector = { matchLabels: LABELS };
   return {
     serviceAccountName: NAME,
+    priorityClassName: NAME,
+    // Only the operator can take its taints away again, so they must never keep it from running.
+    tolerations: [DEDICATED_TAINT, GUARD_TAINT].map((key) => ({ key, operator: 'Exists', effect: 'NoSchedule' })),
     nodeSelector: { 'kubernetes.io/os': 'linux' },
     securityContext: {
       runAsNonRoot: true,
@@ -40,7 +47,7 @@ function podSpec(namespace: string, image: string): JsonObject {
   };
 }
 
-/** The Service, Deployment and budget, as the chart renders them with its default values. */
+/** The priority class, Service, Deployment and budget, as the chart renders them with its default values. */
 export function workload(namespace: string, image: string): JsonObject[] {
   const metadata = { name: NAME, namespace, labels: LABELS };
   const selector = { matchLabels: LABELS };
@@ -50,6 +57,12 @@ export function workload(namespace: string, image: string): JsonObject[] {
   ];
   const template = { metadata: { labels: LABELS }, spec: podSpec(namespace, image) };
   return [
+    {
+      apiVersion: 'scheduling.k8s.io/v1',
+      kind: 'PriorityClass',
+      metadata: { name: NAME, labels: LABELS },
+      value: PRIORITY,
+    },
     { apiVersion: 'v1', kind: 'Service', metadata, spec: { selector: LABELS, ports } },
     { apiVersion: 'apps/v1', kind: 'Deployment', metadata, spec: { replicas: 2, selector, template } },
     {

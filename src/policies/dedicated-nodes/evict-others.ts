@@ -1,47 +1,21 @@
 import { DONE, type Outcome, on, type Reconciler } from '../../control/reconciler.ts';
 import type { View } from '../../control/view.ts';
-import { event, type Writes } from '../../control/writes.ts';
+import { workloadIdentity } from '../../control/workloads.ts';
+import { event, update, type Writes } from '../../control/writes.ts';
 import { controllerOf, keyOf } from '../../kube/objects.ts';
-import { isActive, isDaemonPod } from '../../kube/pods.ts';
 import { SECOND } from '../../kube/time.ts';
 import type { Pod } from '../../kube/types/index.ts';
 import type { Cluster } from '../../scheduler/cluster.ts';
-import { type Decline, succeeded } from '../capability.ts';
 import type { PolicyContext, Scope } from '../context.ts';
 import { DEDICATED_TAINT } from '../marks.ts';
-import { governing, has, isEnforced } from '../matching.ts';
+import { has, isEnforced } from '../matching.ts';
 import { findTaint } from '../node-taints.ts';
-import { mainPodOf } from '../stage-init/stages.ts';
-import { successorOf, tryToRun } from '../successor.ts';
+import { deploymentOf, detached, isDetached } from '../start-before-evict/detachment.ts';
 import { differs, nodeDiffers, onPolicyChange, policiesWith } from '../triggers.ts';
-import { outOfPool } from './admit.ts';
-import { isSamePool, isStranger, nodesOfPool, type Pool, poolOfNode } from './pools.ts';
+import { afterPendingMoves, reasonNeverToMove, servesAlone, sparableAt, tryToMove } from './moves.ts';
+import { nodesOfPool, strangersIn } from './pools.ts';
 
-const EVICTION_RETRY = 10 * SECOND;
-
-function isGenuineStage(pod: Pod, scope: Scope): boolean {
-  const main = mainPodOf(pod, scope.view);
-  return main !== undefined && governing('stageInit', main, scope) !== undefined;
-}
-
-export function strangersIn(pool: Pool, scope: Scope): Pod[] {
-  const { view } = scope;
-  return nodesOfPool(pool, view)
-    .filter((node) => isSamePool(poolOfNode(node, view) ?? pool, pool))
-    .flatMap((node) => view.podsOn(node.metadata.name))
-    .filter((pod) => isActive(pod) && !isDaemonPod(pod) && isStranger(pod, pool, scope))
-    .filter((pod) => !isGenuineStage(pod, scope));
-}
-
-/** Why evicting the pod would do more harm than its stay. Otherwise it moves in the given cluster, taking up its new room. */
-export function reasonToStay(pod: Pod, pool: Pool, cluster: Cluster, scope: Scope): Decline | undefined {
-  if (!controllerOf(pod)) return { reason: 'NoController', message: 'Nothing would make the pod again.' };
-  cluster.remove(pod);
-  const obstacle = tryToRun(outOfPool(successorOf(pod, scope), pool), cluster);
-  if (!obstacle) return undefined;
-  cluster.put(pod);
-  return { reason: 'NowhereToGo', message: `The pod could not run outside the pool: ${obstacle}` };
-}
+const EVICTION_RETRY = 5 * SECOND;
 
 function evicting(view: View): string[] {
   return policiesWith('dedicatedNodes', view)
@@ -54,6 +28,17 @@ function isOnDedicatedNode(pod: Pod | undefined, view: View): boolean {
   return Boolean(node && findTaint(node, DEDICATED_TAINT));
 }
 
+function* move(pod: Pod, policy: string, { view, now }: Scope): Writes<void> {
+  const { name } = pod.metadata;
+  const deployment = servesAlone(pod, view) ? deploymentOf(pod, view) : undefined;
+  const reply = deployment
+    ? yield* update(detached(pod, deployment, now, false))
+    : yield { verb: 'evict', object: pod };
+  const does = deployment ? 'serves until its replacement is ready, and is then evicted' : 'is evicted';
+  if (reply.ok) yield event(pod, 'EvictedFromPool', `${name} ${does} from the pool of PlacementPolicy ${policy}`);
+}
+
+/** Moves one pod of each workload at a time, and the next when that workload is whole again. */
 export const evictOthers: Reconciler<PolicyContext> = {
   name: 'evict-others',
   triggers: [
@@ -71,17 +56,20 @@ export const evictOthers: Reconciler<PolicyContext> = {
       return DONE;
     // Until the whole pool is tainted, an evicted pod could come back to it.
     if (!nodesOfPool(pool, context.view).every((node) => findTaint(node, DEDICATED_TAINT))) return DONE;
+    const { view, now } = context;
     const strangers = strangersIn(pool, context).filter(controllerOf);
     if (strangers.length === 0) return DONE;
-    const cluster = context.forkCluster();
-    const movable = strangers.filter((pod) => !reasonToStay(pod, pool, cluster, context));
-    let left = strangers.length;
-    for (const pod of movable) {
-      const reply = yield { verb: 'evict', object: pod };
-      if (reply.ok)
-        yield event(pod, 'EvictedFromPool', `${pod.metadata.name} is evicted from the pool of PlacementPolicy ${name}`);
-      if (succeeded(reply)) left--;
+    const movable = strangers.filter((pod) => !isDetached(pod) && !reasonNeverToMove(pod, view));
+    const times = movable.map((pod) => sparableAt(pod, view));
+    const moving = new Set<string>();
+    let cluster: Cluster | undefined;
+    for (const pod of movable.filter((_, i) => (times[i] as number) <= now)) {
+      const workload = workloadIdentity(view, pod);
+      cluster ??= afterPendingMoves(pool, context);
+      if (moving.has(workload) || tryToMove(pod, pool, cluster, context)) continue;
+      moving.add(workload);
+      yield* move(pod, name, context);
     }
-    return left > 0 ? { next: 'poll', every: EVICTION_RETRY } : DONE;
+    return { next: 'poll', every: EVICTION_RETRY, orAt: Math.min(...times.filter((time) => time > now)) };
   },
 };

@@ -1,13 +1,18 @@
-import { isDaemonPod } from '../../kube/pods.ts';
+import type { View } from '../../control/view.ts';
+import { controllerOf } from '../../kube/objects.ts';
 import { NOT_READY_TAINT, tolerates, UNREACHABLE_TAINT } from '../../kube/taints.ts';
-import type { Pod, Toleration } from '../../kube/types/index.ts';
+import type { Job, Pod, Toleration } from '../../kube/types/index.ts';
 import { withSpec } from '../affinity.ts';
+import type { Decline } from '../capability.ts';
 import type { Scope } from '../context.ts';
 import { FAILOVER_ANNOTATION, hasMark, readMark, withAnnotations } from '../marks.ts';
 import { governing, type PolicyWith } from '../matching.ts';
+import { jobOf } from '../retry-elsewhere/failures.ts';
 
 const DEAD_NODE_TAINTS = [NOT_READY_TAINT, UNREACHABLE_TAINT];
 const DEFAULT_SECONDS = 30;
+/** The limit that the API server gives a pod which names none. */
+const KUBERNETES_SECONDS = 300;
 
 export function secondsOf({ spec }: PolicyWith<'failover'>): number {
   return spec.failover.tolerationSeconds ?? DEFAULT_SECONDS;
@@ -41,12 +46,50 @@ export function withoutFailover(pod: Pod): Pod {
   return withAnnotations(restored, { [FAILOVER_ANNOTATION]: undefined });
 }
 
-/** A DaemonSet's pod has no other node to go to, so it keeps its tolerations without a limit. */
+/** Whether the Job starts a pod again, uncounted, after an eviction. */
+function ignoresDisruptions(job: Job | undefined): boolean {
+  const [first] = job?.spec.podFailurePolicy?.rules ?? [];
+  return first?.action === 'Ignore' && Boolean(first.onPodConditions?.some(({ type }) => type === 'DisruptionTarget'));
+}
+
+/** Why an earlier eviction could only hurt this pod, which would have outlived a short outage of its node. */
+export function reasonNotToHurry(pod: Pod, view: View): Decline | undefined {
+  const kind = controllerOf(pod)?.kind;
+  if (!kind || kind === 'Pod')
+    return { reason: 'NoController', message: 'Nothing would make the pod again elsewhere.' };
+  if (kind === 'DaemonSet') return { reason: 'DaemonSet', message: 'Its pods have no other node to go to.' };
+  if (kind === 'StatefulSet') {
+    const message =
+      'Its pod is replaced only once the node is deleted or marked out of service, however soon it is evicted.';
+    return { reason: 'StatefulSet', message };
+  }
+  if (kind !== 'Job' || ignoresDisruptions(jobOf(pod, view))) return undefined;
+  const message =
+    'An eviction would count as a failure. Start its podFailurePolicy with a rule that ignores DisruptionTarget.';
+  return { reason: 'Job', message };
+}
+
+/** Whether the pod's author asked that it stay on a dead node, in either of the two ways in which a node can be dead. */
+export function staysForEver(pod: Pod): boolean {
+  return DEAD_NODE_TAINTS.some((key) => limitOf(withoutFailover(pod), key) === null);
+}
+
+/** The policy replaces the default limit, and otherwise only ever shortens one that the pod has. */
+function wantedLimit(own: number | null, seconds: number): number | null {
+  if (own === null) return null;
+  return own === KUBERNETES_SECONDS ? seconds : Math.min(own, seconds);
+}
+
 export function withFailover(pod: Pod, scope: Scope): Pod {
-  const policy = isDaemonPod(pod) ? undefined : governing('failover', pod, scope);
-  if (!policy) return withoutFailover(pod);
-  const retimed = DEAD_NODE_TAINTS.reduce((result, key) => withLimit(result, key, secondsOf(policy)), pod);
-  if (retimed === pod || hasMark(pod, FAILOVER_ANNOTATION)) return retimed;
-  const former = Object.fromEntries(DEAD_NODE_TAINTS.map((key) => [key, limitOf(pod, key)]));
-  return withAnnotations(retimed, { [FAILOVER_ANNOTATION]: JSON.stringify(former) });
+  const policy = governing('failover', pod, scope);
+  const own = withoutFailover(pod);
+  if (!policy || reasonNotToHurry(pod, scope.view)) return own;
+  const limits = DEAD_NODE_TAINTS.map((key) => ({ key, former: limitOf(own, key) }));
+  if (limits.every(({ former }) => wantedLimit(former, secondsOf(policy)) === former)) return own;
+  const retimed = limits.reduce(
+    (result, { key, former }) => withLimit(result, key, wantedLimit(former, secondsOf(policy))),
+    pod,
+  );
+  const mark = JSON.stringify(Object.fromEntries(limits.map(({ key, former }) => [key, former])));
+  return withAnnotations(retimed, { [FAILOVER_ANNOTATION]: mark });
 }

@@ -1,42 +1,21 @@
-import { unique } from '../../collections/lists.ts';
 import { type Outcome, on, type Reconciler } from '../../control/reconciler.ts';
-import type { View } from '../../control/view.ts';
 import { event, type Writes } from '../../control/writes.ts';
-import { isDaemonPod, isFinished } from '../../kube/pods.ts';
+import { isFinished } from '../../kube/pods.ts';
 import { withTaint } from '../../kube/taints.ts';
-import type { Node, Pod, Taint } from '../../kube/types/index.ts';
+import { SECOND } from '../../kube/time.ts';
+import type { Node } from '../../kube/types/index.ts';
 import { bringTo, outcomeOf } from '../capability.ts';
-import type { Scope } from '../context.ts';
+import type { PolicyContext } from '../context.ts';
 import { GUARD_ANNOTATION, GUARD_TAINT, hasMark, withAnnotations } from '../marks.ts';
-import { enforcedWith, governing, matchedPods, type PolicyWith } from '../matching.ts';
+import { enforcedWith } from '../matching.ts';
 import { findTaint, withoutTaint } from '../node-taints.ts';
 import { differs, isSelectedFor, nodeDiffers, onPolicyChange, policiesWith, versionsOf } from '../triggers.ts';
+import { GUARD, isGuarded, planGuards } from './plan.ts';
 
-export const GUARD: Taint = { key: GUARD_TAINT, effect: 'NoSchedule' };
-const DEFAULT_MAX_NODES = 5;
 /** A guarded node empties out, which invites both autoscalers to remove it. */
 const KEEP_NODE = ['cluster-autoscaler.kubernetes.io/scale-down-disabled', 'karpenter.sh/do-not-disrupt'];
 /** The cap spans nodes, so all of them are decided together. */
 const ALL_NODES = ['nodes'];
-
-/** The nodes of these pods, split at the policy's cap. Those that are guarded already keep their turn. */
-export function nodesToGuard(
-  policy: PolicyWith<'guardNode'>,
-  pods: readonly Pod[],
-  view: View,
-): { within: Node[]; beyond: Node[] } {
-  const names = unique(pods.flatMap((pod) => (isFinished(pod) || isDaemonPod(pod) ? [] : (pod.spec.nodeName ?? []))));
-  const nodes = names
-    .sort()
-    .flatMap((name) => view.get('Node', name) ?? [])
-    .sort((a, b) => Number(isGuarded(b)) - Number(isGuarded(a)));
-  const cap = policy.spec.guardNode.maxNodes ?? DEFAULT_MAX_NODES;
-  return { within: nodes.slice(0, cap), beyond: nodes.slice(cap) };
-}
-
-function isGuarded(node: Node): boolean {
-  return hasMark(node, GUARD_ANNOTATION) || findTaint(node, GUARD_TAINT) !== undefined;
-}
 
 /** The annotations that we added, as opposed to found. */
 function addedTo(node: Node): string[] {
@@ -58,7 +37,7 @@ export function unguarded(node: Node): Node {
   return withAnnotations(withoutTaint(node, GUARD_TAINT), removed);
 }
 
-export const guardNodes: Reconciler<Scope> = {
+export const guardNodes: Reconciler<PolicyContext> = {
   name: 'guard-node',
   triggers: [
     on('Pod', (change, view) =>
@@ -74,13 +53,10 @@ export const guardNodes: Reconciler<Scope> = {
     ),
     ...onPolicyChange('guardNode', () => ALL_NODES),
   ],
-  *reconcile(_, scope): Writes<Outcome> {
-    const { view } = scope;
-    const guards = new Map<Node, string>();
-    for (const policy of enforcedWith(view, 'guardNode')) {
-      const pods = matchedPods(policy, scope).filter((pod) => governing('guardNode', pod, scope) === policy);
-      for (const node of nodesToGuard(policy, pods, view).within) guards.set(node, policy.metadata.name);
-    }
+  *reconcile(_, context): Writes<Outcome> {
+    const { view } = context;
+    const plans = [...planGuards(enforcedWith(view, 'guardNode'), context)];
+    const guards = new Map(plans.flatMap(([{ metadata }, { closed }]) => closed.map((node) => [node, metadata.name])));
     let success = true;
     for (const node of view.list('Node')) {
       const policy = guards.get(node);
@@ -94,6 +70,8 @@ export const guardNodes: Reconciler<Scope> = {
       else if (!policy && isGuarded(node))
         yield event(node, 'Unguarded', `${node.metadata.name} is open to new pods again`);
     }
-    return outcomeOf(success);
+    // Room that comes free elsewhere may make it safe to close a node, and wakes nobody.
+    const isWaiting = plans.some(([, { notes }]) => notes.some(({ reason }) => reason === 'WouldStrand'));
+    return success && isWaiting ? { next: 'poll', every: 30 * SECOND } : outcomeOf(success);
   },
 };

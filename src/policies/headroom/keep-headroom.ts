@@ -8,7 +8,7 @@ import { findCondition, type Key, keyOf } from '../../kube/objects.ts';
 import { isActive, isMirrorPod } from '../../kube/pods.ts';
 import type { Labels, Pod } from '../../kube/types/index.ts';
 import { type Decline, outcomeOf, succeeded } from '../capability.ts';
-import { conditionFor } from '../conditions.ts';
+import { conditionFor, isUnattended } from '../conditions.ts';
 import type { Scope } from '../context.ts';
 import { HEADROOM_LABEL } from '../marks.ts';
 import { isEnforced } from '../matching.ts';
@@ -40,7 +40,15 @@ function* report(headroom: Headroom, requests: Labels, scope: Scope): Writes<boo
   const spare = countOf(pods, (pod) => isActive(pod) && Boolean(pod.spec.nodeName));
   const state = readiness(headroom, pods, spare, scope);
   const conditions = [conditionFor(headroom, 'Ready', state.reason !== 'Waiting', state, scope.now)];
-  const status = { observedGeneration: generation, conditions, wanted: wantedBy(headroom), spare, requests };
+  const { operatorSeenAt } = headroom.status ?? {};
+  const status = {
+    operatorSeenAt,
+    observedGeneration: generation,
+    conditions,
+    wanted: wantedBy(headroom),
+    spare,
+    requests,
+  };
   if (isEqual(status, headroom.status)) return true;
   const reply = yield* updateStatus({ ...headroom, status });
   if (reply.ok && findCondition(headroom, 'Ready')?.reason !== state.reason)
@@ -59,7 +67,7 @@ function headroomOf(change: Change): Key[] {
 export const keepHeadroom: Reconciler<Scope> = {
   name: 'headroom',
   triggers: [
-    on('Headroom', (change) => (specDiffers(change) ? [change.key] : [])),
+    on('Headroom', (change) => (specDiffers(change) || isUnattended(change.after) ? [change.key] : [])),
     on('Deployment', headroomOf),
     on('PriorityClass', headroomOf),
     on('Pod', (change, view) =>

@@ -7,7 +7,7 @@ import { podRequests } from '../../kube/requests.ts';
 import { hasLabels } from '../../kube/selectors.ts';
 import { isTolerated, taintsOf } from '../../kube/taints.ts';
 import type { Labels, Node, PodSpec, ResourceList, Toleration } from '../../kube/types/index.ts';
-import { tolerationOfPool } from '../dedicated-nodes/pools.ts';
+import { tolerationsOfPool } from '../dedicated-nodes/pools.ts';
 import { enforcedWith } from '../matching.ts';
 import { isPassing, wantsNode } from '../node-taints.ts';
 import type { Headroom } from '../schema.ts';
@@ -22,7 +22,7 @@ export function tolerationsOf({ spec }: Headroom, view: View): Toleration[] {
   const pools = enforcedWith(view, 'dedicatedNodes').filter((pool) =>
     hasLabels(spec.nodeSelector, pool.spec.dedicatedNodes.nodeSelector),
   );
-  return [...(spec.tolerations ?? []), ...pools.slice(0, 1).map((pool) => tolerationOfPool(pool, view))];
+  return [...(spec.tolerations ?? []), ...pools.slice(0, 1).flatMap((pool) => tolerationsOfPool(pool, view))];
 }
 
 function poolOf(headroom: Headroom, view: View): Node[] {

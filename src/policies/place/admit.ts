@@ -3,6 +3,7 @@ import { isDaemonPod } from '../../kube/pods.ts';
 import type { Pod, SpreadConstraint, Toleration } from '../../kube/types/index.ts';
 import { including, preferring, requiring, withSpec } from '../affinity.ts';
 import { withAnnotations } from '../marks.ts';
+import { isStrict } from '../matching.ts';
 import type { Settings } from '../schema.ts';
 
 type Place = Settings<'place'>;
@@ -71,7 +72,7 @@ function withPriorityClass(pod: Pod, priorityClassName: string): Pod {
  * alone, and a pod that names its node gets no other. With `Fail` none of these is a way out of a sandbox.
  */
 export function withPlace(pod: Pod, place: Place, view: View): Pod {
-  const strict = place.failurePolicy === 'Fail';
+  const strict = isStrict(place);
   if (isDaemonPod(pod) && !strict) return pod;
   const { runtimeClassName, priorityClassName, annotations } = place;
   let placed = annotations ? withAnnotations(pod, annotations) : pod;

@@ -65,8 +65,10 @@ export function entersPolicy(podSelector: LabelSelector): string {
 }
 
 // Anyone can write a label or an owner, so each exemption also asks for a right that only its controller has.
-export const IS_NO_STAGE_POD = `!object.metadata.?labels[?${literal(STAGE_LABEL)}].hasValue() || !authorizer.group("stowage.dev").resource("placementpolicies").subresource("status").check("update").allowed()`;
-const IS_DAEMON_POD = `${hasItem('object.metadata.?ownerReferences', { kind: 'DaemonSet' })} && authorizer.group("apps").resource("daemonsets").subresource("status").namespace(request.namespace).check("update").allowed()`;
+const IS_OPERATOR =
+  'authorizer.group("stowage.dev").resource("placementpolicies").subresource("status").check("update").allowed()';
+export const IS_NO_STAGE_POD = `!object.metadata.?labels[?${literal(STAGE_LABEL)}].hasValue() || !${IS_OPERATOR}`;
+const IS_DAEMON_POD = `${hasItem('object.metadata.?ownerReferences', { kind: 'DaemonSet' })} && (authorizer.group("apps").resource("daemonsets").subresource("status").namespace(request.namespace).check("update").allowed() || ${IS_OPERATOR})`;
 
 /** True of a pod that has the placement itself. A mark saying that it was placed could be forged. */
 export function isPlaced(place: Settings<'place'>): string {

@@ -3,22 +3,16 @@ import type { View } from '../../control/view.ts';
 import { findController } from '../../control/workloads.ts';
 import { isEqual } from '../../kube/json.ts';
 import { isDaemonPod, templateOf } from '../../kube/pods.ts';
-import { parseTimestamp, SECOND } from '../../kube/time.ts';
 import type { Pod } from '../../kube/types/index.ts';
 import { withSpec } from '../affinity.ts';
-import { type Decline, notesByWorkload, type Report, type Reporter } from '../capability.ts';
-import type { Scope } from '../context.ts';
-import { failsClosed, isEnforced, type PolicyWith } from '../matching.ts';
+import { type Decline, notesByWorkload, type Reporter } from '../capability.ts';
+import { isEnforced, isStrict, type PolicyWith } from '../matching.ts';
 import { withPlacement } from '../placement.ts';
 import { withPlace } from './admit.ts';
-import { admissionObjectsOf } from './fail-closed.ts';
-
-/** The API server loads admission policies once a second, and a timestamp is cut to the second. */
-const TIME_TO_BITE = 3 * SECOND;
 
 function missingClass(policy: PolicyWith<'place'>, view: View): Decline | undefined {
   const { runtimeClassName, priorityClassName } = policy.spec.place;
-  const result = failsClosed(policy) ? 'the pods are refused' : 'the pods run without it';
+  const result = isStrict(policy.spec.place) ? 'the pods are refused' : 'the pods run without it';
   for (const [kind, name] of [
     ['RuntimeClass', runtimeClassName],
     ['PriorityClass', priorityClassName],
@@ -27,18 +21,6 @@ function missingClass(policy: PolicyWith<'place'>, view: View): Decline | undefi
       return { reason: 'MissingClass', message: `There is no ${kind} ${name}, so ${result}.` };
   }
   return undefined;
-}
-
-function enforcement(policy: PolicyWith<'place'>, { view, now }: Scope): Pick<Report, 'unready' | 'recheckAt'> {
-  if (!failsClosed(policy) || !isEnforced(policy)) return {};
-  const bitesAt = Math.max(
-    ...admissionObjectsOf(policy.metadata.name, view).map((object) =>
-      object ? (parseTimestamp(object.metadata.creationTimestamp) ?? 0) + TIME_TO_BITE : Number.POSITIVE_INFINITY,
-    ),
-  );
-  if (bitesAt <= now) return {};
-  const message = 'The ValidatingAdmissionPolicy that refuses unplaced pods is not in force yet.';
-  return { unready: { reason: 'NotYetClosed', message }, recheckAt: bitesAt };
 }
 
 /** As admission saw it, before the scheduler gave it a node. */
@@ -50,20 +32,27 @@ function unscheduled(pod: Pod, view: View): Pod {
 export const reportPlace: Reporter<'place'> = (policy, matched, context) => {
   const { view } = context;
   const pods = matched.map((pod) => unscheduled(pod, view));
-  const skipped = new Set(pods.filter((pod) => isDaemonPod(pod) && !failsClosed(policy)));
-  const lacking = new Set(pods.filter((pod) => !isEqual(withPlace(pod, policy.spec.place, view), pod)));
+  const skipped = new Set(pods.filter((pod) => isDaemonPod(pod) && !isStrict(policy.spec.place)));
+  const missing = missingClass(policy, view);
+  const { runtimeClassName, priorityClassName } = policy.spec.place;
+  const lacksClass = ({ spec }: Pod): boolean =>
+    (runtimeClassName ?? spec.runtimeClassName) !== spec.runtimeClassName ||
+    (priorityClassName ?? spec.priorityClassName) !== spec.priorityClassName;
+  const isLacking = (pod: Pod): boolean =>
+    (missing !== undefined && lacksClass(pod)) || !isEqual(withPlace(pod, policy.spec.place, view), pod);
+  const lacking = new Set(pods.filter((pod) => !skipped.has(pod) && isLacking(pod)));
   const notes = notesByWorkload(view, pods, (pod): Decline | undefined => {
     if (skipped.has(pod)) return { reason: 'DaemonSet', message: "A DaemonSet's pods have their nodes already." };
     if (!lacking.has(pod)) return undefined;
     if (!isEnforced(policy)) return { reason: 'WouldPlace', message: 'Its new pods would get this placement.' };
+    if (missing) return { reason: 'NotPlaced', message: missing.message };
     const placed = withPlacement(pod, context);
     const isOverruled = placed.ok && !isEqual(withPlace(placed.object, policy.spec.place, view), placed.object);
     if (isOverruled) return { reason: 'Overruled', message: 'An earlier policy overrules some of this placement.' };
     return { reason: 'NotPlaced', message: 'A pod was made without this placement. Restart it to apply it.' };
   });
-  const { unready, recheckAt } = enforcement(policy, context);
   const summary = isEnforced(policy)
     ? `${pods.length - lacking.size - skipped.size} of ${counted(pods.length, 'pod')} placed.`
     : `Would change ${lacking.size} of ${counted(pods.length, 'pod')} when they are next made.`;
-  return { summary, notes, unready: missingClass(policy, view) ?? unready, recheckAt };
+  return { summary, notes, unready: missing };
 };

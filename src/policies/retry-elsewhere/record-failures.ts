@@ -1,17 +1,17 @@
 import { listed } from '../../collections/words.ts';
 import { DONE, type Outcome, on, RETRY, type Reconciler } from '../../control/reconciler.ts';
-import type { View } from '../../control/view.ts';
-import { event, remove, update, type Writes } from '../../control/writes.ts';
-import { controllerOf, isDeleting, keyFor, keyOf, withMetadata } from '../../kube/objects.ts';
+import { event, remove, type Writes } from '../../control/writes.ts';
+import { controllerOf, keyFor, keyOf } from '../../kube/objects.ts';
 import { isActive } from '../../kube/pods.ts';
 import { selectsNode } from '../../kube/selectors.ts';
 import { parseTimestamp } from '../../kube/time.ts';
 import type { Job, Pod } from '../../kube/types/index.ts';
 import { bringTo, outcomeOf, succeeded } from '../capability.ts';
-import type { Scope } from '../context.ts';
+import type { PolicyContext, Scope } from '../context.ts';
 import { endOf } from '../ends.ts';
-import { FAILURES_ANNOTATION, hasMark, REPLACED_ANNOTATION, withAnnotations } from '../marks.ts';
+import { FAILURES_ANNOTATION, hasMark, withAnnotations } from '../marks.ts';
 import { governing } from '../matching.ts';
+import { isHalfReplaced, replace } from '../pending/replace.ts';
 import { differs, onPolicyChange, policiesWith } from '../triggers.ts';
 import { barredFrom } from './admit.ts';
 import {
@@ -24,16 +24,8 @@ import {
   withFailures,
 } from './failures.ts';
 
-const JOB_TRACKING = 'batch.kubernetes.io/job-tracking';
-
 export function withoutFailures(job: Job): Job {
   return withAnnotations(job, { [FAILURES_ANNOTATION]: undefined });
-}
-
-/** A pod whose finalizer we took off: its Job no longer counts it, so it must go even if it has found a node. */
-export function isHalfReplaced(pod: Pod): boolean {
-  const isUntracked = controllerOf(pod)?.kind === 'Job' && !pod.metadata.finalizers?.includes(JOB_TRACKING);
-  return hasMark(pod, REPLACED_ANNOTATION) && isUntracked && !isDeleting(pod);
 }
 
 /** The Job's pods differ from its template only in labels that no policy is likely to select. */
@@ -44,22 +36,18 @@ function retryFor(job: Job, pods: readonly Pod[], scope: Scope): Retry | undefin
 }
 
 /** Unscheduled pods that could still land where a sibling has failed, and have somewhere else to go. */
-export function waitingForBadNode(pods: readonly Pod[], retry: Retry, failures: readonly Failure[], view: View): Pod[] {
+export function waitingForBadNode(
+  pods: readonly Pod[],
+  retry: Retry,
+  failures: readonly Failure[],
+  context: PolicyContext,
+): Pod[] {
+  const { view } = context;
   return pods.filter((pod) => {
     const places = isActive(pod) && !pod.spec.nodeName ? placesToAvoid(pod, retry, failures) : [];
-    const barred = places.length > 0 && barredFrom(pod, places, retry, view);
+    const barred = places.length > 0 && barredFrom(pod, places, retry, context);
     return barred && view.list('Node').some((node) => selectsNode(pod.spec, node) && !selectsNode(barred.spec, node));
   });
-}
-
-/** Without its finalizer, a deleted pod costs the Job no failure. */
-function* replace(pod: Pod): Writes<boolean> {
-  const finalizers = pod.metadata.finalizers?.filter((finalizer) => finalizer !== JOB_TRACKING);
-  const untracked = withAnnotations(withMetadata(pod, { finalizers }), { [REPLACED_ANNOTATION]: 'true' });
-  const reply = yield* update(untracked);
-  if (!reply.ok) return succeeded(reply);
-  yield event(pod, 'Replaced', `${pod.metadata.name} is replaced, lest it start where a sibling has failed`);
-  return succeeded(yield remove(reply.object));
 }
 
 function* record(job: Job, retry: Retry, failures: readonly Failure[]): Writes<boolean> {
@@ -71,7 +59,7 @@ function* record(job: Job, retry: Retry, failures: readonly Failure[]): Writes<b
   return true;
 }
 
-export const recordFailures: Reconciler<Scope> = {
+export const recordFailures: Reconciler<PolicyContext> = {
   name: 'retry-elsewhere',
   triggers: [
     on('Pod', (change, view) => {
@@ -85,13 +73,13 @@ export const recordFailures: Reconciler<Scope> = {
     on('Job', ({ key, before, after }) => (!before && hasMark(after, FAILURES_ANNOTATION) ? [key] : [])),
     ...onPolicyChange('retryElsewhere', (view, namespace) => view.list('Job', namespace).map(keyOf)),
   ],
-  *reconcile(key, scope): Writes<Outcome> {
-    const { view } = scope;
+  *reconcile(key, context): Writes<Outcome> {
+    const { view } = context;
     const job = view.get('Job', key);
     if (!job) return DONE;
     const pods = view.controlledBy('Pod', job);
     for (const pod of pods.filter(isHalfReplaced)) if (!succeeded(yield remove(pod))) return RETRY;
-    const retry = retryFor(job, pods, scope);
+    const retry = retryFor(job, pods, context);
     if (!retry) return outcomeOf(!hasMark(job, FAILURES_ANNOTATION) || (yield* bringTo(job, withoutFailures(job))));
     const failures = failuresOf(job, retry, view);
     let success = failures.length === 0 || (yield* record(job, retry, failures));
@@ -101,7 +89,8 @@ export const recordFailures: Reconciler<Scope> = {
     const older = pods.filter(
       (pod) => !isHalfReplaced(pod) && (parseTimestamp(pod.metadata.creationTimestamp) ?? 0) <= failedAt,
     );
-    for (const pod of waitingForBadNode(older, retry, failures, view)) success = (yield* replace(pod)) && success;
+    for (const pod of waitingForBadNode(older, retry, failures, context))
+      success = (yield* replace(pod, 'it might start where a sibling has failed')) && success;
     return outcomeOf(success);
   },
 };

@@ -1,12 +1,11 @@
 import { type Reply, refusal } from '../../control/writes.ts';
 import { hasLabels } from '../../kube/selectors.ts';
-import { isTolerated } from '../../kube/taints.ts';
 import type { Pod } from '../../kube/types/index.ts';
 import { withSpec } from '../affinity.ts';
 import type { Decline } from '../capability.ts';
 import type { Scope } from '../context.ts';
 import { outOfPool } from '../dedicated-nodes/admit.ts';
-import { isStranger, taintOfPool } from '../dedicated-nodes/pools.ts';
+import { isStranger, opensPool } from '../dedicated-nodes/pools.ts';
 import { STAGE_GATE, STAGE_LABEL } from '../marks.ts';
 import { enforcedWith, governing, policiesFor } from '../matching.ts';
 import { namedIn, reasonNotToStage, type StageSettings } from './contract.ts';
@@ -53,13 +52,11 @@ export function admitStage(pod: Pod, scope: Scope): Reply<Pod> {
       ),
     );
   if (!isGenuine) return refusal(403, `the label ${STAGE_LABEL} is for the stage pods that the Stowage operator makes`);
-  const closed = enforcedWith(view, 'dedicatedNodes').filter((pool) => {
-    const taint = taintOfPool(pool, view);
-    return (
-      isTolerated(taint, pod.spec.tolerations) &&
-      !isTolerated(taint, stage.tolerations) &&
-      isStranger(main, pool, scope)
-    );
-  });
+  const closed = enforcedWith(view, 'dedicatedNodes').filter(
+    (pool) =>
+      opensPool(pod.spec.tolerations, pool, view) &&
+      !opensPool(stage.tolerations, pool, view) &&
+      isStranger(main, pool, scope),
+  );
   return { ok: true, object: closed.reduce(outOfPool, pod) };
 }

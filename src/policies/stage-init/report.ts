@@ -43,6 +43,7 @@ export const reportStageInit: Reporter<'stageInit'> = (policy, matched, context)
           'pod',
         )} staged, ${waiting} waiting for a stage.`
       : `Would stage ${counted(countOf(pods, eligible), 'pod')} when they are next made.`,
+    stranded: pods.filter((pod) => isGated(pod) && whyStillGated(pod, stage, context)),
     notes: notesByWorkload(view, pods, (pod) => {
       if (isGated(pod)) return whyStillGated(pod, stage, context);
       return isStaged(pod) ? undefined : reasonNotToGate(pod, stage, context);

@@ -12,7 +12,10 @@ import { type Decline, outcomeOf } from '../capability.ts';
 import { claimOf } from '../claims.ts';
 import type { PolicyContext } from '../context.ts';
 import { endOf } from '../ends.ts';
+import { hashOf, SPEC_HASH_ANNOTATION } from '../marks.ts';
 import { governing } from '../matching.ts';
+import { isUnschedulable } from '../pending/mark.ts';
+import { replace } from '../pending/replace.ts';
 import { onPolicyChange, versionsOf } from '../triggers.ts';
 import { namedIn, reasonNotToStage, type StageSettings } from './contract.ts';
 import { hasSucceeded, lacksNothing, liftGate, release, remake, removeAll } from './release.ts';
@@ -107,6 +110,8 @@ function* advance(pod: Pod, stage: StageSettings, context: PolicyContext): Write
     return outcomeOf(yield* removeAll(stages.filter((other) => !hasSucceeded(other))));
   }
   if (isSuperseded(pod, last, view)) return outcomeOf(yield* remake(pod, 'its template has changed'));
+  if (last && isUnschedulable(last) && last.metadata.annotations?.[SPEC_HASH_ANNOTATION] !== hashOf(stage))
+    return outcomeOf(yield* replace(last, 'the policy places stages differently now'));
   const template = templateFor(pod, view);
   if (!template || (last && (!isFinished(last) || isDeleting(last)))) return DONE;
   const why = isEqual(takenOut(pod, template), namedIn(template, stage))

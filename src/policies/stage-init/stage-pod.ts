@@ -4,7 +4,7 @@ import { claimNameOf } from '../../kube/pods.ts';
 import { labelValue } from '../../kube/selectors.ts';
 import type { Container, Labels, Pod, PodSpec, Volume } from '../../kube/types/index.ts';
 import { requiring } from '../affinity.ts';
-import { STAGE_LABEL } from '../marks.ts';
+import { hashOf, SPEC_HASH_ANNOTATION, STAGE_LABEL } from '../marks.ts';
 import { leadingRun, type StageSettings, uses } from './contract.ts';
 import { stageName } from './stages.ts';
 
@@ -44,9 +44,12 @@ export function stagePod(main: Pod, template: PodSpec, stage: StageSettings, att
       name: stageName(main, attempt),
       namespace: main.metadata.namespace,
       labels: { ...stage.labels, [STAGE_LABEL]: main.metadata.uid ?? '' },
-      annotations: only(main.metadata.annotations, (key) =>
-        key.startsWith(APPARMOR_PREFIX) ? isRunning(key) : !key.startsWith('stowage.dev/'),
-      ),
+      annotations: {
+        ...only(main.metadata.annotations, (key) =>
+          key.startsWith(APPARMOR_PREFIX) ? isRunning(key) : !key.startsWith('stowage.dev/'),
+        ),
+        [SPEC_HASH_ANNOTATION]: hashOf(stage),
+      },
       ownerReferences: [{ ...controllerReference(main), blockOwnerDeletion: undefined }],
     },
     spec: {

@@ -1,14 +1,16 @@
+import { validatePod } from '../../control/admission/index.ts';
 import type { View } from '../../control/view.ts';
 import { workloadIdentity } from '../../control/workloads.ts';
 import { event, type Refusal, refusal, update, type Writes, warning } from '../../control/writes.ts';
-import { controllerOf, withMetadata } from '../../kube/objects.ts';
+import { controllerOf } from '../../kube/objects.ts';
 import { isActive, isReady } from '../../kube/pods.ts';
 import { repellingTaint } from '../../kube/taints.ts';
 import type { Pod } from '../../kube/types/index.ts';
 import { nodeName, requiring } from '../affinity.ts';
 import type { PolicyContext } from '../context.ts';
+import { canRun, ifItFits } from '../fit.ts';
 import { governing } from '../matching.ts';
-import { successorOf, tryToRun } from '../successor.ts';
+import { replacementOf, tryToRun } from '../successor.ts';
 import { reasonNotToHold } from './contract.ts';
 import { deploymentOf, detached, isDetached } from './detachment.ts';
 import { deadlineOf, dispensableAt, type Hold, isOnDrainingNode } from './progress.ts';
@@ -18,10 +20,6 @@ function held(detail = ''): Refusal {
   return refusal(429, `Stowage holds the eviction until the pod's replacement is ready${detail}`);
 }
 
-function awayFrom(pod: Pod, nodes: readonly string[]): Pod {
-  return nodes.length > 0 ? requiring(pod, [{ matchFields: nodes.map((node) => nodeName('NotIn', node)) }]) : pod;
-}
-
 export function detachedSiblings(pod: Pod, view: View): Pod[] {
   if (controllerOf(pod)?.kind !== 'ReplicaSet') return [];
   return view
@@ -29,8 +27,12 @@ export function detachedSiblings(pod: Pod, view: View): Pod[] {
     .filter((other) => isDetached(other) && isActive(other));
 }
 
-/** Only where no taint keeps the replacement off already: Karpenter makes no node for a pod that names nodes. */
-export function awayFromEvicted(pod: Pod, view: View): Pod {
+/**
+ * Bars a replacement from the evicted pod's node, provided that it fits on another. A node whose taint keeps it off
+ * already is not named, because Karpenter makes no node for a pod that names nodes.
+ */
+export function awayFromEvicted(pod: Pod, context: PolicyContext): Pod {
+  const { view } = context;
   if (pod.spec.nodeName) return pod;
   const open = detachedSiblings(pod, view).flatMap((evicted) => {
     const node = view.get('Node', evicted.spec.nodeName ?? '');
@@ -38,13 +40,15 @@ export function awayFromEvicted(pod: Pod, view: View): Pod {
     const isClosed = isOnDrainingNode(evicted, view) && repellingTaint(node, pod.spec.tolerations);
     return isClosed ? [] : [node.metadata.name];
   });
-  return awayFrom(pod, open);
+  if (open.length === 0) return pod;
+  return ifItFits(requiring(pod, [{ matchFields: open.map((node) => nodeName('NotIn', node)) }]), context) ?? pod;
 }
 
-/** Why the replacement can run on no other node as the cluster stands. */
+/** Why the replacement can run nowhere as the cluster stands. It would preempt after an ordinary eviction too. */
 function obstacleToReplacement(pod: Pod, context: PolicyContext): string | undefined {
-  const successor = withMetadata(successorOf(pod, context), { name: `${pod.metadata.name}-replacement` });
-  return tryToRun(awayFrom(successor, [pod.spec.nodeName ?? '']), context.forkCluster());
+  const [replacement, cluster] = [replacementOf(pod, context), context.forkCluster()];
+  const refused = validatePod(replacement, context.view);
+  return !refused && canRun(replacement, cluster) ? undefined : tryToRun(replacement, cluster);
 }
 
 function mayGo(pod: Pod, hold: Hold, { view, now }: PolicyContext): boolean {

@@ -7,11 +7,12 @@ import { SECOND } from '../../kube/time.ts';
 import type { Pod } from '../../kube/types/index.ts';
 import { bringTo, outcomeOf, succeeded } from '../capability.ts';
 import type { Scope } from '../context.ts';
+import { isLeavingPool } from '../dedicated-nodes/pools.ts';
 import { governing } from '../matching.ts';
-import { differs, onPolicyChange, policiesWith } from '../triggers.ts';
+import { differs, onPolicyChange } from '../triggers.ts';
 import { detachedSiblings } from './admit.ts';
 import { deploymentOf, detachmentOf, homeOf, isDetached, reattached } from './detachment.ts';
-import { deadlineOf, dispensableAt, isOnDrainingNode } from './progress.ts';
+import { deadlineOf, dispensableAt, type Hold, isOnDrainingNode } from './progress.ts';
 
 /** As kubectl's, while a budget refuses. */
 const EVICTION_RETRY: Outcome = { next: 'poll', every: 5 * SECOND };
@@ -35,9 +36,15 @@ export function* undoDetachment(pod: Pod, { view, now }: Scope): Writes<boolean>
   return (dispensableAt(pod, view) <= now && (yield* evict(pod, view))) || (yield* reattach(pod, view));
 }
 
+/** A pod that `evictOthers` moves was not evicted by anyone, so there is no hurry that would justify an outage. */
+function holdOn(pod: Pod, scope: Scope): Hold | undefined {
+  const hold = governing('startBeforeEvict', pod, scope)?.spec.startBeforeEvict;
+  return isLeavingPool(pod, scope) && !detachmentOf(pod).draining ? { ...hold, onTimeout: 'Wait' } : hold;
+}
+
 function* finish(pod: Pod, scope: Scope): Writes<Outcome> {
   const { view, now } = scope;
-  const hold = governing('startBeforeEvict', pod, scope)?.spec.startBeforeEvict;
+  const hold = holdOn(pod, scope);
   if (!hold && (yield* undoDetachment(pod, scope))) return DONE;
   if (!hold && homeOf(pod, view)) return RETRY;
   const replacedAt = dispensableAt(pod, view);
@@ -66,12 +73,12 @@ export const finishEvictions: Reconciler<Scope> = {
       after ? view.lookup('Pod', 'owner', identityOf(after)).map(keyOf) : [],
     ),
     on('Node', (change, view) =>
-      change.before && policiesWith('startBeforeEvict', view).length > 0 && differs(change, ({ spec }) => spec)
+      change.before && differs(change, ({ spec }) => spec)
         ? view.podsOn(change.key).flatMap((pod) => affectedBy(pod, view))
         : [],
     ),
-    ...onPolicyChange('startBeforeEvict', (view, namespace) =>
-      view.list('Pod', namespace).filter(isDetached).map(keyOf),
+    ...(['startBeforeEvict', 'dedicatedNodes'] as const).flatMap((name) =>
+      onPolicyChange(name, (view, namespace) => view.list('Pod', namespace).filter(isDetached).map(keyOf)),
     ),
   ],
   *reconcile(key, scope): Writes<Outcome> {

@@ -3,21 +3,23 @@ import { counted } from '../../collections/words.ts';
 import { budgetStatus } from '../../control/budgets.ts';
 import type { View } from '../../control/view.ts';
 import { podsOfWorkload, workloadIdentity } from '../../control/workloads.ts';
-import { findCondition } from '../../kube/objects.ts';
 import { isActive } from '../../kube/pods.ts';
 import type { Pod } from '../../kube/types/index.ts';
 import { type Decline, notesByWorkload, type Reporter } from '../capability.ts';
 import { isEnforced } from '../matching.ts';
+import { isUnschedulable, whyPending } from '../pending/mark.ts';
 import { reasonNotToHold } from './contract.ts';
 import { isDetached } from './detachment.ts';
 import { deadlineOf } from './progress.ts';
 
 function whyHeld(pod: Pod, isLate: boolean, view: View): Decline | undefined {
-  const pending = podsOfWorkload(view, workloadIdentity(view, pod))
-    .map((other) => findCondition(other, 'PodScheduled'))
-    .find((condition) => condition?.status === 'False');
+  const pending = podsOfWorkload(view, workloadIdentity(view, pod)).find(isUnschedulable);
   const waits = `The eviction of ${pod.metadata.name} waits${isLate ? ', past the timeout,' : ''} for a replacement`;
-  if (pending) return { reason: 'NoRoomForReplacement', message: `${waits} that is Pending: ${pending.message}` };
+  if (pending)
+    return {
+      reason: 'NoRoomForReplacement',
+      message: `${waits}, but ${pending.metadata.name} is Pending: ${whyPending(pending)}`,
+    };
   return isLate ? { reason: 'ReplacementTimedOut', message: `${waits} to be ready.` } : undefined;
 }
 
