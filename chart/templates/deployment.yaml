@@ -3,21 +3,27 @@ kind: Deployment
 metadata: {{- include "stowage.metadata" . | nindent 2 }}
 spec:
   replicas: {{ .Values.replicas }}
+  {{- if .Values.hostNetwork }}
+  {{- /* A further pod would need a node whose ports are free, and a small cluster has none. */}}
+  strategy:
+    rollingUpdate: { maxSurge: 0, maxUnavailable: 1 }
+  {{- end }}
   selector:
     matchLabels: {{- include "stowage.labels" . | nindent 6 }}
   template:
     metadata:
-      labels: {{- include "stowage.labels" . | nindent 8 }}
+      labels: {{- merge (include "stowage.labels" . | fromYaml) (.Values.podLabels | default dict) | toYaml | nindent 8 }}
       {{- with .Values.podAnnotations }}
       annotations: {{- toYaml . | nindent 8 }}
       {{- end }}
     spec:
-      serviceAccountName: stowage
-      securityContext: {{- toYaml .Values.podSecurityContext | nindent 8 }}
-      {{- range $field := list "imagePullSecrets" "priorityClassName" "nodeSelector" "tolerations" "affinity" }}
-      {{- with get $.Values $field }}
-      {{ $field }}: {{- toYaml . | nindent 8 }}
+      {{- include "stowage.podSpec" . | nindent 6 }}
+      {{- with .Values.affinity }}
+      affinity: {{- toYaml . | nindent 8 }}
       {{- end }}
+      {{- if .Values.hostNetwork }}
+      hostNetwork: true
+      dnsPolicy: ClusterFirstWithHostNet
       {{- end }}
       topologySpreadConstraints:
         - maxSkew: 1
@@ -27,16 +33,27 @@ spec:
             matchLabels: {{- include "stowage.labels" . | nindent 14 }}
       containers:
         - name: operator
-          image: "{{ .Values.image.repository }}:{{ .Values.image.tag | default .Chart.AppVersion }}"
-          imagePullPolicy: {{ .Values.image.pullPolicy }}
+          {{- include "stowage.container" . | nindent 10 }}
           args:
             - operator
             - --namespace={{ .Release.Namespace }}
             - --log-level={{ .Values.logLevel }}
             - --shutdown-delay=5s
+            {{- if ne (include "stowage.webhookPort" .) "9443" }}
+            - --webhook-port={{ include "stowage.webhookPort" . }}
+            {{- end }}
+            {{- if ne (include "stowage.metricsPort" .) "8080" }}
+            - --metrics-port={{ include "stowage.metricsPort" . }}
+            {{- end }}
+            {{- range .Values.excludedNamespaces }}
+            - --exclude-namespace={{ . }}
+            {{- end }}
+            {{- if not (dig "namespaceNodeSelector" true .Values.AsMap) }}
+            - --no-namespace-node-selector
+            {{- end }}
           ports:
-            - { name: webhook, containerPort: 9443 }
-            - { name: metrics, containerPort: 8080 }
+            - { name: webhook, containerPort: {{ include "stowage.webhookPort" . }} }
+            - { name: metrics, containerPort: {{ include "stowage.metricsPort" . }} }
           readinessProbe:
             httpGet: { path: /readyz, port: metrics }
             periodSeconds: 5
@@ -45,8 +62,3 @@ spec:
             httpGet: { path: /healthz, port: metrics }
             timeoutSeconds: 5
             failureThreshold: 6
-          resources: {{- toYaml .Values.resources | nindent 12 }}
-          securityContext:
-            allowPrivilegeEscalation: false
-            readOnlyRootFilesystem: true
-            capabilities: { drop: [ALL] }

@@ -1,12 +1,14 @@
 import { loadAll } from 'js-yaml';
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import { Metrics } from '../../src/operator/metrics.ts';
+import { DEDICATED_TAINT, GUARD_TAINT } from '../../src/policies/marks.ts';
 import { ControlPlane } from '../control-plane/control-plane.ts';
 import { describeReal } from '../control-plane/describe-real.ts';
 import { binary } from '../control-plane/install.ts';
 import { eventually, freePort } from '../control-plane/processes.ts';
 import { ours, pod } from '../support/builders.ts';
 import { run, stowage } from '../support/run.ts';
-import { CHART, HOME, policyFor, renderChart } from './installation.ts';
+import { CHART, conditionOf, HOME, inNamespace, policyFor, renderChart } from './installation.ts';
 import { ADMISSION, Replica } from './replica.ts';
 
 describeReal('the chart', () => {
@@ -20,14 +22,56 @@ describeReal('the chart', () => {
   });
 
   test('renders the same every time, and what `stowage manifests` prints', async () => {
-    const rendered = await renderChart();
-    expect(await renderChart()).toBe(rendered);
-    expect(sorted(rendered)).toEqual(sorted((await stowage(['manifests'])).stdout));
+    expect(await renderChart()).toBe(await renderChart());
+    expect(sorted(await renderChart('--no-hooks'))).toEqual(sorted((await stowage(['manifests'])).stdout));
   });
 
   test('follows the namespace and the image as the command does', async () => {
-    const rendered = await renderChart('-n', 'ops', '--set', 'image.repository=mine,image.tag=7');
+    const rendered = await renderChart('--no-hooks', '-n', 'ops', '--set', 'image.repository=mine,image.tag=7');
     expect(sorted(rendered)).toEqual(sorted((await stowage(['manifests', '-n', 'ops', '--image', 'mine:7'])).stdout));
+  });
+
+  test("passes an administrator's choices on to the pod, in flags that the command takes", async () => {
+    const digest = `sha256:${'a'.repeat(64)}`;
+    const values = [
+      `hostNetwork=true,webhook.port=10260,metrics.port=10261,image.digest=${digest},podLabels.team=platform`,
+      'extraEnv[0].name=NO_PROXY,extraEnv[0].value=internal,excludedNamespaces={istio,vault},namespaceNodeSelector=false',
+      'priorityClassName=system-cluster-critical,tolerations[0].key=infra,tolerations[0].operator=Exists',
+    ];
+    const objects = sorted(await renderChart('--set', values.join()));
+    const [operator, hook] = ['Deployment', 'Job'].map((kind) => objects.find((o) => o.kind === kind).spec.template);
+    for (const template of [operator, hook]) {
+      expect(template).toMatchObject({
+        metadata: { labels: { team: 'platform' } },
+        spec: {
+          priorityClassName: 'system-cluster-critical',
+          tolerations: [{ key: DEDICATED_TAINT }, { key: GUARD_TAINT }, { key: 'infra' }],
+          containers: [{ image: expect.stringContaining(`@${digest}`), env: [{ name: 'NO_PROXY' }] }],
+        },
+      });
+      expect((await stowage(template.spec.containers[0].args)).stderr).toContain('no kubeconfig');
+    }
+    const [{ args, ports }] = operator.spec.containers;
+    expect([operator.spec.hostNetwork, ports]).toMatchObject([
+      true,
+      [{ containerPort: 10260 }, { containerPort: 10261 }],
+    ]);
+    expect(args.slice(4).join(' ')).toBe(
+      '--webhook-port=10260 --metrics-port=10261 --exclude-namespace=istio --exclude-namespace=vault --no-namespace-node-selector',
+    );
+    expect(objects.map(({ kind }) => kind)).not.toContain('PriorityClass');
+  });
+
+  test('monitors the Service that it makes, and alerts on metrics that the operator has', async () => {
+    const objects = sorted(await renderChart('--set', 'serviceMonitor.enabled=true,prometheusRule.enabled=true'));
+    const the = (kind: string) => objects.find((object) => object.kind === kind);
+    const { selector, endpoints } = the('ServiceMonitor').spec;
+    expect(the('Service').metadata.labels).toMatchObject(selector.matchLabels);
+    expect(the('Service').spec.ports.map(({ name }: any) => name)).toContain(endpoints[0].port);
+    const used = the('PrometheusRule').spec.groups[0].rules.map(({ expr }: any) => /stowage_\w+/.exec(expr)?.[0]);
+    expect(used).toHaveLength(5);
+    const { registry } = new Metrics();
+    for (const name of used) expect(registry.getSingleMetric(name.replace(/_count$/, '')), name).toBeDefined();
   });
 
   test('refuses a misspelt value', async () => {
@@ -62,14 +106,28 @@ describeReal('installing', () => {
   test('outside a cluster it needs only its CRDs and its namespace, which owns its webhooks', async () => {
     expect(await apply((await stowage(['manifests', '--crds'])).stdout)).toMatchObject({ code: 0, stderr: '' });
     await plane.kubectl(['create', 'namespace', HOME]);
+    await plane.kubectl(['create', 'namespace', 'spared']);
+    await plane.kubectl(['annotate', 'namespace', 'default', 'scheduler.alpha.kubernetes.io/node-selector=c=d']);
     const metricsPort = await freePort();
-    const operator = await Replica.start(plane, plane.kubeconfig, `--metrics-port=${metricsPort}`);
-    await plane.api.create(policyFor('default', { place: { nodeSelector: { a: 'b' } } }));
-    await eventually(
-      'a placed pod',
-      async () => (await plane.api.create(pod('probe'), '?dryRun=All')).spec.nodeSelector,
+    const operator = await Replica.start(
+      plane,
+      plane.kubeconfig,
+      `--metrics-port=${metricsPort}`,
+      '--exclude-namespace=spared',
+      '--no-namespace-node-selector',
     );
-    const { metadata } = await plane.api.call('GET', `${ADMISSION}/mutatingwebhookconfigurations/stowage`);
+    await plane.api.create(policyFor('spared', { place: { nodeSelector: { a: 'b' }, failurePolicy: 'Fail' } }));
+    await plane.api.create(policyFor('default', { place: { nodeSelector: { a: 'b' } } }));
+    const selectorIn = async (namespace: string) =>
+      (await plane.api.create(inNamespace(namespace, pod('probe')), '?dryRun=All')).spec.nodeSelector;
+    expect(await eventually('a placed pod', () => selectorIn('default'))).toEqual({ a: 'b' });
+    await eventually(
+      'the admission policy',
+      async () => conditionOf(await plane.api.get('PlacementPolicy', 'spared'), 'Ready')?.status === 'True',
+    );
+    expect(await selectorIn('spared')).toBeUndefined();
+    const { metadata, webhooks } = await plane.api.call('GET', `${ADMISSION}/mutatingwebhookconfigurations/stowage`);
+    expect(webhooks[0].namespaceSelector.matchExpressions[0].values).toEqual(['kube-system', HOME, 'spared']);
     expect(metadata.ownerReferences).toMatchObject([{ kind: 'Namespace', name: HOME }]);
     expect((await fetch(`http://127.0.0.1:${metricsPort}/healthz`)).status).toBe(200);
     const rival = await stowage(['operator', '--kubeconfig', plane.kubeconfig, '--webhook-url', operator.url]);
@@ -104,7 +162,10 @@ describeReal('installing', () => {
 
   test('the rendered chart applies, with no warning from the restricted Pod Security Standard', async () => {
     await plane.kubectl(['label', 'namespace', HOME, 'pod-security.kubernetes.io/warn=restricted']);
-    expect(await apply(await renderChart())).toMatchObject({ code: 0, stderr: '' });
+    expect(await apply(await renderChart('--set', 'networkPolicy.enabled=true'))).toMatchObject({
+      code: 0,
+      stderr: '',
+    });
   });
 
   test.each([

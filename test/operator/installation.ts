@@ -22,6 +22,9 @@ export function renderChart(...flags: string[]) {
   return succeeding(run(binary('helm'), ['template', 'stowage', CHART, '--namespace', HOME, ...flags]));
 }
 
+/** Applied by kubectl, the uninstall hook would run at once. */
+export const WITHOUT_PODS = ['--no-hooks', '--set', 'replicas=0'];
+
 export function inNamespace(namespace: string, object: object) {
   return patched(object, { metadata: { namespace } });
 }
@@ -66,7 +69,12 @@ export class Installation {
   }
 
   async applyChart() {
-    await this.kubectl(['apply', '-f', '-'], await renderChart('--set', 'replicas=0'));
+    await this.kubectl(['apply', '-f', '-'], await renderChart(...WITHOUT_PODS));
+    await this.signIn();
+  }
+
+  /** Gets a token of the chart's ServiceAccount. */
+  async signIn() {
     await eventually('the CRDs', () => Promise.all([this.api.list('PlacementPolicy'), this.api.list('Headroom')]));
     this.token = (await this.kubectl(['create', 'token', 'stowage', '-n', HOME])).trim();
     this.kubeconfig = this.plane.writeKubeconfig({ token: this.token });
@@ -75,6 +83,56 @@ export class Installation {
   /** Throws unless it exits with 0. */
   kubectl(args: string[], input?: string) {
     return succeeding(this.plane.kubectl(args, input));
+  }
+
+  helm(...args: string[]) {
+    const env = { HELM_CACHE_HOME: this.plane.folder, HELM_CONFIG_HOME: this.plane.folder };
+    return succeeding(run(binary('helm'), [...args, '-n', HOME, '--kubeconfig', this.plane.kubeconfig], { env }));
+  }
+
+  /** Leaves no policy, workload, pod, node or Lease. Namespaces stay, since deleting one takes seconds. */
+  async clear() {
+    this.behaviours.splice(0, this.behaviours.length - 1);
+    const kinds = [
+      'PlacementPolicy',
+      'Headroom',
+      'Deployment',
+      'StatefulSet',
+      'DaemonSet',
+      'Job',
+      'ReplicaSet',
+      'Pod',
+      'Node',
+    ];
+    await eventually('an empty cluster', async () => {
+      const objects = (await Promise.all(kinds.map((kind) => this.api.list(kind)))).flat();
+      const left = objects.filter(
+        ({ kind, metadata }) => kind === 'Pod' || metadata.labels?.['app.kubernetes.io/name'] !== 'stowage',
+      );
+      await Promise.allSettled(left.map((object) => this.api.delete(object, 0)));
+      return left.length === 0;
+    });
+    await this.kubectl(['delete', 'lease', '--all', '-n', HOME]);
+  }
+
+  /** Waits until the policy's status has a note with this reason, and returns the status. */
+  noted(name: string, reason: string, object = '') {
+    return eventually(`the note ${reason} on ${name}`, async () => {
+      const { status } = await this.api.get('PlacementPolicy', name);
+      return status?.notes?.some((note: any) => note.reason === reason && note.object.endsWith(object)) && status;
+    });
+  }
+
+  /** Deletes the pod, and returns the serving pods of its app once there are `count` without it. */
+  async replace(old: any, count = 1) {
+    const { namespace, labels } = old.metadata;
+    await this.api.delete(old);
+    await this.gone(old);
+    return this.serving(namespace, labels.app, count);
+  }
+
+  gone({ metadata: { namespace, name, uid } }: any) {
+    return eventually(`${name} to go`, () => this.pods(namespace).every(({ metadata }) => metadata.uid !== uid));
   }
 
   apply(...objects: object[]) {

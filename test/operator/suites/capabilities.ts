@@ -1,42 +1,50 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { describeReal } from '../control-plane/describe-real.ts';
-import { eventually } from '../control-plane/processes.ts';
-import { budget, deployment, job, ours, patched, pod, ZONE } from '../support/builders.ts';
-import { conditionOf, HOME, Installation, inNamespace, policyFor } from './installation.ts';
-import { Replica } from './replica.ts';
-import { database, marksOn, website, ZONAL_DISKS } from './workloads.ts';
+import { eventually } from '../../control-plane/processes.ts';
+import { budget, deployment, job, ours, patched, pod, ZONE } from '../../support/builders.ts';
+import { conditionOf, HOME, inNamespace, policyFor } from '../installation.ts';
+import { Replica } from '../replica.ts';
+import { database, marksOn, website } from '../workloads.ts';
+import { doingNoHarm } from './no-harm.ts';
+import { cluster } from './shared.ts';
 
 const DRAIN = ['drain', '--ignore-daemonsets', '--timeout=120s'];
 
-describeReal("the capabilities, under the chart's ServiceAccount", () => {
-  let cluster: Installation;
+export function capabilities() {
   let operator: Replica;
 
   beforeAll(async () => {
-    cluster = await Installation.start(['--node-monitor-grace-period=25s']);
     operator = await Replica.start(cluster.plane, cluster.kubeconfig);
-    await cluster.apply(ZONAL_DISKS);
   });
 
   afterAll(async () => {
     await operator?.stop();
-    await cluster?.stop();
+    await cluster.clear();
   });
 
   // Each test has a namespace and nodes of its own.
   describe.concurrent('side by side', () => {
-    test('failover moves a pod off a dead node within seconds of its being noticed, and spares its neighbour', async () => {
+    doingNoHarm();
+
+    test('failover moves a pod off a dead node within seconds of its being noticed, and spares a bare pod, one that tolerates it and its neighbour', async () => {
       const here = await cluster.createSite('failover', {});
       await cluster.apply(...['quick', 'plain'].map((app) => inNamespace('failover', deployment(app, 1, here))));
-      await Promise.all(['quick', 'plain'].map((app) => cluster.serving('failover', app)));
-      const podSelector = { matchLabels: { app: 'quick' } };
+      const tolerations = [{ key: 'node.kubernetes.io/unreachable', operator: 'Exists', effect: 'NoExecute' }];
+      await cluster.apply(
+        inNamespace('failover', pod('bare', here)),
+        inNamespace('failover', deployment('staying', 1, { ...here, tolerations })),
+      );
+      await Promise.all(['quick', 'plain', 'bare', 'staying'].map((app) => cluster.serving('failover', app)));
+      const podSelector = { matchExpressions: [{ key: 'app', operator: 'NotIn', values: ['plain'] }] };
       await cluster.enforce(policyFor('failover', { podSelector, failover: { tolerationSeconds: 1 } }));
       await cluster.addNode('failover', 2);
       cluster.standIns.fail('failover-1');
       const [moved] = await cluster.serving('failover', 'quick');
       expect(moved.spec.nodeName).toBe('failover-2');
-      const plain = cluster.pods('failover').filter(({ metadata }) => metadata.labels.app === 'plain');
-      expect(plain.map(({ metadata }) => metadata.deletionTimestamp)).toEqual([undefined]);
+      const spared = cluster.pods('failover').filter(({ metadata }) => metadata.labels.app !== 'quick');
+      expect(spared.map(({ metadata }) => metadata.deletionTimestamp)).toEqual(Array(3).fill(undefined));
+      cluster.standIns.recover('failover-1');
+      for (const app of ['bare', 'staying'])
+        expect((await cluster.serving('failover', app))[0].spec.nodeName).toBe('failover-1');
     });
 
     test('place injects every field, and built-in admission accepts the result', async () => {
@@ -81,9 +89,9 @@ describeReal("the capabilities, under the chart's ServiceAccount", () => {
 
     test('dedicatedNodes taints the pool and later nodes, and moves others out as their budget allows', async () => {
       const here = await cluster.createSite('pool', { labels: { pool: 'big' } });
-      const held = inNamespace('pool', budget('other', { minAvailable: 1 }));
-      await cluster.apply(inNamespace('pool', deployment('other', 1, here)), held);
-      const [other] = await cluster.serving('pool', 'other');
+      const held = inNamespace('pool', budget('other', { minAvailable: 2 }));
+      await cluster.apply(inNamespace('pool', deployment('other', 2, here)), held);
+      const others = await cluster.serving('pool', 'other', 2);
       await cluster.addNode('pool', 2);
       const dedicatedNodes = { nodeSelector: { pool: 'big' }, evictOthers: true };
       await cluster.enforce(policyFor('pool', { podSelector: { matchLabels: { app: 'chosen' } }, dedicatedNodes }));
@@ -95,9 +103,11 @@ describeReal("the capabilities, under the chart's ServiceAccount", () => {
       await eventually('a refused eviction', () =>
         operator.metric('stowage_writes_total{verb="evict",kind="Pod",code="429"'),
       );
-      expect((await cluster.serving('pool', 'other'))[0].metadata.uid).toBe(other.metadata.uid);
+      expect(await cluster.serving('pool', 'other', 2)).toEqual(others);
       await cluster.api.delete(held);
-      await eventually('the move', async () => (await cluster.serving('pool', 'other'))[0].spec.nodeName === 'pool-2');
+      await eventually('the move', async () =>
+        (await cluster.serving('pool', 'other', 2)).every(({ spec }) => spec.nodeName === 'pool-2'),
+      );
 
       await cluster.kubectl(['taint', 'node', 'pool-1', 'theirs=yes:NoSchedule']);
       await cluster.kubectl(['delete', 'placementpolicy', 'pool']);
@@ -299,4 +309,4 @@ describeReal("the capabilities, under the chart's ServiceAccount", () => {
   test('all that took no right that the chart withholds, and met no fault', () => {
     expect(operator.logs().filter(({ level, code }) => level === 'error' || code >= 400)).toEqual([]);
   });
-});
+}

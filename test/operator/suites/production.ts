@@ -2,15 +2,14 @@ import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { connect } from 'node:tls';
 import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
-import { describeReal } from '../control-plane/describe-real.ts';
-import { eventually } from '../control-plane/processes.ts';
-import { pod } from '../support/builders.ts';
-import { HOME, Installation, policyFor, renderChart } from './installation.ts';
-import { ADMISSION, clientConfig, Replica } from './replica.ts';
-import { website } from './workloads.ts';
+import { eventually } from '../../control-plane/processes.ts';
+import { pod } from '../../support/builders.ts';
+import { conditionOf, HOME, policyFor, renderChart, WITHOUT_PODS } from '../installation.ts';
+import { ADMISSION, clientConfig, Replica } from '../replica.ts';
+import { website } from '../workloads.ts';
+import { cluster } from './shared.ts';
 
-describeReal('the operator in production', () => {
-  let cluster: Installation;
+export function production() {
   const replicas: Replica[] = [];
   const SANDBOX = { sandbox: 'yes' };
 
@@ -28,7 +27,6 @@ describeReal('the operator in production', () => {
   }
 
   beforeAll(async () => {
-    cluster = await Installation.start();
     await cluster.createNamespace('placed');
     await cluster.apply(policyFor('placed', { place: { nodeSelector: SANDBOX } }));
   });
@@ -41,7 +39,7 @@ describeReal('the operator in production', () => {
     }
   });
 
-  afterAll(() => cluster?.stop());
+  afterAll(() => cluster.clear());
 
   test('both replicas answer reviews, and the Lease passes on at SIGTERM and after SIGKILL', async () => {
     const [first, second] = [await start(), await start()];
@@ -57,6 +55,7 @@ describeReal('the operator in production', () => {
     await eventually('the watch', () => holders.length > 0);
     expect(await first.stop('SIGTERM')).toBe(0);
     await takesOver(second);
+    expect(conditionOf(await cluster.api.get('PlacementPolicy', 'placed'), 'Ready').reason).toBe('Enforcing');
     await first.restart();
     await second.stop('SIGKILL');
     await takesOver(first);
@@ -165,6 +164,6 @@ describeReal('the operator in production', () => {
   });
 
   test('after all that, the cluster does not differ from the rendered chart', async () => {
-    expect(await cluster.kubectl(['diff', '-f', '-'], await renderChart('--set', 'replicas=0'))).toBe('');
+    expect(await cluster.kubectl(['diff', '-f', '-'], await renderChart(...WITHOUT_PODS))).toBe('');
   });
-});
+}

@@ -1,16 +1,17 @@
-import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
-import { describeReal } from '../control-plane/describe-real.ts';
-import { eventually } from '../control-plane/processes.ts';
-import { ours } from '../support/builders.ts';
-import { stowage } from '../support/run.ts';
-import { HOME, Installation, policyFor, renderChart } from './installation.ts';
-import { Replica } from './replica.ts';
-import { database, marksOn, website, ZONAL_DISKS } from './workloads.ts';
+import { join } from 'node:path';
+import { afterEach, expect, test } from 'vitest';
+import { eventually } from '../../control-plane/processes.ts';
+import { deployment, ours } from '../../support/builders.ts';
+import { ROOT, stowage } from '../../support/run.ts';
+import { CHART, conditionOf, HOME, inNamespace, policyFor, renderChart, WITHOUT_PODS } from '../installation.ts';
+import { Replica } from '../replica.ts';
+import { database, marksOn, website } from '../workloads.ts';
+import { cluster } from './shared.ts';
 
+const FIRST_RELEASE = join(ROOT, 'test/fixtures/operator/stowage-0.1.0.tgz');
 const THEIRS = { key: 'theirs', effect: 'PreferNoSchedule' };
 
-describeReal('uninstalling', () => {
-  let cluster: Installation;
+export function uninstalling() {
   let operator: Replica;
 
   const uninstall = (...flags: string[]) => stowage(['uninstall', '--kubeconfig', cluster.plane.kubeconfig, ...flags]);
@@ -23,10 +24,12 @@ describeReal('uninstalling', () => {
     const big = { nodeSelector: { site: `${name}-big` } };
     const stageInit = { containers: ['restore'], ...big };
     const place = { ...here, failurePolicy: 'Fail' };
-    await cluster.enforce(policyFor(name, { place, stageInit, guardNode: {}, startBeforeEvict: {}, failover: {} }));
-    await cluster.enforce(policyFor('nobody', { dedicatedNodes: { nodeSelector: { site: `${name}-pool` } } }, 'pool'));
-    await cluster.addNode(`${name}-pool`, 1);
-    await cluster.enforce(ours('Headroom', 'warm', { ...here, slots: { count: 1, requests: { cpu: 1 } } }));
+    await Promise.all([
+      cluster.enforce(policyFor(name, { place, stageInit, guardNode: {}, startBeforeEvict: {}, failover: {} })),
+      cluster.enforce(policyFor('nobody', { dedicatedNodes: { nodeSelector: { site: `${name}-pool` } } }, 'pool')),
+      cluster.addNode(`${name}-pool`, 1),
+      cluster.enforce(ours('Headroom', 'warm', { ...here, slots: { count: 1, requests: { cpu: 1 } } })),
+    ]);
     cluster.behaviours.unshift(
       { image: 'restore:1', startup: 'never', shutdown: '0s' },
       { image: 'web:1', startup: '0s' },
@@ -68,22 +71,17 @@ describeReal('uninstalling', () => {
     expect((await cluster.api.get('Node', `${name}-1`)).spec.taints).toEqual([THEIRS]);
   }
 
-  beforeAll(async () => {
-    cluster = await Installation.start();
-    await cluster.apply(ZONAL_DISKS);
-  });
-
   afterEach(async () => {
     await operator?.stop('SIGKILL');
-    await cluster.kubectl(['delete', 'lease', '--all', '-n', HOME]);
     await cluster.applyChart();
-    await cluster.kubectl(['delete', 'stowage', '--all']);
+    await cluster.clear();
   });
-
-  afterAll(() => cluster?.stop());
 
   test('`stowage uninstall` lists and then undoes everything, and the running operator stands down', async () => {
     const web = await makeAMess('running');
+    expect([await operator.metric('stowage_held_evictions'), await operator.metric('stowage_gated_pods')]).toEqual([
+      1, 1,
+    ]);
     const before = await traces();
     const dryRun = await uninstall('--dry-run');
     expect(dryRun.stdout).toMatch(
@@ -121,10 +119,63 @@ describeReal('uninstalling', () => {
   test('with the operator killed and pruned first, its webhooks go with its role, and the command does the rest', async () => {
     const web = await makeAMess('gone');
     await operator.stop('SIGKILL');
-    await cluster.kubectl(['delete', '-f', '-'], await renderChart());
+    await cluster.kubectl(['delete', '-f', '-'], await renderChart(...WITHOUT_PODS, '--set', 'crds.install=false'));
     await eventually('the garbage collector', async () => (await cluster.webhookConfigurations()).length === 0);
+    await eventually('the policy that fails closed to stop refusing pods', () => cluster.admitted('gone'));
+    await cluster.kubectl(['delete', '-f', '-'], (await stowage(['manifests', '--crds'])).stdout);
     expect(await cluster.ourTaints('gone-pool-1')).toHaveLength(1);
     expect(await uninstall()).toMatchObject({ code: 0, stderr: '' });
     await expectUndone('gone', web);
   });
-});
+
+  /** Does what a kubelet would with the hook's pod: runs its command under its ServiceAccount, and reports the end. */
+  async function runHook() {
+    const hook = await eventually("the hook's pod", () =>
+      cluster.pods(HOME).find(({ spec, status }) => spec.restartPolicy === 'Never' && status.phase === 'Running'),
+    );
+    expect(hook.spec.serviceAccountName).toBe('stowage');
+    const result = await stowage([...hook.spec.containers[0].args, '--kubeconfig', cluster.kubeconfig]);
+    expect(result).toMatchObject({ code: 0, stderr: '' });
+    await cluster.api.patch({ ...hook, apiVersion: 'v1', kind: 'Pod' }, { status: { phase: 'Succeeded' } }, 'status');
+  }
+
+  test('helm upgrades the first release and uninstalls it, leaving the policies and nothing else', async () => {
+    await cluster.kubectl(['delete', '-f', '-'], await renderChart(...WITHOUT_PODS));
+    await cluster.helm('install', 'stowage', FIRST_RELEASE, '--set', 'replicas=0');
+    await cluster.signIn();
+    const stored = await cluster.api.create(policyFor('nobody', { failover: {} }, 'stored'));
+    // The second of these is the one that drops the CRDs from the release.
+    for (const _ of [1, 2])
+      await cluster.helm('upgrade', 'stowage', CHART, '--reuse-values', '--set', 'crds.install=false');
+    expect(await cluster.helm('get', 'manifest', 'stowage')).not.toContain('CustomResourceDefinition');
+    await cluster.helm('upgrade', 'stowage', CHART, '--set', 'replicas=0,uninstallHook.evictAfter=1s');
+
+    // A second held pod, whose ReplicaSet a rollout has emptied, cannot be given back.
+    const web = await makeAMess('helm');
+    cluster.behaviours.unshift(
+      { image: 'api:2', startup: 'never', shutdown: '0s' },
+      { image: 'stowage:0.1.0', startup: 'never' },
+    );
+    const api = inNamespace('helm', deployment('api'));
+    await cluster.apply(api);
+    const [outdated] = await cluster.serving('helm', 'api');
+    cluster.behaviours.unshift({ image: 'api:1', startup: 'never', shutdown: '0s' });
+    await expect(cluster.evict(outdated)).rejects.toThrow(/^429/);
+    const containers = [{ name: 'main', image: 'api:2' }];
+    await cluster.api.patch(api, {
+      spec: { strategy: { rollingUpdate: { maxUnavailable: 1 } }, template: { spec: { containers } } },
+    });
+    await eventually('the ReplicaSet to be emptied', async () =>
+      (await cluster.api.list('ReplicaSet', 'helm')).some(({ spec }) => spec.replicas === 0),
+    );
+
+    await Promise.all([cluster.helm('uninstall', 'stowage'), runHook()]);
+    await cluster.gone(outdated);
+    await cluster.kubectl(['delete', 'deployment', 'api', '-n', 'helm']);
+    await expectUndone('helm', web);
+    await eventually('pods to be admitted again', () => cluster.admitted('helm'));
+    const policies = await cluster.api.list('PlacementPolicy');
+    expect(policies.map((policy) => conditionOf(policy, 'Ready').reason)).toEqual(Array(3).fill('NoOperator'));
+    expect(policies.at(-1)).toMatchObject({ metadata: { uid: stored.metadata.uid }, spec: stored.spec });
+  });
+}

@@ -1,31 +1,27 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { describeReal } from '../control-plane/describe-real.ts';
-import { eventually } from '../control-plane/processes.ts';
-import { ours } from '../support/builders.ts';
-import { Installation } from './installation.ts';
-import { Relay } from './relay.ts';
-import { Replica } from './replica.ts';
-import { database, marksOn, website, ZONAL_DISKS } from './workloads.ts';
+import { eventually } from '../../control-plane/processes.ts';
+import { ours } from '../../support/builders.ts';
+import { Relay } from '../relay.ts';
+import { Replica } from '../replica.ts';
+import { database, marksOn, website } from '../workloads.ts';
+import { cluster } from './shared.ts';
 
-describeReal('SIGKILL at each write', () => {
-  let cluster: Installation;
+export function crashes() {
   let relay: Relay;
   let operator: Replica;
   let here: object;
 
   beforeAll(async () => {
-    cluster = await Installation.start();
     relay = await Relay.start(cluster.plane, cluster.token);
     operator = await Replica.start(cluster.plane, relay.kubeconfig);
     here = await cluster.createSite('small', { zone: 'a' }, { zone: 'a' });
     await cluster.addNode('big', 1, { cpu: '32', zone: 'a' });
-    await cluster.apply(ZONAL_DISKS);
   });
 
   afterAll(async () => {
     await operator?.stop();
     relay?.stop();
-    await cluster?.stop();
+    await cluster.clear();
   });
 
   /**
@@ -98,4 +94,4 @@ describeReal('SIGKILL at each write', () => {
     });
     expect(deaths).toEqual(expect.arrayContaining(['PATCH pods', 'POST pods']));
   });
-});
+}
