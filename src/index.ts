@@ -24,9 +24,9 @@ function asJson<T>(result: T): T {
 
 /** Runs every drill on the objects, and reports what breaks. Throws `InputError` for bad input. */
 export function check(objects: readonly object[], options: CheckOptions = {}): CheckResult {
-  const inputs = inputsFrom(objects, options, ['runs', 'rules', 'fixes']);
-  const { seed, runs, rules, fixes } = options;
-  return asJson(checkInputs(inputs, { seed, runs, rules, fixes }));
+  const inputs = inputsFrom(objects, options, ['runs', 'rules', 'fixes', 'effort']);
+  const { seed, runs, rules, fixes, effort } = options;
+  return asJson(checkInputs(inputs, { seed, runs, rules, fixes, effort }));
 }
 
 /** Deploys the objects, and tells where every pod lands and what stays Pending. */

@@ -181,6 +181,6 @@ export function capacity(inputs: Inputs, options: Target & DeployOptions): Capac
     }),
     causes,
     outlook: next ? nodeOutlook(full, next) : [],
-    ...basisOf(inputs, deployed),
+    ...basisOf(deployed),
   };
 }

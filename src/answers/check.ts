@@ -1,21 +1,24 @@
+import { countOf } from '../collections/lists.ts';
 import { workloadName } from '../control/workloads.ts';
 import type { SharedCause } from '../drills/drill.ts';
-import { SMALL_CLUSTER } from '../drills/examine.ts';
-import { DRILLS } from '../drills/index.ts';
+import { drillsFor } from '../drills/index.ts';
+import { type Moment, timelineOf } from '../drills/observing/timeline.ts';
 import { isWorse, type Rule, type Severity } from '../drills/rules.ts';
-import { type Stage, scenarioOf } from '../drills/stage.ts';
-import { lineageOf } from '../drills/subjects.ts';
-import { type Moment, timelineOf } from '../drills/timeline.ts';
+import { cutsOf } from '../drills/staging/effort.ts';
+import { bearsOn } from '../drills/staging/reach.ts';
+import { type Stage, scenarioOf } from '../drills/staging/stage.ts';
 import { type Fix, FixFinder } from '../fixes/index.ts';
 import type { Source } from '../kube/errors.ts';
 import type { Inputs } from '../kube/inputs.ts';
 import { identityOf } from '../kube/objects.ts';
-import { SECOND } from '../kube/time.ts';
-import { HEADROOM_LABEL } from '../policies/marks.ts';
-import { WORKLOAD_KINDS } from '../simulator/recording/recorder.ts';
+import { formatTimestamp, SECOND } from '../kube/time.ts';
+import { sizeOf } from '../simulator/built-in/nodes.ts';
+import { autoscaledGroups } from '../simulator/node-groups/nodes.ts';
 import type { Scenario } from '../simulator/scenario/schema.ts';
-import { type Basis, versionGaps } from './basis.ts';
-import { type InvestigateOptions, investigate, type Judged } from './findings.ts';
+import { lineageOf } from '../workloads/index.ts';
+import { type Basis, fittedBasisOf } from './basis.ts';
+import { type CheckedWorkload, coverageOf, type NotJudged } from './coverage.ts';
+import { type InvestigateOptions, investigate, isChange, type Reported } from './findings.ts';
 
 /** Names one finding across runs of `check`. */
 export interface FindingId {
@@ -27,8 +30,8 @@ export interface FindingId {
 
 export interface CheckOptions extends InvestigateOptions {
   /** For which findings fixes are searched. By default, errors. */
-  readonly fixes?: 'none' | 'errors' | 'warnings';
-  /** Whether warnings get a timeline too, which costs a replay each. By default, on a small cluster. */
+  readonly fixes?: 'none' | 'errors' | 'warnings' | 'notes';
+  /** Whether warnings and notes get a timeline too, which costs a replay each. By default, on a small cluster. */
   readonly warningTimelines?: boolean;
   /** Findings that are known and accepted. They are reported as `existing`. */
   readonly baseline?: readonly FindingId[];
@@ -67,66 +70,96 @@ export interface CheckResult extends Basis {
   readonly findings: readonly Finding[];
   /** Findings that a `stowage.dev/ignore` annotation silences. */
   readonly ignored: number;
+  /** The workloads that some drill could say nothing about, each with the reason. */
+  readonly notJudged: readonly NotJudged[];
   /** What was drilled. */
   readonly checked: {
-    readonly workloads: readonly Omit<FindingId, 'rule'>[];
+    readonly workloads: readonly CheckedWorkload[];
     readonly drills: readonly { readonly name: string; readonly rules: readonly Rule[] }[];
     readonly nodes: number;
     readonly runs: number;
+    /** What was left out because the cluster is large. */
+    readonly cuts: readonly string[];
+    /** The input may make pods, and none of them was judged in any drill. */
+    readonly judgedNothing: boolean;
+    /** When the snapshot or the live cluster was read. */
+    readonly takenAt?: string;
   };
 }
 
-/** Keeps a check quick on an input with hundreds of errors. `fix` takes them all. */
-const MOST_SEARCHES = 50;
 const ORDINALS = ['second', 'third', 'fourth', 'fifth', 'sixth', 'seventh', 'eighth', 'ninth', 'tenth'];
 
-function moreNodes({ nodesNeeded, stage }: Judged): string | undefined {
-  if (nodesNeeded === undefined) return undefined;
-  const ordinal = nodesNeeded - 1 === stage.plan.builtInNodes ? ORDINALS[nodesNeeded - 2] : undefined;
+const TOO_SMALL: SharedCause = {
+  headline: 'may not fit on a small cluster',
+  explanation: 'Three nodes have no room for all the pods. Say how many you have with --nodes.',
+};
+const LEAST_FIXED = { errors: 'error', warnings: 'warning', notes: 'note' } as const;
+
+function moreNodes({ nodesNeeded, isOfSmallCluster, stage: { plan } }: Reported): string | undefined {
+  if (nodesNeeded === undefined || !plan.builtIn) return undefined;
+  const size = sizeOf(plan.builtIn.cluster);
+  if (isOfSmallCluster)
+    return `That is on ${size} nodes: it needs at least ${nodesNeeded} nodes. Say how many you have with --nodes.`;
+  const ordinal = nodesNeeded - 1 === size ? ORDINALS[nodesNeeded - 2] : undefined;
   return ordinal
-    ? `A ${ordinal} node ends it (--nodes ${nodesNeeded}).`.replace('A e', 'An e')
+    ? `${ordinal.startsWith('e') ? 'An' : 'A'} ${ordinal} node ends it (--nodes ${nodesNeeded}).`
     : `It takes ${nodesNeeded} nodes to end it (--nodes ${nodesNeeded}).`;
 }
 
-/** Where the user wrote it: for a Deployment that Knative made, that is the Service. */
-function sourceOf({ locate }: Inputs, { stage, observation: { subject, field } }: Judged): Source | null {
-  const above = lineageOf(stage.world.view, subject).slice(1);
-  return locate?.(subject, field) ?? above.map((object) => locate?.(identityOf(object))).find(Boolean) ?? null;
+/**
+ * Where the user wrote it: for a Deployment that Knative made, that is the Service. Where a change to a cluster leaves
+ * the workload itself alone, it is the changed object that brings the finding, such as a budget.
+ */
+function sourceOf({ locate, applied }: Inputs, { stage, observation, status }: Reported): Source | null {
+  const { subject, field, related = [] } = observation;
+  const { view } = stage.world;
+  const written = [subject, ...lineageOf(view, subject).slice(1).map(identityOf)];
+  const changed = status === 'new' ? applied : [];
+  const culprit = changed.some((object) => written.includes(identityOf(object)))
+    ? undefined
+    : (changed.find((object) => related.includes(identityOf(object))) ??
+      changed.find((object) => bearsOn(view, object).includes(subject)));
+  const places = written.map((identity) => locate?.(identity, identity === subject ? field : undefined));
+  return (culprit && locate?.(identityOf(culprit))) ?? places.find(Boolean) ?? null;
 }
 
 function describe(
   inputs: Inputs,
-  judged: Judged,
+  reported: Reported,
   runs: number,
   detailed: boolean,
 ): Omit<Finding, 'fixes' | 'searched'> {
-  const { observation, severity, status, failed, nodesNeeded, leniency } = judged;
+  const { observation, severity, status, failed, nodesNeeded, guess, isOfSmallCluster } = reported;
   const { rule, subject, trial, cause, downtime } = observation;
   const { namespace, workload } = workloadName(subject);
-  const headline = `${workload} ${observation.headline}`;
-  const explanation = [observation.explain(), leniency, moreNodes(judged)].filter(Boolean).join(' ');
+  const size = isOfSmallCluster && nodesNeeded !== undefined ? ` on fewer than ${nodesNeeded} nodes` : '';
+  const headline = `${workload} ${observation.headline}${size && ','}${size}`;
+  const explanation = [observation.explain(), guess, moreNodes(reported)].filter(Boolean).join(' ');
   return {
     rule,
     severity,
     status,
     namespace,
     workload,
-    drill: judged.drill.name,
+    drill: reported.drill.name,
     summary: `${headline}. ${explanation}`,
     headline,
     explanation,
-    cause,
-    timeline: severity === 'error' || (severity === 'warning' && detailed) ? timelineOf(observation) : [],
+    cause: isOfSmallCluster && rule === 'unschedulable' ? TOO_SMALL : cause,
+    timeline: severity === 'error' || detailed ? timelineOf(observation) : [],
     downtimeSeconds: downtime === Number.POSITIVE_INFINITY ? null : downtime && downtime / SECOND,
     runs: { failed, of: runs },
-    source: sourceOf(inputs, judged),
+    source: sourceOf(inputs, reported),
     nodesNeeded,
     scenario: scenarioOf(trial, rule),
   };
 }
 
-export function wantsFix({ severity, status }: Judged, fixes: CheckOptions['fixes'] = 'errors'): boolean {
-  return fixes !== 'none' && status !== 'existing' && !isWorse(fixes === 'errors' ? 'error' : 'warning', severity);
+export function wantsFix(
+  { severity, status }: Pick<Reported, 'severity' | 'status'>,
+  fixes: CheckOptions['fixes'] = 'errors',
+): boolean {
+  return fixes !== 'none' && status !== 'existing' && !isWorse(LEAST_FIXED[fixes], severity);
 }
 
 export function findingKey({ rule, namespace, workload }: FindingId): string {
@@ -140,37 +173,43 @@ export function fails({ severity, status }: Finding, threshold: Severity = 'erro
 
 /** Runs every drill on the input, and reports what breaks. */
 export function check(inputs: Inputs, options: CheckOptions = {}): CheckResult {
-  const { stages, findings, ignored, notModelled } = investigate(inputs, options);
-  const first = stages[0] as Stage;
-  const runs = stages.filter(({ steered }) => !steered).length;
-  const detailed = options.warningTimelines ?? first.world.view.count('Pod') <= SMALL_CLUSTER;
+  const investigation = investigate(inputs, options);
+  const { findings, ignored, notModelled } = investigation;
+  const { effort, plan, world } = investigation.runs[0] as Stage;
   const accepted = options.baseline && new Set(options.baseline.map(findingKey));
-  const finder = new FixFinder(inputs, { stages, findings }, options.progress);
-  let searches = 0;
-  const described = findings.map((judged): Finding => {
-    const finding = describe(inputs, judged, runs, detailed);
+  const described = findings.map((reported) => {
+    const finding = describe(inputs, reported, effort.runs, options.warningTimelines ?? effort.isDetailed);
     const status = accepted?.has(findingKey(finding)) ? 'existing' : (finding.status ?? (accepted && 'new'));
-    const searched = wantsFix({ ...judged, status }, options.fixes) && searches++ < MOST_SEARCHES;
-    return { ...finding, status, fixes: searched ? finder.fixesFor(judged) : [], searched };
+    return { ...finding, status } as const;
   });
-  const workloads = first
-    .objects(...WORKLOAD_KINDS, 'CronJob')
-    .filter(({ metadata }) => !metadata.labels?.[HEADROOM_LABEL])
-    .map((object) => workloadName(identityOf(object)));
+  const wantedSearches = countOf(described, (finding) => wantsFix(finding, options.fixes));
+  const finder = new FixFinder(inputs, findings, wantedSearches, options.progress);
+  let searches = 0;
+  const withFixes = described.map((finding, i): Finding => {
+    const searched = wantsFix(finding, options.fixes) && searches++ < effort.searches;
+    return {
+      ...finding,
+      fixes: searched ? finder.offersFor(findings[i] as Reported).map(({ fix }) => fix) : [],
+      searched,
+    };
+  });
+  const isWanted = (rule: Rule): boolean => options.rules?.includes(rule) ?? true;
+  const { workloads, notJudged, judgedNothing } = coverageOf(inputs, investigation, options);
+  const hasAutoscaler = autoscaledGroups(world.view).length > 0;
   return {
     version: 1,
-    findings: described,
-    ignored,
+    findings: withFixes,
+    ignored: ignored.length,
+    notJudged,
     checked: {
-      workloads: workloads.filter(({ namespace }) => (options.scope?.namespace ?? namespace) === namespace),
-      drills: DRILLS.map(({ name, rules }) => ({
-        name,
-        rules: rules.filter((rule) => options.rules?.includes(rule) ?? true),
-      })).filter(({ rules }) => rules.length > 0),
-      nodes: first.world.view.count('Node'),
-      runs,
+      workloads,
+      drills: drillsFor(options.rules).map(({ name, rules }) => ({ name, rules: rules.filter(isWanted) })),
+      nodes: world.view.count('Node'),
+      runs: effort.runs,
+      cuts: cutsOf(effort, { isChange: isChange(inputs), hasAutoscaler, wantedSearches }),
+      judgedNothing,
+      takenAt: inputs.takenAt === undefined ? undefined : formatTimestamp(inputs.takenAt),
     },
-    builtInNodes: first.plan.builtInNodes,
-    notModelled: [...versionGaps(inputs), ...notModelled],
+    ...fittedBasisOf(plan, notModelled),
   };
 }

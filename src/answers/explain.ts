@@ -59,7 +59,7 @@ export function explain(inputs: Inputs, options: Target & DeployOptions): Explai
   const subject = findSubject(inputs, parseTarget(options), options);
   const { world, pod, role, workload = null, boundTo, refusal } = subject;
   const head = { version: 1, namespace: namespaceOf(pod), pod: pod.metadata.name, workload, role } as const;
-  const basis = basisOf(inputs, subject);
+  const basis = basisOf(subject);
   if (refusal !== undefined) {
     const nothing = { requests: [], causes: [], hints: [], changes: [], outlook: [] };
     return {
@@ -107,5 +107,5 @@ export function explainPending(
       diagnosis: isDiagnosed ? diagnose(world, pod, world.cluster.explain(pod), inputs) : undefined,
     };
   });
-  return { version: 1, pending, refused: refusedPods(world, inputs, scope), ...basisOf(inputs, deployed) };
+  return { version: 1, pending, refused: refusedPods(world, inputs, scope), ...basisOf(deployed) };
 }

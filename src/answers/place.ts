@@ -97,6 +97,6 @@ export function place(
     nodes: view.list('Node').map((node) => loadOf(world.cluster, node)),
     pending: byCause(world, shapes).map((waiting) => pendingGroup(world, waiting)),
     refused: refusedPods(world, inputs, scope),
-    ...basisOf(inputs, deployed),
+    ...basisOf(deployed),
   };
 }

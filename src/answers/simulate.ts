@@ -8,8 +8,8 @@ import { identityOf, keyFor, keyOf, referenceTo } from '../kube/objects.ts';
 import { redacted } from '../kube/private-fields.ts';
 import type { KubeObject } from '../kube/types/index.ts';
 import { daemonSetController } from '../simulator/controllers/daemon-set.ts';
-import { restlessGap, worldAtStart } from '../simulator/deploy.ts';
-import { gapsOf } from '../simulator/loading/gaps.ts';
+import { worldAtStart } from '../simulator/deploy.ts';
+import { notModelledIn } from '../simulator/loading/gaps.ts';
 import { applyPlan } from '../simulator/loading/load.ts';
 import { planOf } from '../simulator/loading/plan.ts';
 import { type Progress, reportProgress } from '../simulator/progress.ts';
@@ -119,7 +119,9 @@ function timelineOf({ timeline, workloads }: Recorder): TimelineEvent[] {
 /** Plays the input's Scenario in virtual time. */
 export function simulate(inputs: Inputs, options: SimulateOptions = {}): Simulation {
   const { scenario, passedOver } = chooseScenario(inputs, options.scenario);
-  const plan = planOf(inputs);
+  const { builtInCluster: carried, races } = scenario.spec;
+  const builtInCluster = carried && { ...carried, nodes: inputs.builtInNodes ?? carried.nodes };
+  const plan = planOf(inputs, { builtInCluster, races });
   const world = worldAtStart(plan, settingsOf(scenario.spec, options.seed));
   const recorder = new Recorder(world);
   options.observe?.(world);
@@ -142,14 +144,14 @@ export function simulate(inputs: Inputs, options: SimulateOptions = {}): Simulat
     scenario: scenario.metadata.name,
     seed: world.settings.seed,
     seconds: recorder.seconds,
-    builtInNodes: plan.builtInNodes,
+    builtInNodes: plan.builtIn?.nodeCount,
     workloads: workloads.filter(isReported),
     ...played,
     expectations: checkExpectations(world, scenario, { ...played, workloads, cost: usage.cost }),
     ...usage,
     timeline: timelineOf(recorder).filter(isReported),
     objects: finalObjects(world),
-    notModelled: [...gapsOf(inputs, world), ...passedOver, ...(played.restless ? [restlessGap(played.restless)] : [])],
+    notModelled: [...notModelledIn(inputs, plan, world, played.restless), ...passedOver],
   };
 }
 

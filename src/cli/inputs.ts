@@ -1,4 +1,5 @@
 import { type Command, Option, type OptionValues } from '@commander-js/extra-typings';
+import { listed } from '../collections/words.ts';
 import { InputError, type Problem } from '../kube/errors.ts';
 import type { Inputs } from '../kube/inputs.ts';
 import { identityOf } from '../kube/objects.ts';
@@ -72,7 +73,11 @@ export function withInputOptions<Args extends unknown[], Options extends OptionV
     .option('-A, --all-namespaces', 'report on every namespace, even with -n')
     .option('-l, --selector <selector>', 'apply only the objects with these labels; on a cluster, narrows the report')
     .option('--prune', 'delete existing objects that match -l and are not among the manifests')
-    .option('--nodes <n>', 'the size of the built-in cluster (default: 3)', wholeNumber(1, LIMITS.builtInNodes))
+    .option(
+      '--nodes <n>',
+      'the size of the built-in cluster (default: 3; check and fix fit it to the input)',
+      wholeNumber(1, LIMITS.builtInNodes),
+    )
     .addOption(
       new Option('--validate <mode>', 'warn or ignore lets manifests have unknown fields (default: strict)').choices(
         Object.keys(UNKNOWN_FIELDS),
@@ -124,6 +129,19 @@ function located(problem: Problem, locate: Inputs['locate']): Problem {
 
 function meansLive({ live, context, kubeconfig, filename, kustomize, snapshot }: InputOptions): boolean {
   return (live ?? context ?? kubeconfig) !== undefined || !(filename ?? kustomize ?? snapshot);
+}
+
+/** What was given, for the title of a report: `deploy/, over cluster.json`. */
+export function inputName(options: InputOptions): string {
+  const { filename = [], kustomize = [], snapshot = [], context } = options;
+  const live = meansLive(options) ? [`the live cluster${context ? ` ${context}` : ''}`] : [];
+  return [
+    [...filename, ...kustomize],
+    [...live, ...snapshot],
+  ]
+    .map((paths) => listed(paths.map((path) => (path === '-' ? 'stdin' : path))))
+    .filter(Boolean)
+    .join(', over ');
 }
 
 /** With a live cluster, --snapshot adds to it: NodeGroups, for one. */

@@ -1,9 +1,8 @@
 import { memoize, unique } from '../collections/lists.ts';
 import type { View } from '../control/view.ts';
-import type { NotModelled } from '../kube/inputs.ts';
 import { type Path, valueAt } from '../kube/json.ts';
-import { identityOf, namespaceOf, referenceTo } from '../kube/objects.ts';
-import { templateOf, templatePath } from '../kube/pods.ts';
+import { REGION_LABEL } from '../kube/nodes.ts';
+import { identityOf, namespaceOf } from '../kube/objects.ts';
 import {
   formatRequirement,
   formatSelector,
@@ -20,22 +19,25 @@ import type {
   PodDisruptionBudget,
   PodTemplate,
 } from '../kube/types/index.ts';
-import { isUnknownCustomResource } from '../simulator/loading/gaps.ts';
+import { isMistyped } from '../simulator/built-in/fit.ts';
+import { mayMakeUnseenPods } from '../simulator/loading/custom-resources.ts';
+import { guardsUnseenPods } from '../simulator/loading/gaps.ts';
+import type { Plan } from '../simulator/loading/plan.ts';
 import { groupNode } from '../simulator/node-groups/nodes.ts';
+import { podTemplateOf, selectsAnyPod, workloadKind } from '../workloads/index.ts';
 import type { Drill, Observation } from './drill.ts';
-import { countsNode } from './skew.ts';
-import type { Stage } from './stage.ts';
-import { troublesOf } from './trouble.ts';
-
-const TEMPLATE_KINDS = ['Deployment', 'StatefulSet', 'DaemonSet', 'Job', 'CronJob'] as const;
+import { countsNode } from './observing/skew.ts';
+import { answersFor } from './observing/subjects.ts';
+import { troublesOf } from './observing/trouble.ts';
+import type { Stage } from './staging/stage.ts';
 
 interface Flaw {
   /** Within the pod's spec. */
   readonly field: Path;
   readonly what: string;
   readonly why: string;
-  /** It depends on the nodes' labels, which the built-in cluster makes up. */
-  readonly byNodeLabels?: boolean;
+  /** The node label that it depends on. The built-in cluster's are made up. */
+  readonly label?: string;
 }
 
 /** The nodes there are, and those that a group could add. */
@@ -46,17 +48,6 @@ const possibleNodes = memoize((view: View): Node[] => [
     .filter(({ spec }) => spec.autoscale)
     .flatMap((group) => [1, 2, ...(group.spec.zones ?? [])].map((_, i) => groupNode(group, i + 1))),
 ]);
-
-/** Whether any pod has these labels, or would have when a workload that is idle now runs. */
-function selectsAnyPod(view: View, namespaces: readonly string[], selector: LabelSelector | undefined): boolean {
-  return namespaces.some(
-    (namespace) =>
-      view.selectPods(namespace, selector).length > 0 ||
-      TEMPLATE_KINDS.some((kind) =>
-        view.list(kind, namespace).some((workload) => selects(selector, templateOf(workload)?.metadata?.labels)),
-      ),
-  );
-}
 
 function namespacesOf(view: View, { namespaces = [], namespaceSelector }: PodAffinityTerm, own: string): string[] {
   if (!namespaceSelector) return namespaces.length > 0 ? namespaces : [own];
@@ -100,10 +91,10 @@ function* affinityFlaws(view: View, template: PodTemplate, namespace: string): I
     ];
     for (const field of fields) {
       const term = valueAt(template.spec, field) as PodAffinityTerm;
-      if (!selectsAnyPod(view, namespacesOf(view, term, namespace), term.labelSelector))
+      if (!namespacesOf(view, term, namespace).some((each) => selectsAnyPod(view, each, term.labelSelector)))
         yield { field, what, why: selectsNothing(term.labelSelector, template) };
       else if (!hasKey(view, term.topologyKey))
-        yield { field, what, why: `No node has the label ${term.topologyKey}.`, byNodeLabels: true };
+        yield { field, what, why: `No node has the label ${term.topologyKey}.`, label: term.topologyKey };
     }
   }
 }
@@ -122,7 +113,7 @@ function* preferenceFlaws(view: View, { spec }: PodTemplate): Iterable<Flaw> {
     field,
     what: 'a node preference that no node meets',
     why: wanted ? `No node has ${wanted}.` : 'Its term matches no node.',
-    byNodeLabels: Boolean(wanted),
+    label: preferences[0]?.preference.matchExpressions?.[0]?.key,
   };
 }
 
@@ -134,62 +125,44 @@ function* spreadFlaws(view: View, template: PodTemplate, namespace: string): Ite
     const [domain, ...others] = unique(nodes.flatMap(({ metadata }) => labelValue(metadata.labels, topologyKey) ?? []));
     if (labelSelector && isEmptySelector(labelSelector) && !matchLabelKeys?.length)
       yield { ...flaw, why: 'An empty labelSelector counts no pod.' };
-    else if (!selectsAnyPod(view, [namespace], labelSelector))
+    else if (!selectsAnyPod(view, namespace, labelSelector))
       yield { ...flaw, why: selectsNothing(labelSelector, template) };
     else if (nodes.length < 2 || others.length > 0 || view.count('NodePool') > 0) continue;
-    else if (domain === undefined) yield { ...flaw, why: `No node has the label ${topologyKey}.`, byNodeLabels: true };
+    else if (domain === undefined) yield { ...flaw, why: `No node has the label ${topologyKey}.`, label: topologyKey };
     else
       yield {
         ...flaw,
         why: `Every node that it counts has ${topologyKey}=${domain}. With a single domain there is nothing to spread over, and the rule also turns default spreading off.`,
-        byNodeLabels: true,
+        label: topologyKey,
       };
   }
 }
 
 function* workloadFlaws(stage: Stage, workload: KubeObject): Iterable<Observation> {
   const { view } = stage.world;
-  const [template, subject, namespace] = [templateOf(workload), identityOf(workload), namespaceOf(workload)];
+  const [template, subject, namespace] = [podTemplateOf(workload), identityOf(workload), namespaceOf(workload)];
   if (!template || !(template.spec.affinity || template.spec.topologySpreadConstraints)) return;
-  for (const { field, what, why, byNodeLabels } of [
+  for (const { field, what, why, label } of [
     ...affinityFlaws(view, template, namespace),
     ...spreadFlaws(view, template, namespace),
     ...preferenceFlaws(view, template),
   ]) {
-    if (byNodeLabels && troublesOf(stage.world, subject).length > 0) continue;
-    const madeUp = byNodeLabels && stage.plan.builtInNodes !== undefined;
+    if (label !== undefined && troublesOf(stage.world, subject).length > 0) continue;
+    // No real node has a mistyped label, or is in another region. Of any other label, made-up nodes can tell nothing.
+    if (label !== undefined && stage.plan.builtIn && !isMistyped(label) && label !== REGION_LABEL) continue;
     yield {
       rule: 'ineffective-constraint',
-      severity: madeUp ? 'note' : 'warning',
+      severity: 'warning',
       subject,
       trial: stage.arrival,
       headline: `has ${what}`,
-      field: [...templatePath(workload), 'spec', ...field],
-      explain: () => (madeUp ? `${why} That is the built-in cluster; yours may differ.` : why),
+      field: workloadKind(workload)?.podField(workload, ['spec', ...field]),
+      explain: () => why,
     };
   }
 }
 
-const namespacesWithStrangers = memoize(
-  (view: View & { all(): KubeObject[] }): Set<string> =>
-    new Set(view.all().filter(isUnknownCustomResource).map(namespaceOf)),
-);
-
-function isIdle(view: View, budget: PodDisruptionBudget): boolean {
-  return !selectsAnyPod(view, [namespaceOf(budget)], budget.spec.selector);
-}
-
-/** The budgets that select nothing here, but may select the pods of an operator that we do not run. */
-export function budgetsOfStrangers({ world: { view } }: Stage): NotModelled[] {
-  return view
-    .list('PodDisruptionBudget')
-    .filter((budget) => isIdle(view, budget) && namespacesWithStrangers(view).has(namespaceOf(budget)))
-    .map((budget) => ({
-      namespace: budget.metadata.namespace,
-      object: referenceTo(budget),
-      message: 'selects no pod in the input; a custom resource in its namespace may make them',
-    }));
-}
+const unseenPodMakers = memoize(({ before }: Plan): KubeObject[] => before.filter(mayMakeUnseenPods));
 
 function* budgetFlaws(stage: Stage, budget: PodDisruptionBudget): Iterable<Observation> {
   const { view } = stage.world;
@@ -201,11 +174,11 @@ function* budgetFlaws(stage: Stage, budget: PodDisruptionBudget): Iterable<Obser
     trial: stage.arrival,
     headline: 'protects nothing',
   } as const;
-  if (isIdle(view, budget)) {
+  if (!selectsAnyPod(view, namespaceOf(budget), selector)) {
     const why = selector
       ? `No pod in ${namespaceOf(budget)} has ${formatSelector(selector) || 'any label'}.`
       : 'It has no selector, so it selects no pod.';
-    if (!namespacesWithStrangers(view).has(namespaceOf(budget)))
+    if (!guardsUnseenPods(budget, unseenPodMakers(stage.plan)))
       yield { ...common, field: ['spec', 'selector'], explain: () => why };
     return;
   }
@@ -227,12 +200,15 @@ function* budgetFlaws(stage: Stage, budget: PodDisruptionBudget): Iterable<Obser
 export const constraintsDrill: Drill = {
   name: 'constraints',
   rules: ['ineffective-constraint'],
+  concerns(workload): boolean {
+    const spec = podTemplateOf(workload)?.spec;
+    return Boolean(spec?.affinity ?? spec?.topologySpreadConstraints);
+  },
   *run(stage): Iterable<Observation> {
-    const written = stage
-      .objects(...TEMPLATE_KINDS, 'Pod')
-      .filter(
-        ({ kind, metadata }) => kind === 'Deployment' || !metadata.ownerReferences?.length || kind === 'StatefulSet',
-      );
+    const written = [
+      ...stage.workloads().filter((workload) => answersFor(stage.world.view, workload) === workload),
+      ...stage.objects('Pod').filter(({ metadata }) => !metadata.ownerReferences?.length),
+    ];
     for (const workload of written) yield* workloadFlaws(stage, workload);
     for (const budget of stage.objects('PodDisruptionBudget')) yield* budgetFlaws(stage, budget);
   },

@@ -1,16 +1,16 @@
 import { unique } from '../collections/lists.ts';
 import { counted } from '../collections/words.ts';
 import { isEqual } from '../kube/json.ts';
-import { identityOf } from '../kube/objects.ts';
-import { templateOf } from '../kube/pods.ts';
+import { identityOf, namespaceOf } from '../kube/objects.ts';
 import { CREATE_FAILURES } from '../simulator/controllers/pod-control.ts';
 import { servingCount } from '../simulator/serving.ts';
+import { currentPart, podTemplateOf, roleOf, workloadKind } from '../workloads/index.ts';
 import type { Drill, Observation } from './drill.ts';
-import { needingNewNodes } from './new-nodes.ts';
+import { needingNewNodes } from './observing/new-nodes.ts';
+import { answersFor, subjectOf, targetOf } from './observing/subjects.ts';
+import { describeTrouble, podTrouble, troublesOf } from './observing/trouble.ts';
 import { rolloutOutages, stuckRollout } from './rollout.ts';
-import type { Stage, Trial } from './stage.ts';
-import { kindIn, lineageOf, nameOf, subjectOf, targetOf } from './subjects.ts';
-import { describeTrouble, podTrouble, troublesOf } from './trouble.ts';
+import type { Stage, Trial } from './staging/stage.ts';
 
 function unschedulable(trial: Trial, subject: string): Observation[] {
   const { world } = trial;
@@ -20,9 +20,9 @@ function unschedulable(trial: Trial, subject: string): Observation[] {
   const lost = servingCount(trial.before, subject) - servingCount(world, subject);
   const crowdedOut = lost > 0 ? `It is preempted, and loses ${counted(lost, 'serving pod')}. ` : '';
   const stuck = troubles.filter(({ kind }) => kind === trouble.kind).length;
-  const pending = kindIn(subject) === 'Pod' ? 'stays Pending' : `leaves ${counted(stuck, 'pod')} Pending`;
+  const pending = roleOf(subject) === 'bare' ? 'stays Pending' : `leaves ${counted(stuck, 'pod')} Pending`;
   const headlines = {
-    'not-created': kindIn(subject) === 'Pod' ? 'is refused' : 'cannot create all its pods',
+    'not-created': roleOf(subject) === 'bare' ? 'is refused' : 'cannot create all its pods',
     rejected: 'is rejected by its node',
   };
   return [
@@ -47,8 +47,8 @@ function troubledSubjects(stage: Stage): string[] {
     .memory(CREATE_FAILURES)
     .keys()
     .map((maker) => {
-      const [, above] = lineageOf(view, maker);
-      return above && ['Deployment', 'CronJob'].includes(above.kind) ? identityOf(above) : maker;
+      const object = view.find(maker);
+      return object ? identityOf(answersFor(view, object)) : maker;
     });
   return unique([
     ...pods.filter((pod) => podTrouble(world, pod)).map((pod) => subjectOf(view, pod)),
@@ -63,29 +63,33 @@ function hasNewTemplate({ before, world }: Trial, subject: string): boolean {
     old !== undefined &&
     now !== undefined &&
     servingCount(before, subject) > 0 &&
-    !isEqual(templateOf(old), templateOf(now))
+    workloadKind(now)?.rollout !== undefined &&
+    !isEqual(podTemplateOf(old), podTemplateOf(now))
   );
 }
 
-function* cronJobs(stage: Stage): Iterable<Observation> {
-  for (const cronJob of stage.objects('CronJob').filter(({ spec }) => !spec.suspend)) {
-    const { target, namespace } = targetOf(cronJob);
-    const [trial, subject] = [stage.play([{ trigger: target, namespace }]), identityOf(cronJob)];
-    yield* unschedulable(trial, subject);
+function* scheduledRuns(stage: Stage): Iterable<Observation> {
+  for (const workload of stage.workloads().filter((each) => workloadKind(each)?.isScheduled?.(each))) {
+    const { target, namespace } = targetOf(workload);
+    yield* unschedulable(stage.play([{ trigger: target, namespace }]), identityOf(workload));
   }
 }
 
-function* assumptions({ plan, arrival, focus }: Stage): Iterable<Observation> {
-  for (const { user, madeUp } of focus ? [] : plan.assumptions) {
-    const missing = nameOf(identityOf(madeUp));
+/** Every cluster has the namespace `default`, so an input that shows it shows them all. */
+function* missingNamespaces(stage: Stage): Iterable<Observation> {
+  const { before, world } = stage.arrival;
+  if (!before.view.get('Namespace', 'default') || !before.view.get('Namespace', 'kube-system')) return;
+  for (const workload of stage.changed.filter((object) => workloadKind(object) && world.view.current(object))) {
+    const [namespace, subject] = [namespaceOf(workload), identityOf(currentPart(world.view, workload))];
+    if (world.view.get('Namespace', namespace) || before.view.current(workload)) continue;
     yield {
       rule: 'unschedulable',
-      severity: 'note',
-      subject: identityOf(user),
-      trial: arrival,
-      headline: `needs ${missing}, which is not in the input`,
+      severity: 'error',
+      subject,
+      trial: stage.arrival,
+      headline: 'cannot be created',
       explain: () =>
-        `The drills assume that your cluster has it. Without it, no pod of ${nameOf(identityOf(user))} starts.`,
+        `The namespace ${namespace} is in neither the cluster nor the manifests. If your tool creates it, as helm --create-namespace does, give that Namespace with -f too.`,
     };
   }
 }
@@ -94,6 +98,7 @@ function* assumptions({ plan, arrival, focus }: Stage): Iterable<Observation> {
 export const deployDrill: Drill = {
   name: 'deploy',
   rules: ['unschedulable', 'rollout-stuck', 'rollout-outage'],
+  concerns: () => true,
   *run(stage): Iterable<Observation> {
     const trial = stage.arrival;
     for (const subject of troubledSubjects(stage)) {
@@ -104,7 +109,7 @@ export const deployDrill: Drill = {
     if (stage.changed.length > 0)
       yield* rolloutOutages(trial, 'while this change rolls out', (subject) => hasNewTemplate(trial, subject));
     yield* needingNewNodes(trial, 'unschedulable', 'to start');
-    yield* cronJobs(stage);
-    yield* assumptions(stage);
+    yield* scheduledRuns(stage);
+    yield* missingNamespaces(stage);
   },
 };

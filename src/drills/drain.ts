@@ -1,21 +1,31 @@
 import { unique } from '../collections/lists.ts';
+import { identityFor } from '../kube/identity.ts';
+import { kindOf } from '../kube/kinds.ts';
 import { controllerOf, keyOf } from '../kube/objects.ts';
 import { claimNamesOf, isActive } from '../kube/pods.ts';
 import type { Node, Pod, Volume } from '../kube/types/index.ts';
 import { isDrainable } from '../simulator/operations/drain.ts';
 import { isMachineAlive, servingCount } from '../simulator/serving.ts';
 import type { World } from '../simulator/world.ts';
-import { blockersOf } from './blockers.ts';
-import type { Drill, Observation } from './drill.ts';
-import { needingNewNodes } from './new-nodes.ts';
-import { outagesIn, whereItRuns } from './outage.ts';
-import type { Stage, Trial } from './stage.ts';
-import { subjectOf } from './subjects.ts';
-import { describeTrouble, troublesOf } from './trouble.ts';
+import { podTemplateOf, workloadKind } from '../workloads/index.ts';
+import type { Drill, Observation, SharedCause } from './drill.ts';
+import { blockersOf } from './observing/blockers.ts';
+import { needingNewNodes } from './observing/new-nodes.ts';
+import { outagesIn, whereItRuns } from './observing/outage.ts';
+import { isHeldByDisk } from './observing/room.ts';
+import { isTenant, subjectOf } from './observing/subjects.ts';
+import { describeTrouble, troublesOf } from './observing/trouble.ts';
+import type { Stage, Trial } from './staging/stage.ts';
 
 /** Volumes whose name or mount says that they hold nothing to keep. */
 const SCRATCH =
   /tmp|temp|cache|scratch|home|run\b|log|conf|sock|shm|cert|secret|tls|plugin|bin\b|script|shared|health|empty/i;
+
+const DISK_STAYS: SharedCause = {
+  headline: 'have a disk that stays where it is',
+  singular: 'has a disk that stays where it is',
+  explanation: 'An evicted pod waits until a node that reaches its disk has room for it.',
+};
 
 export function tenantsOf(world: World, node: string): Pod[] {
   return world.view.podsOn(node).filter((pod) => isActive(pod) && isDrainable(pod));
@@ -35,9 +45,11 @@ function* stranded(trial: Trial, node: string, tenants: readonly Pod[]): Iterabl
     const troubles = troublesOf(world, subject);
     const trouble = troubles.at(-1);
     if (!trouble || troubles.length <= troublesOf(before, subject).length) continue;
+    const isZonal = trouble.kind === 'no-room' && isHeldByDisk(world, trouble.pod);
     yield {
       rule: 'drain-stranded',
-      severity: 'warning',
+      severity: isZonal ? 'note' : 'warning',
+      cause: isZonal ? DISK_STAYS : undefined,
       subject,
       trial,
       trouble,
@@ -49,7 +61,9 @@ function* stranded(trial: Trial, node: string, tenants: readonly Pod[]): Iterabl
 
 /** A stateful pod's volume that lives on its node and is written to. With a claim beside it, the data is taken to be there. */
 export function nodeLocalVolume(pod: Pod, moved: boolean): Volume | undefined {
-  if (controllerOf(pod)?.kind !== 'StatefulSet' || claimNamesOf(pod).length > 0) return undefined;
+  const controller = controllerOf(pod);
+  if (!controller || !workloadKind(identityFor(kindOf(controller), ''))?.isStateful || claimNamesOf(pod).length > 0)
+    return undefined;
 
   const mounts = pod.spec.containers.flatMap(({ volumeMounts = [] }) => volumeMounts);
   return pod.spec.volumes?.find(
@@ -100,8 +114,7 @@ function* returns(trial: Trial, node: string, tenants: readonly Pod[]): Iterable
     ({ metadata }) => !tenants.some((tenant) => tenant.metadata.uid === metadata.uid),
   )) {
     const subject = subjectOf(trial.world.view, pod);
-    const named = (trial.world.view.find(subject) as { spec?: { template?: Pod } } | undefined)?.spec?.template?.spec
-      .nodeName;
+    const named = podTemplateOf(trial.world.view.find(subject))?.spec.nodeName;
     const why = named
       ? 'its template names that node, which goes past the scheduler'
       : 'it tolerates the taint of a cordoned node';
@@ -120,6 +133,7 @@ function* returns(trial: Trial, node: string, tenants: readonly Pod[]): Iterable
 export const drainDrill: Drill = {
   name: 'drain',
   rules: ['drain-blocked', 'drain-outage', 'drain-stranded', 'drain-loses-data', 'drain-returns'],
+  concerns: isTenant,
   *run(stage): Iterable<Observation> {
     for (const {
       metadata: { name },

@@ -1,7 +1,8 @@
 import type { Path } from '../kube/json.ts';
+import type { KubeObject } from '../kube/types/index.ts';
+import type { Trouble } from './observing/trouble.ts';
 import type { Rule, Severity } from './rules.ts';
-import type { Stage, Trial } from './stage.ts';
-import type { Trouble } from './trouble.ts';
+import type { Stage, Trial } from './staging/stage.ts';
 
 /** Something that went wrong in one trial. */
 export interface Observation {
@@ -22,6 +23,8 @@ export interface Observation {
   readonly trouble?: Trouble;
   /** The identities of other objects that play a part: the budget that blocks, the workload that is needed. */
   readonly related?: readonly string[];
+  /** For a `placement-leak`: whether the pod can get out of its own pool, or into another's. */
+  readonly leak?: 'outward' | 'inward';
   /** The field at fault, within the subject. */
   readonly field?: Path;
 }
@@ -34,10 +37,22 @@ export interface SharedCause {
   readonly explanation: string;
 }
 
-/** Disturbs forks of a settled cluster, and says what broke. A new drill is one file and one line in index.ts. */
+/**
+ * Disturbs forks of a settled cluster, and says what broke. A new drill is one file and one line in index.ts.
+ *
+ * Take the drain drill. It `concerns` every workload whose pods a drain would evict. Its `run` asks the stage for the
+ * occupied nodes, and plays `{ drain: node }` for each, which gives a trial: the cluster before and after, and a log of
+ * how many pods served meanwhile. If `deployment/web` had none for ten seconds, it yields a `drain-outage` about that.
+ * `check` calls `run` once in each run, and merges the observations into findings. A workload that the drill concerns,
+ * and of which it observed nothing, has passed.
+ */
 export interface Drill {
   readonly name: string;
   readonly rules: readonly Rule[];
+  /** Whether it has anything to try on this workload, in this cluster. */
+  concerns(workload: KubeObject, stage: Stage): boolean;
+  /** Why a workload that it concerns, and whose pods run, cannot pass it all the same. Continues "not judged:". */
+  whyUnjudged?(workload: KubeObject, stage: Stage): string | undefined;
   /** Takes its workloads and nodes from the stage, which may be focused on a few. */
   run(stage: Stage): Iterable<Observation>;
 }

@@ -6,6 +6,7 @@ import { jobRetriesDrill } from './job-retries.ts';
 import { leakDrill } from './leak.ts';
 import { nodeLossDrill } from './node-loss.ts';
 import { rolloutDrill } from './rollout.ts';
+import type { Rule } from './rules.ts';
 import { scaleDownDrill } from './scale-down.ts';
 import { hpaMinimumDrill, scaleUpDrill } from './scale-up.ts';
 import { spotDrill } from './spot.ts';
@@ -27,3 +28,9 @@ export const DRILLS: readonly Drill[] = [
   leakDrill,
   constraintsDrill,
 ];
+
+/** The drills that can give any of these rules; by default, all. */
+export function drillsFor(rules?: Iterable<Rule>): Drill[] {
+  const wanted = rules && new Set(rules);
+  return DRILLS.filter((drill) => drill.rules.some((rule) => wanted?.has(rule) ?? true));
+}

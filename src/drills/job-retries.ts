@@ -1,3 +1,4 @@
+import { memoize } from '../collections/lists.ts';
 import { counted } from '../collections/words.ts';
 import { isKind } from '../kube/kinds.ts';
 import { HOSTNAME_LABEL } from '../kube/nodes.ts';
@@ -5,13 +6,14 @@ import { controllerOf, identityOf } from '../kube/objects.ts';
 import { templateOf } from '../kube/pods.ts';
 import { hasLabels } from '../kube/selectors.ts';
 import { formatDuration, SECOND } from '../kube/time.ts';
-import type { CronJob, Job, Labels, Node, Pod } from '../kube/types/index.ts';
+import type { CronJob, Job, KubeObject, Labels, Node, Pod } from '../kube/types/index.ts';
 import { nodeOutlook } from '../simulator/autoscaling/outlook.ts';
 import { finishOf } from '../simulator/batch/job.ts';
+import type { Plan } from '../simulator/loading/plan.ts';
 import type { World } from '../simulator/world.ts';
 import type { Drill, Observation } from './drill.ts';
-import type { Action, Stage } from './stage.ts';
-import { targetOf } from './subjects.ts';
+import { targetOf } from './observing/subjects.ts';
+import type { Action, Stage } from './staging/stage.ts';
 
 /** Marks the pods of the run that the drill starts, so that those of the first deploy replay as they were. */
 const RERUN: Labels = { 'stowage.dev/rerun': 'true' };
@@ -112,18 +114,28 @@ function* onBadNode(
   };
 }
 
-/** A Job that was over before anything was applied will not run again, and a CronJob answers for its own. */
-function isToRun({ plan }: Stage): (workload: Job | CronJob) => boolean {
-  const over = new Set(plan.before.filter((object) => isKind(object, 'Job') && finishOf(object)).map(identityOf));
-  return (workload) => !workload.spec.suspend && !controllerOf(workload) && !over.has(identityOf(workload));
+/** The identities of the Jobs that were over before anything was applied, and so will not run again. */
+export const finishedJobs = memoize(
+  ({ before }: Plan): ReadonlySet<string> =>
+    new Set(before.filter((object) => isKind(object, 'Job') && finishOf(object)).map(identityOf)),
+);
+
+/** A CronJob answers for its own Jobs. */
+function isToRun(workload: KubeObject, { plan }: Stage): workload is Job | CronJob {
+  return (
+    (isKind(workload, 'Job') || isKind(workload, 'CronJob')) &&
+    !workload.spec.suspend &&
+    !controllerOf(workload) &&
+    !finishedJobs(plan).has(identityOf(workload))
+  );
 }
 
 export const jobRetriesDrill: Drill = {
   name: 'job-retries',
   rules: ['job-retries-same-node'],
+  concerns: isToRun,
   *run(stage): Iterable<Observation> {
-    const workloads = stage.objects('Job', 'CronJob');
-    for (const workload of workloads.length > 0 ? workloads.filter(isToRun(stage)) : []) {
+    for (const workload of stage.workloads().filter((each) => isToRun(each, stage))) {
       const node = firstChoice(stage, workload);
       if (node) yield* onBadNode(stage, workload, node);
     }

@@ -1,4 +1,4 @@
-import { unique } from '../collections/lists.ts';
+import { memoize, unique } from '../collections/lists.ts';
 import { listed } from '../collections/words.ts';
 import { podsOfWorkload } from '../control/workloads.ts';
 import { isSpot } from '../kube/nodes.ts';
@@ -6,18 +6,20 @@ import { identityOf } from '../kube/objects.ts';
 import { isActive } from '../kube/pods.ts';
 import { matchesNodeTerm, selectsNode } from '../kube/selectors.ts';
 import { formatTaint, isTolerated, repellingTaint, taintsOf, tolerates } from '../kube/taints.ts';
-import type { Deployment, Node, Pod, StatefulSet, Taint } from '../kube/types/index.ts';
+import type { KubeObject, Node, Pod, Taint } from '../kube/types/index.ts';
 import type { World } from '../simulator/world.ts';
+import { isReplicated, podTemplateOf, wantedReplicas, workloadKind, workloadsIn } from '../workloads/index.ts';
 import type { Drill, Observation } from './drill.ts';
-import type { Stage, Trial } from './stage.ts';
-import { targetOf } from './subjects.ts';
+import { whyNodesUnknown } from './observing/room.ts';
+import { targetOf } from './observing/subjects.ts';
+import type { Stage, Trial } from './staging/stage.ts';
 
 /** Taints that tell of a node's state or nature. To tolerate one is to accept such nodes, not to ask for them. */
 const NOT_A_POOL =
   /^(node|node-role|node\.cloudprovider)\.kubernetes\.io\/|^kubernetes\.io\/arch$|^CriticalAddonsOnly$|ClusterAutoscaler$|cluster-autoscaler\.|^karpenter\.sh\/|agent-not-ready|spot|preemptible|scalesetpriority/i;
 
 interface Tenant {
-  readonly workload: Deployment | StatefulSet;
+  readonly workload: KubeObject;
   /** As admitted, with what runtime classes and policies added. */
   readonly pod: Pod;
 }
@@ -25,7 +27,7 @@ interface Tenant {
 /** Where a workload should not be, and why it can get there. */
 interface Leak {
   readonly wrong: readonly Node[];
-  readonly headline: string;
+  readonly direction: 'outward' | 'inward';
   readonly why: string;
 }
 
@@ -45,17 +47,20 @@ function admits(node: Node, { spec }: Pod): boolean {
 }
 
 function outward({ pod }: Tenant, nodes: readonly Node[], pools: readonly Node[]): Leak | undefined {
-  const headline = 'can land outside its pool';
+  const direction = 'outward';
   const home = pools.filter((node) => admits(node, pod) && invitations(pod, node).length > 0);
   const [taint] = home.flatMap((node) => invitations(pod, node));
-  const wrong = (): Node[] => nodes.filter((node) => admits(node, pod) && poolTaintsOf(node).length === 0);
+  // A spot node counts as no pool, but one that bears the pool's own taint is part of it.
+  const isOutside = (node: Node): boolean =>
+    poolTaintsOf(node).length === 0 && !taintsOf(node).some(({ key }) => key === taint?.key);
+  const wrong = (): Node[] => nodes.filter((node) => admits(node, pod) && isOutside(node));
   // One that selects its pool by a label is at home wherever that label is.
   if (taint)
     return selectsPool(pod, nodes, home)
       ? undefined
       : {
           wrong: wrong(),
-          headline,
+          direction,
           why: `It tolerates ${formatTaint(taint)}, but a toleration only opens the pool's nodes to it: nothing keeps it there`,
         };
   const preferences = pod.spec.affinity?.nodeAffinity?.preferredDuringSchedulingIgnoredDuringExecution ?? [];
@@ -70,7 +75,7 @@ function outward({ pod }: Tenant, nodes: readonly Node[], pools: readonly Node[]
   return barrier && barriers.every(Boolean)
     ? {
         wrong: wrong(),
-        headline,
+        direction,
         why: `It prefers nodes that are tainted ${formatTaint(barrier)}, and does not tolerate that`,
       }
     : undefined;
@@ -79,7 +84,8 @@ function outward({ pod }: Tenant, nodes: readonly Node[], pools: readonly Node[]
 /** Labels that say what a node is or where, and not whose. */
 const PLATFORM_LABEL = /(^|\.)kubernetes\.io\/(os|arch|zone|region)$/;
 
-function selectorKeys({ spec }: Pod): string[] {
+/** The labels by which the pod chooses a pool. */
+export function selectorKeys({ spec }: Pod): string[] {
   const terms = spec.affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution?.nodeSelectorTerms ?? [];
   const required = terms.flatMap(({ matchExpressions = [] }) =>
     matchExpressions.filter(({ operator }) => operator === 'In' || operator === 'Exists').map(({ key }) => key),
@@ -113,7 +119,7 @@ function inward({ pod }: Tenant, reserved: readonly Node[]): Leak | undefined {
   const why = taint
     ? `It tolerates every taint, ${formatTaint(taint)} too`
     : `Others select and tolerate that pool, but ${node.metadata.name} has no NoSchedule taint to keep strangers out`;
-  return { wrong, why, headline: 'can land in a pool that is not its own' };
+  return { wrong, why, direction: 'inward' };
 }
 
 function nodesHolding({ view }: World, subject: string, among: ReadonlySet<string>): string[] {
@@ -125,14 +131,14 @@ function nodesHolding({ view }: World, subject: string, among: ReadonlySet<strin
 }
 
 /** Shows the leak: as deployed, or else with one more replica while the right nodes are closed. */
-function demonstrate(stage: Stage, { workload, pod }: Tenant, { wrong, headline, why }: Leak): Observation[] {
+function demonstrate(stage: Stage, { workload, pod }: Tenant, { wrong, direction, why }: Leak): Observation[] {
   const [subject, names] = [identityOf(workload), new Set(wrong.map(({ metadata }) => metadata.name))];
   let trial: Trial = stage.arrival;
   if (names.size > 0 && nodesHolding(trial.world, subject, names).length === 0) {
     const right = stage.world.view.list('Node').filter((node) => !names.has(node.metadata.name) && admits(node, pod));
     const { target, namespace } = targetOf(workload);
     const cordons = right.map(({ metadata }) => ({ cordon: metadata.name }));
-    trial = stage.play([...cordons, { scale: { target, replicas: (workload.spec.replicas ?? 1) + 1 }, namespace }], {
+    trial = stage.play([...cordons, { scale: { target, replicas: (wantedReplicas(workload) ?? 1) + 1 }, namespace }], {
       limit: 0,
     });
   }
@@ -145,48 +151,63 @@ function demonstrate(stage: Stage, { workload, pod }: Tenant, { wrong, headline,
           severity: 'warning',
           subject,
           trial,
-          headline,
+          leak: direction,
+          headline: direction === 'outward' ? 'can land outside its pool' : 'can land in a pool that is not its own',
           explain: () => `${why}. ${when} ${listed(landed)}.`,
         },
       ]
     : [];
 }
 
-function tenantsAmong({ view }: World, workloads: readonly (Deployment | StatefulSet)[]): Tenant[] {
+function tenantsAmong({ view }: World, workloads: readonly KubeObject[]): Tenant[] {
   return workloads.flatMap((workload) => {
     const pod = podsOfWorkload(view, identityOf(workload)).findLast(isActive);
     return pod ? { workload, pod } : [];
   });
 }
 
+function isScalable(workload: KubeObject): boolean {
+  return isReplicated(workload) && workloadKind(workload)?.scale !== undefined;
+}
+
+/** The tainted nodes, and those that are set aside by a taint or by what their tenants select and tolerate. */
+const poolsIn = memoize((world: World): { pools: Node[]; reserved: Node[] } => {
+  const nodes = world.view.list('Node');
+  const pools = nodes.filter((node) => poolTaintsOf(node).length > 0);
+  const candidates = workloadsIn(world.view).filter(
+    (each) => isReplicated(each) && podTemplateOf(each)?.spec.tolerations,
+  );
+  // Workloads that claim the same pool say it in the same words, so one of them is enough.
+  const claims = new Map(
+    tenantsAmong(world, candidates).map((tenant) => {
+      const { nodeSelector, affinity, tolerations } = tenant.pod.spec;
+      return [JSON.stringify([nodeSelector, affinity?.nodeAffinity, tolerations]), tenant];
+    }),
+  );
+  const reserved = unique([
+    ...pools.filter((node) => poolTaintsOf(node).some(({ effect }) => effect !== 'PreferNoSchedule')),
+    ...[...claims.values()].flatMap((tenant) => claimedBy(tenant, nodes)),
+  ]);
+  return { pools, reserved };
+});
+
+/** The built-in cluster's pools are read from the manifests, so only a taint that they spell out in full is trusted. */
+function hasPools({ world, plan }: Stage): boolean {
+  const { pools, reserved } = poolsIn(world);
+  return pools.length + (plan.builtIn ? 0 : reserved.length) > 0;
+}
+
 export const leakDrill: Drill = {
   name: 'pools',
   rules: ['placement-leak'],
+  concerns: (workload, stage) => isScalable(workload) && (stage.plan.builtIn?.isInferred || hasPools(stage)),
+  whyUnjudged: whyNodesUnknown,
   *run(stage): Iterable<Observation> {
-    const { world } = stage;
-    const nodes = world.view.list('Node');
-    const pools = nodes.filter((node) => poolTaintsOf(node).length > 0);
-    const candidates = [...world.view.list('Deployment'), ...world.view.list('StatefulSet')].filter(
-      ({ spec }) => spec.template.spec.tolerations,
-    );
-    // Workloads that claim the same pool say it in the same words, so one of them is enough.
-    const claims = new Map(
-      tenantsAmong(world, candidates).map((tenant) => [
-        JSON.stringify([
-          tenant.pod.spec.nodeSelector,
-          tenant.pod.spec.affinity?.nodeAffinity,
-          tenant.pod.spec.tolerations,
-        ]),
-        tenant,
-      ]),
-    );
-    const reserved = unique([
-      ...pools.filter((node) => poolTaintsOf(node).some(({ effect }) => effect !== 'PreferNoSchedule')),
-      ...[...claims.values()].flatMap((tenant) => claimedBy(tenant, nodes)),
-    ]);
-    if (reserved.length + pools.length === 0) return;
-    for (const tenant of tenantsAmong(world, stage.objects('Deployment', 'StatefulSet'))) {
-      const leak = outward(tenant, nodes, pools) ?? inward(tenant, reserved);
+    if (!hasPools(stage)) return;
+    const { world, plan } = stage;
+    const [nodes, { pools, reserved }] = [world.view.list('Node'), poolsIn(world)];
+    for (const tenant of tenantsAmong(world, stage.workloads().filter(isScalable))) {
+      const leak = outward(tenant, nodes, pools) ?? inward(tenant, plan.builtIn ? pools : reserved);
       if (leak) yield* demonstrate(stage, tenant, leak);
     }
   },

@@ -2,16 +2,18 @@ import { countOf } from '../collections/lists.ts';
 import { controllerOf, isDeleting, keyOf } from '../kube/objects.ts';
 import type { Pod } from '../kube/types/index.ts';
 import { isMachineAlive, servingCount } from '../simulator/serving.ts';
+import { isReplicated, workloadKind } from '../workloads/index.ts';
 import { occupiedNodes, tenantsOf } from './drain.ts';
 import type { Drill, Observation, SharedCause } from './drill.ts';
-import { outagesIn, whereItRuns } from './outage.ts';
-import type { Trial } from './stage.ts';
-import { isService, subjectOf } from './subjects.ts';
-import { troublesOf } from './trouble.ts';
+import { outagesIn, whereItRuns } from './observing/outage.ts';
+import { isTenant, subjectOf } from './observing/subjects.ts';
+import { troublesOf } from './observing/trouble.ts';
+import type { Trial } from './staging/stage.ts';
 
 const CAUSES = {
   stateful: {
     headline: 'keep a pod Terminating on a dead node',
+    singular: 'keeps a pod Terminating on a dead node',
     explanation:
       'Only its kubelet can confirm that a pod has stopped, and a StatefulSet makes no second pod of that name. It waits until someone deletes the Node, or taints it out-of-service.',
   },
@@ -23,6 +25,7 @@ const CAUSES = {
   ownerless: { headline: 'die with their node', explanation: 'The pod has no controller, so nothing makes it again.' },
   disk: {
     headline: 'wait for a disk that a dead node holds',
+    singular: 'waits for a disk that a dead node holds',
     explanation:
       'The old pod stays Terminating on the dead node and keeps its ReadWriteOnce disk, so the replacement never starts. It waits until someone deletes the Node, or taints it out-of-service.',
   },
@@ -34,18 +37,19 @@ function whyNeverReplaced({ before, world }: Trial, subject: string, lost: Pod):
   if (
     !pod ||
     pod.metadata.uid !== lost.metadata.uid ||
-    !isService(subject) ||
+    !isReplicated(subject) ||
     servingCount(world, subject) >= servingCount(before, subject)
   )
     return undefined;
   if (!isDeleting(pod)) return CAUSES.tolerant;
-  if (controllerOf(pod)?.kind === 'StatefulSet') return CAUSES.stateful;
+  if (workloadKind(subject)?.isStateful) return CAUSES.stateful;
   return troublesOf(world, subject).some(({ kind }) => kind === 'no-volume') ? CAUSES.disk : undefined;
 }
 
 export const nodeLossDrill: Drill = {
   name: 'node-loss',
   rules: ['node-loss-outage', 'node-loss-stuck'],
+  concerns: isTenant,
   *run(stage): Iterable<Observation> {
     // When the last node dies there is nowhere to be replaced, whatever the workload does.
     const hasSurvivors =
@@ -66,7 +70,8 @@ export const nodeLossDrill: Drill = {
         if (cause)
           yield {
             rule: 'node-loss-stuck',
-            severity: 'warning',
+            // Every stateful pod, and every ReadWriteOnce disk, waits for a dead node like this.
+            severity: cause === CAUSES.stateful || cause === CAUSES.disk ? 'note' : 'warning',
             subject,
             trial,
             cause,

@@ -1,117 +1,107 @@
-import { counted } from '../collections/words.ts';
+import { podsOfWorkload } from '../control/workloads.ts';
+import { isKind } from '../kube/kinds.ts';
 import { identityOf } from '../kube/objects.ts';
-import type { DaemonSet, Deployment, IntOrString, StatefulSet } from '../kube/types/index.ts';
-import { generationsOf } from '../simulator/controllers/deployment.ts';
-import { availableOf, rolloutLimits } from '../simulator/controllers/deployment-plan.ts';
+import type { KubeObject } from '../kube/types/index.ts';
 import { servingCount } from '../simulator/serving.ts';
 import type { World } from '../simulator/world.ts';
+import { isReplicated, podTemplateOf, roleOf, workloadKind } from '../workloads/index.ts';
 import type { Drill, Observation } from './drill.ts';
-import { needingNewNodes } from './new-nodes.ts';
-import { outagesIn, severityByReplicas } from './outage.ts';
-import { skewAfterRollout } from './skew.ts';
-import type { Trial } from './stage.ts';
-import { isService, replicasOf, targetOf } from './subjects.ts';
-import { describeTrouble, troublesOf } from './trouble.ts';
+import { needingNewNodes } from './observing/new-nodes.ts';
+import { outagesIn } from './observing/outage.ts';
+import { skewAfterRollout } from './observing/skew.ts';
+import { targetOf } from './observing/subjects.ts';
+import { describeTrouble, troublesOf, whyAlreadyStuck } from './observing/trouble.ts';
+import { atMost, type Severity } from './rules.ts';
+import type { Stage, Trial } from './staging/stage.ts';
 
-type Rollable = Deployment | StatefulSet | DaemonSet;
-
-function isDeployment(workload: Rollable): workload is Deployment {
-  return workload.kind === 'Deployment';
-}
-
-function recreates(workload: Rollable | undefined): boolean {
-  return workload !== undefined && isDeployment(workload) && workload.spec.strategy?.type === 'Recreate';
+function strategyOf(workload: KubeObject | undefined): string | undefined {
+  return workload && workloadKind(workload)?.rollout?.strategy(workload);
 }
 
 /** Paused and OnDelete workloads wait for a person by design. */
-function rollsByItself(workload: Rollable): boolean {
-  return isDeployment(workload) ? !workload.spec.paused : workload.spec.updateStrategy?.type !== 'OnDelete';
-}
-
-function showLimit(value: IntOrString, replicas: number, result: number): string {
-  if (typeof value === 'number') return String(value);
-  return `${value} of ${replicas}, which ${(Number.parseInt(value, 10) * replicas) % 100 === 0 ? 'is' : 'rounds down to'} ${result}`;
-}
-
-/** Why the controller does not just go on, as a sentence. */
-function whyNoProgress(world: World, workload: Rollable): string {
-  if (workload.kind === 'StatefulSet') return 'A StatefulSet goes no further until that pod is Ready.';
-  if (!isDeployment(workload)) {
-    const surges = Number.parseInt(String(workload.spec.updateStrategy?.rollingUpdate?.maxSurge ?? 0), 10) > 0;
-    return surges
-      ? 'With maxSurge, the old pod on that node stays until the new one is Ready.'
-      : 'No other node is updated until that one is.';
-  }
-  if (recreates(workload)) return 'Recreate has already stopped the old pods.';
-  const { replicas = 1, strategy } = workload.spec;
-  const { unavailable } = rolloutLimits(workload);
-  const limit = showLimit(strategy?.rollingUpdate?.maxUnavailable ?? 0, replicas, unavailable);
-  if (generationsOf(world.view, workload).old.every((replicaSet) => availableOf(replicaSet) === 0))
-    return 'The old pods are gone.';
-  return `No ${unavailable === 0 ? 'old pod may stop first' : 'more old pods may stop'}: maxUnavailable is ${limit}.`;
+function rollsByItself(workload: KubeObject): boolean {
+  return strategyOf(workload) === 'rolling' || strategyOf(workload) === 'recreate';
 }
 
 /** A daemon's rollout can also hang on a node that never answers. */
-function unfinishedDaemon({ world, settled }: Trial, workload: Rollable): boolean {
-  const { status } = workload as DaemonSet;
-  const allSimulated =
-    world.cluster.handles(workload.spec.template) && !workload.spec.template.spec.schedulingGates?.length;
-  return (
-    settled &&
-    allSimulated &&
-    workload.kind === 'DaemonSet' &&
-    status?.updatedNumberScheduled !== status?.desiredNumberScheduled
-  );
+function isUnfinished({ world, settled }: Trial, workload: KubeObject): boolean {
+  const template = podTemplateOf(workload);
+  const allSimulated = template && world.cluster.handles(template) && !template.spec.schedulingGates?.length;
+  return Boolean(settled && allSimulated && workloadKind(workload)?.rollout?.isUnfinished?.(workload));
 }
 
 export function stuckRollout(trial: Trial, subject: string, headline = 'never finishes a rollout'): Observation[] {
   const { world } = trial;
-  const workload = world.view.find(subject) as Rollable;
+  const workload = world.view.find(subject) as KubeObject;
   const [trouble] = troublesOf(world, subject);
-  if (!trouble && !(rollsByItself(workload) && unfinishedDaemon(trial, workload))) return [];
+  if (!trouble && !(rollsByItself(workload) && isUnfinished(trial, workload))) return [];
   const explain = (): string =>
     trouble
-      ? `The new pod ${describeTrouble(world, trouble)}. ${whyNoProgress(world, workload)}`
+      ? `The new pod ${describeTrouble(world, trouble)}. ${workloadKind(workload)?.rollout?.whyStuck(world.view, workload)}`
       : 'Its pod on a node that is not Ready never stops, and counts against maxUnavailable.';
   return [{ rule: 'rollout-stuck', severity: 'error', subject, trial, trouble, headline, explain }];
 }
 
-function whyAllStop(workload: Rollable, replicas: number): string {
-  if (recreates(workload)) return 'The Recreate strategy stops every old pod before it starts a new one';
-  if (!isDeployment(workload))
-    return `A ${workload.kind} stops ${replicas === 1 ? 'its only pod' : 'a pod'} before it starts the replacement`;
-  const { maxUnavailable = 0 } = workload.spec.strategy?.rollingUpdate ?? {};
-  const allowed = rolloutLimits(workload).unavailable;
-  const setting =
-    Number.parseInt(String(maxUnavailable), 10) * replicas < 100 && typeof maxUnavailable === 'string'
-      ? 'maxSurge is 0'
-      : `maxUnavailable is ${showLimit(maxUnavailable, replicas, allowed)}`;
-  return `${setting}, so ${replicas === 1 ? 'its only pod' : `all ${counted(replicas, 'pod')}`} may stop before a new one is Ready`;
+/** A daemon with no port and no Service, such as one that only pulls an image, has no clients to let down. */
+function servesSomething({ view }: World, subject: string): boolean {
+  const pod = podsOfWorkload(view, subject).at(-1);
+  return (
+    roleOf(subject) !== 'daemon' ||
+    (pod !== undefined &&
+      (pod.spec.containers.some(({ ports }) => ports?.length) || view.selecting('Service', pod).length > 0))
+  );
 }
 
 /** The outages of the workloads that roll, and of those that lose their pods meanwhile. */
 export function rolloutOutages(trial: Trial, occasion: string, rolls: (subject: string) => boolean): Observation[] {
   const { world } = trial;
-  const workloadOf = (subject: string): Rollable => world.view.find(subject) as Rollable;
+  const workloadOf = (subject: string): KubeObject => world.view.find(subject) as KubeObject;
+  const severity = (subject: string, usual: Severity): Severity => {
+    const workload = workloadOf(subject);
+    // Whoever chose Recreate has accepted the gap.
+    if (rolls(subject) && strategyOf(workload) === 'recreate') return atMost('warning', usual);
+    // A lone replica that could have been replaced without a gap is worth a warning, since one setting would do it.
+    const isAvoidable = !rolls(subject) || workloadKind(workload)?.rollout?.withLimits !== undefined;
+    return usual === 'note' && isAvoidable ? 'warning' : usual;
+  };
   return outagesIn(trial, {
     rule: 'rollout-outage',
     occasion,
-    counts: (subject) => isService(subject) || rolls(subject),
-    severity: (subject) =>
-      rolls(subject) && recreates(workloadOf(subject)) ? 'warning' : severityByReplicas(trial, subject),
+    counts: (subject) => isReplicated(subject) || (rolls(subject) && servesSomething(world, subject)),
+    severity,
     why: (subject) =>
-      rolls(subject)
-        ? whyAllStop(workloadOf(subject), replicasOf(trial.before, subject))
-        : 'Its pods are evicted or deleted before a replacement starts',
-    // The strategy is the cause here, and differs from one workload to the next.
-  }).map((outage) => ({ ...outage, cause: undefined }));
+      (rolls(subject) && workloadKind(subject)?.rollout?.whyOutage(workloadOf(subject))) ||
+      'Its pods are evicted or deleted before a replacement starts',
+  }).map((outage) => (outage.severity === 'note' ? outage : { ...outage, cause: undefined }));
+}
+
+/** Whether a new pod would start beside an old one that holds a volume of which nothing is known. */
+function unknownClaimOf(workload: KubeObject, { plan }: Stage): string | undefined {
+  if (strategyOf(workload) !== 'rolling' || workloadKind(workload)?.rollout?.limits(workload).surge === 0)
+    return undefined;
+  const claims = podTemplateOf(workload)?.spec.volumes?.flatMap((each) => each.persistentVolumeClaim?.claimName ?? []);
+  const unknown = plan.assumptions.flatMap(({ user, madeUp }) => {
+    if (user.metadata.namespace !== workload.metadata.namespace) return [];
+    if (madeUp.kind === 'PersistentVolumeClaim') return madeUp.metadata.name;
+    const isShared =
+      isKind(madeUp, 'PersistentVolume') && madeUp.spec.accessModes?.some((mode) => mode.endsWith('Many'));
+    return madeUp.kind === 'PersistentVolume' && !isShared ? user.metadata.name : [];
+  });
+  return claims?.find((claim) => unknown.includes(claim));
 }
 
 export const rolloutDrill: Drill = {
   name: 'rollout',
   rules: ['rollout-stuck', 'rollout-outage', 'rollout-skew'],
+  concerns: rollsByItself,
+  whyUnjudged(workload, stage): string | undefined {
+    const claim = unknownClaimOf(workload, stage);
+    if (claim)
+      return `the volume of its claim ${claim} is not in the input, and a rollout hangs if that attaches to one node only`;
+    return whyAlreadyStuck(workload, stage);
+  },
   *run(stage): Iterable<Observation> {
-    for (const workload of stage.objects('Deployment', 'StatefulSet', 'DaemonSet')) {
+    for (const workload of stage.workloads()) {
       const subject = identityOf(workload);
       // One that is stuck already would be so again, for the reason already given.
       if (

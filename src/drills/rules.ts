@@ -1,31 +1,149 @@
 export const SEVERITIES = ['error', 'warning', 'note'] as const;
 export type Severity = (typeof SEVERITIES)[number];
 
-/** Every rule and what it means, in the order of reports. */
+/** What is done to the cluster to show a rule's fault. `none` is for a rule that the deployed cluster shows as it is. */
+export type Disturbance =
+  | 'none'
+  | 'deploy'
+  | 'rollout'
+  | 'drain'
+  | 'node loss'
+  | 'zone loss'
+  | 'spot reclaim'
+  | 'scale-up'
+  | 'scale-down'
+  | 'bad node';
+
+/** All that the rest of the program knows about a rule. Nothing goes by a rule's name. */
+export interface RuleInfo {
+  readonly meaning: string;
+  /** The highest severity that its findings have. A rule that can be an error can refute a fix for any other. */
+  readonly worst: Severity;
+  readonly disturbance: Disturbance;
+  /** Its findings are spells in which a workload is not available. */
+  readonly isOutage?: boolean;
+  /** It can come from a pod that has nowhere to go, so a small cluster may have it where a large one does not. */
+  readonly needsRoom?: boolean;
+}
+
+/** Every rule, in the order of reports. */
 export const RULES = {
-  unschedulable: 'A pod stays Pending, or cannot be created, on the first deploy',
-  'rollout-stuck': 'A rollout never finishes',
-  'drain-blocked': 'Draining one node never finishes',
-  'scale-up-stuck': "The HPA's maximum cannot be scheduled",
-  'upgrade-stuck': 'Each drain alone finishes, but replacing every node in turn does not',
-  'rollout-outage': 'No pod serves for a while during a rollout',
-  'drain-outage': 'No pod serves for a while during a drain',
-  'node-loss-outage': 'No pod serves for a while when one node dies',
-  'scale-down-outage': 'No pod serves for a while when the autoscaler removes a node',
-  'zone-loss-outage': 'No pod serves for a while when one zone goes',
-  'spot-outage': 'No pod serves for a while when spot nodes are reclaimed',
-  'drain-stranded': 'An evicted pod has nowhere to go',
-  'drain-loses-data': "A drain destroys a pod that no controller will make again, or a stateful pod's node-local data",
-  'drain-returns': "A pod that is no DaemonSet's comes back to the node being drained",
-  'node-loss-stuck': "A pod on a dead node is never replaced without a person's help",
-  'rollout-skew': 'A finished rollout leaves pods beyond their own maxSkew',
-  'scale-down-blocked': 'A pod keeps an otherwise unneeded node alive',
-  'job-retries-same-node': "One bad node uses up a Job's retries",
-  'placement-leak': 'A pod meant for a tainted pool can land outside it, or a stranger inside it',
-  'ineffective-constraint': 'An affinity, spread constraint or budget can have no effect',
-} as const;
+  unschedulable: {
+    meaning: 'A pod stays Pending, or cannot be created, on the first deploy',
+    worst: 'error',
+    disturbance: 'deploy',
+    needsRoom: true,
+  },
+  'rollout-stuck': { meaning: 'A rollout never finishes', worst: 'error', disturbance: 'rollout', needsRoom: true },
+  'drain-blocked': {
+    meaning: 'Draining one node never finishes',
+    worst: 'error',
+    disturbance: 'drain',
+    needsRoom: true,
+  },
+  'scale-up-stuck': {
+    meaning: "The HPA's maximum cannot be scheduled",
+    worst: 'error',
+    disturbance: 'scale-up',
+    needsRoom: true,
+  },
+  'upgrade-stuck': {
+    meaning: 'Each drain alone finishes, but replacing every node in turn does not',
+    worst: 'error',
+    disturbance: 'drain',
+    needsRoom: true,
+  },
+  'rollout-outage': {
+    meaning: 'No pod serves for a while during a rollout',
+    worst: 'error',
+    disturbance: 'rollout',
+    isOutage: true,
+  },
+  'drain-outage': {
+    meaning: 'No pod serves for a while during a drain',
+    worst: 'error',
+    disturbance: 'drain',
+    isOutage: true,
+  },
+  'node-loss-outage': {
+    meaning: 'No pod serves for a while when one node dies',
+    worst: 'error',
+    disturbance: 'node loss',
+    isOutage: true,
+  },
+  'scale-down-outage': {
+    meaning: 'No pod serves for a while when the autoscaler removes a node',
+    worst: 'error',
+    disturbance: 'scale-down',
+    isOutage: true,
+  },
+  'zone-loss-outage': {
+    meaning: 'No pod serves for a while when one zone goes',
+    worst: 'warning',
+    disturbance: 'zone loss',
+    isOutage: true,
+  },
+  'spot-outage': {
+    meaning: 'No pod serves for a while when spot nodes are reclaimed',
+    worst: 'warning',
+    disturbance: 'spot reclaim',
+    isOutage: true,
+  },
+  'drain-stranded': {
+    meaning: 'An evicted pod has nowhere to go',
+    worst: 'warning',
+    disturbance: 'drain',
+    needsRoom: true,
+  },
+  'drain-loses-data': {
+    meaning: "A drain destroys a pod that no controller will make again, or a stateful pod's node-local data",
+    worst: 'warning',
+    disturbance: 'drain',
+  },
+  'drain-returns': {
+    meaning: "A pod that is no DaemonSet's comes back to the node being drained",
+    worst: 'warning',
+    disturbance: 'drain',
+  },
+  'node-loss-stuck': {
+    meaning: "A pod on a dead node is never replaced without a person's help",
+    worst: 'warning',
+    disturbance: 'node loss',
+  },
+  'rollout-skew': {
+    meaning: 'A finished rollout leaves pods beyond their own maxSkew',
+    worst: 'warning',
+    disturbance: 'rollout',
+  },
+  'scale-down-blocked': {
+    meaning: 'A pod keeps an otherwise unneeded node alive',
+    worst: 'warning',
+    disturbance: 'scale-down',
+  },
+  'job-retries-same-node': {
+    meaning: "One bad node uses up a Job's retries",
+    worst: 'warning',
+    disturbance: 'bad node',
+  },
+  'placement-leak': {
+    meaning: 'A pod meant for a tainted pool can land outside it, or a stranger inside it',
+    worst: 'warning',
+    disturbance: 'none',
+  },
+  'ineffective-constraint': {
+    meaning: 'An affinity, spread constraint or budget can have no effect',
+    worst: 'warning',
+    disturbance: 'none',
+  },
+} as const satisfies Record<string, RuleInfo>;
 
 export type Rule = keyof typeof RULES;
+
+export const ALL_RULES = Object.keys(RULES) as Rule[];
+
+export function ruleInfo(rule: Rule): RuleInfo {
+  return RULES[rule];
+}
 
 export function isRule(name: string): name is Rule {
   return Object.hasOwn(RULES, name);
@@ -33,4 +151,9 @@ export function isRule(name: string): name is Rule {
 
 export function isWorse(a: Severity, b: Severity): boolean {
   return SEVERITIES.indexOf(a) < SEVERITIES.indexOf(b);
+}
+
+/** The severity, but no worse than `limit`. */
+export function atMost(limit: Severity, severity: Severity): Severity {
+  return isWorse(severity, limit) ? limit : severity;
 }

@@ -4,18 +4,18 @@ import type { Pod } from '../kube/types/index.ts';
 import { type Candidate, candidateOf, nodeObstacle, spareNodes } from '../simulator/autoscaling/candidates.ts';
 import { ClusterSimulation } from '../simulator/autoscaling/cluster-simulation.ts';
 import { type Blocker, blockerOf, moveOff } from '../simulator/autoscaling/removability.ts';
+import { isAvailable } from '../simulator/availability.ts';
 import { nodesByGroup } from '../simulator/node-groups/instances.ts';
 import { autoscaledGroups, groupOfNode } from '../simulator/node-groups/nodes.ts';
 import { servingCount } from '../simulator/serving.ts';
-import { atBound } from './autoscaled.ts';
+import { isReplicated, roleOf } from '../workloads/index.ts';
 import { occupiedNodes } from './drain.ts';
 import type { Drill, Observation, SharedCause } from './drill.ts';
-import { outagesIn, whereItRuns } from './outage.ts';
-import type { Stage } from './stage.ts';
-import { isService, kindIn, subjectOf } from './subjects.ts';
-
-/** A larger cluster has nodes to spare as it stands, if it ever does. */
-const FEW_NODES = 20;
+import { atBound } from './observing/autoscaled.ts';
+import { outagesIn, whereItRuns } from './observing/outage.ts';
+import { whyNodesUnknown } from './observing/room.ts';
+import { isTenant, subjectOf } from './observing/subjects.ts';
+import type { Stage } from './staging/stage.ts';
 
 const CAUSES: Partial<Record<Blocker['kind'], SharedCause>> = {
   'local-storage': {
@@ -47,7 +47,7 @@ function candidatesOn(stage: Stage): Candidate[] {
 function* blocked(stage: Stage, { group, node, why }: Candidate, blockers: readonly Blocker[]): Iterable<Observation> {
   const [{ world }, { name }] = [stage, node.metadata];
   const lasting = blockers.filter(
-    ({ pod, until }) => until === undefined && !/Job$/.test(kindIn(subjectOf(world.view, pod))),
+    ({ pod, until }) => until === undefined && roleOf(subjectOf(world.view, pod)) !== 'batch',
   );
   if (lasting.length === 0 || moveOff(world, new ClusterSimulation(world), group, node, () => true)) return;
   const trial = stage.play([{ scaleDown: name }]);
@@ -67,10 +67,13 @@ function* blocked(stage: Stage, { group, node, why }: Candidate, blockers: reado
   }
 }
 
-/** Whether some workload has no serving pod but these. Trying the other nodes of a large cluster would find nothing. */
+/** Whether some workload cannot do without these pods. Trying the other nodes of a large cluster would find nothing. */
 function holdsWholeWorkload({ world }: Stage, pods: readonly Pod[]): boolean {
   const here = groupBy(pods, (pod) => subjectOf(world.view, pod));
-  return [...here].some(([subject, { length }]) => isService(subject) && servingCount(world, subject) <= length);
+  return [...here].some(
+    ([subject, { length }]) =>
+      isReplicated(subject) && !isAvailable(world, subject, servingCount(world, subject) - length),
+  );
 }
 
 function* shrink(stage: Stage): Iterable<Observation> {
@@ -100,11 +103,14 @@ function* shrink(stage: Stage): Iterable<Observation> {
 export const scaleDownDrill: Drill = {
   name: 'scale-down',
   rules: ['scale-down-outage', 'scale-down-blocked'],
+  concerns: (workload, { world, plan }) =>
+    isTenant(workload) && (plan.builtIn?.isInferred || autoscaledGroups(world.view).length > 0),
+  whyUnjudged: whyNodesUnknown,
   *run(stage): Iterable<Observation> {
     const nodes = stage.world.view.count('Node');
     if (autoscaledGroups(stage.world.view).length === 0) return;
     yield* shrink(atBound(stage, 'min'));
-    const peak = nodes <= FEW_NODES ? atBound(stage, 'max') : stage;
+    const peak = stage.effort.triesPeak ? atBound(stage, 'max') : stage;
     if (peak.world.view.count('Node') > nodes) yield* shrink(atBound(peak, 'min'));
   },
 };

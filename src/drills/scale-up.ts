@@ -1,12 +1,13 @@
 import { identityOf } from '../kube/objects.ts';
 import { servingCount } from '../simulator/serving.ts';
-import { type Autoscaled, atBound, autoscaledWorkloads, scaleTo } from './autoscaled.ts';
 import { drainDrill } from './drain.ts';
 import type { Drill, Observation } from './drill.ts';
-import { needingNewNodes } from './new-nodes.ts';
+import { type Autoscaled, atBound, autoscaledWorkloads, canGoTo, scaleTo } from './observing/autoscaled.ts';
+import { needingNewNodes } from './observing/new-nodes.ts';
+import { whyNodesUnknown } from './observing/room.ts';
+import { describeTrouble, troublesOf, whyAlreadyStuck } from './observing/trouble.ts';
 import type { Rule } from './rules.ts';
-import type { Stage } from './stage.ts';
-import { describeTrouble, troublesOf } from './trouble.ts';
+import type { Stage } from './staging/stage.ts';
 
 function toMaximum(stage: Stage, { workload, autoscaler, max }: Autoscaled): Observation[] {
   const [trial, subject] = [stage.play([scaleTo(workload, max)]), identityOf(workload)];
@@ -33,6 +34,8 @@ function toMaximum(stage: Stage, { workload, autoscaler, max }: Autoscaled): Obs
 export const scaleUpDrill: Drill = {
   name: 'scale-up',
   rules: ['scale-up-stuck'],
+  concerns: (workload, stage) => canGoTo('max', workload, stage),
+  whyUnjudged: (workload, stage) => whyAlreadyStuck(workload, stage) ?? whyNodesUnknown(workload, stage),
   *run(stage): Iterable<Observation> {
     for (const each of autoscaledWorkloads(stage)) {
       // A workload that is stuck as it stands has been reported for that.
@@ -48,6 +51,7 @@ const RULES_AT_MINIMUM: readonly Rule[] = ['drain-blocked', 'drain-outage'];
 export const hpaMinimumDrill: Drill = {
   name: 'hpa-minimum',
   rules: RULES_AT_MINIMUM,
+  concerns: (workload, stage) => canGoTo('min', workload, stage),
   *run(stage): Iterable<Observation> {
     const quiet = atBound(stage, 'min');
     if (quiet === stage) return;

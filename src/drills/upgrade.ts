@@ -3,10 +3,11 @@ import { HOSTNAME_LABEL } from '../kube/nodes.ts';
 import { HOUR } from '../kube/time.ts';
 import { settleLimit } from '../simulator/deploy.ts';
 import { upgradeOf } from '../simulator/operations/upgrade.ts';
-import { blockersOf } from './blockers.ts';
 import type { Drill, Observation } from './drill.ts';
-import type { Stage } from './stage.ts';
-import { allPodsOf } from './trouble.ts';
+import { blockersOf } from './observing/blockers.ts';
+import { isTenant } from './observing/subjects.ts';
+import { allPodsOf } from './observing/trouble.ts';
+import type { Stage } from './staging/stage.ts';
 
 function blocksOneDrain(stage: Stage, subject: string): boolean {
   return unique(allPodsOf(stage.world, subject).flatMap(({ spec }) => spec.nodeName ?? [])).some((node) => {
@@ -15,18 +16,19 @@ function blocksOneDrain(stage: Stage, subject: string): boolean {
   });
 }
 
+/** Only a budget or a policy can hold a drain. */
+function canBeHeld({ world: { view } }: Stage): boolean {
+  return view.count('PodDisruptionBudget') + view.count('PlacementPolicy') > 0;
+}
+
 export const upgradeDrill: Drill = {
   name: 'upgrade',
   rules: ['upgrade-stuck'],
+  concerns: (workload, stage) => isTenant(workload) && canBeHeld(stage),
   *run(stage): Iterable<Observation> {
     const { view } = stage.world;
     const values = stage.nodes().flatMap(({ metadata }) => metadata.labels?.[HOSTNAME_LABEL] ?? []);
-    // Only a budget or a policy can hold a drain.
-    if (
-      view.count('PodDisruptionBudget') + view.count('PlacementPolicy') === 0 ||
-      (stage.focus ? values.length : view.count('Node')) === 0
-    )
-      return;
+    if (!canBeHeld(stage) || (stage.focus ? values.length : view.count('Node')) === 0) return;
     const nodes = stage.focus && { matchExpressions: [{ key: HOSTNAME_LABEL, operator: 'In' as const, values }] };
     const trial = stage.play([{ upgrade: { nodes, maxSurge: 1 } }], {
       limit: settleLimit(stage.world) + view.count('Node') * HOUR,

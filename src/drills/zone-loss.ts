@@ -1,10 +1,13 @@
-import { unique } from '../collections/lists.ts';
+import { memoize, unique } from '../collections/lists.ts';
+import type { View } from '../control/view.ts';
 import { ZONE_LABEL } from '../kube/nodes.ts';
 import { MINUTE } from '../kube/time.ts';
 import type { Node } from '../kube/types/index.ts';
+import { isReplicated } from '../workloads/index.ts';
 import { occupiedNodes } from './drain.ts';
 import type { Drill, Observation, SharedCause } from './drill.ts';
-import { outagesIn, whereItRuns } from './outage.ts';
+import { outagesIn, whereItRuns } from './observing/outage.ts';
+import { whyNodesUnknown } from './observing/room.ts';
 
 /** The outage is there at once. Evicting from a large zone takes hours, and would add nothing. */
 const WATCHED_FOR = 15 * MINUTE;
@@ -18,18 +21,21 @@ function zonesOf(nodes: readonly Node[]): string[] {
   return unique(nodes.flatMap(({ metadata }) => metadata.labels?.[ZONE_LABEL] ?? []));
 }
 
+/** In a cluster of one zone no manifest could do better. */
+const hasZones = memoize((view: View): boolean => zonesOf(view.list('Node')).length > 1);
+
 export const zoneLossDrill: Drill = {
   name: 'zone-loss',
   rules: ['zone-loss-outage'],
+  concerns: (workload, { world }) => isReplicated(workload) && hasZones(world.view),
+  whyUnjudged: whyNodesUnknown,
   *run(stage): Iterable<Observation> {
-    // In a cluster of one zone no manifest could do better.
-    if (zonesOf(stage.world.view.list('Node')).length < 2) return;
+    if (!hasZones(stage.world.view) || stage.plan.builtIn?.isInferred) return;
     for (const zone of zonesOf(occupiedNodes(stage))) {
       const trial = stage.play([{ fail: { matchLabels: { [ZONE_LABEL]: zone } } }], { limit: WATCHED_FOR });
       yield* outagesIn(trial, {
         rule: 'zone-loss-outage',
         occasion: 'when its zone goes',
-        severity: () => 'warning',
         why: (subject) => `${whereItRuns(trial, subject)}, in ${zone}`,
       }).map((outage) => (outage.cause || outage.related ? outage : { ...outage, cause: ONE_ZONE }));
     }

@@ -1,22 +1,22 @@
 import { groupBy, minBy, sumOf, unique } from '../collections/lists.ts';
 import { counted, listed } from '../collections/words.ts';
 import { autoscalerOf } from '../control/workloads.ts';
-import { atBound } from '../drills/autoscaled.ts';
 import type { Observation } from '../drills/drill.ts';
-import type { Rule } from '../drills/rules.ts';
-import type { Action, Stage, Trial } from '../drills/stage.ts';
-import { isService, nameOf, replicasOf, targetOf } from '../drills/subjects.ts';
-import { allPodsOf } from '../drills/trouble.ts';
+import { atBound } from '../drills/observing/autoscaled.ts';
+import { nameOf, replicasOf, targetOf } from '../drills/observing/subjects.ts';
+import { allPodsOf } from '../drills/observing/trouble.ts';
+import { type Disturbance, ruleInfo } from '../drills/rules.ts';
+import type { Action, Stage, Trial } from '../drills/staging/stage.ts';
 import { isSpot, ZONE_LABEL } from '../kube/nodes.ts';
 import { isActive } from '../kube/pods.ts';
 import { formatAmount } from '../kube/quantity.ts';
 import { podRequests } from '../kube/requests.ts';
 import { formatDuration, MINUTE, SECOND } from '../kube/time.ts';
 import type { Node, Pod } from '../kube/types/index.ts';
-
 import { servingCount } from '../simulator/serving.ts';
 import type { World } from '../simulator/world.ts';
-import { successorOf } from './symptom.ts';
+import { isReplicated, roleOf, workloadKind } from '../workloads/index.ts';
+import { currentSubject } from './symptom.ts';
 import type { Passed } from './verify.ts';
 
 /** Long enough for a dead node's pods to be given up and replaced. */
@@ -35,7 +35,8 @@ function servingIn(trials: readonly Trial[], subject: string): string {
   const parts = trials.map(({ log }) => log.availability(subject));
   const [fewest, downtime] = [Math.min(...parts.map((part) => part.fewest)), sumOf(parts, (part) => part.downtime)];
   const wanted = replicasOf((trials.at(-1) as Trial).world, subject);
-  if (fewest === 0) return `no pod serving for ${seconds(downtime)}`;
+  if (downtime > 0 || fewest === 0)
+    return `${fewest === 0 ? 'no pod' : `only ${fewest} of ${wanted}`} serving for ${seconds(downtime)}`;
   if (fewest < wanted) return `at least ${fewest} of ${wanted} serving`;
   return wanted === 1 ? 'a pod serving throughout' : `all ${wanted} serving`;
 }
@@ -64,44 +65,44 @@ function zoneLoss(stage: Stage, subject: string): string | undefined {
 }
 
 /** For the rules about losing a node, at the fewest replicas that an HPA may leave. */
-function nodeLoss(whole: Stage, rule: Rule, subject: string): string | undefined {
+function nodeLoss(whole: Stage, disturbance: Disturbance, subject: string): string | undefined {
   const stage = atBound(whole.focusedOn([subject]), 'min');
   const node = busiest(stage.world, subject);
   if (node === undefined) return undefined;
   const serving = (action: Action): string => servingIn([stage.play([action], { limit: WATCHED_FOR })], subject);
-  if (rule.startsWith('node-loss-')) return `Losing ${node} leaves ${serving({ fail: node })}.`;
-  if (rule.startsWith('scale-down-')) {
+  if (disturbance === 'node loss') return `Losing ${node} leaves ${serving({ fail: node })}.`;
+  if (disturbance === 'scale-down') {
     const trial = stage.play([{ scaleDown: node }]);
     if (trial.world.view.get('Node', node)) return `The autoscaler leaves ${node} in place.`;
     return `The autoscaler can remove ${node}, with ${servingIn([trial], subject)}.`;
   }
-  if (/^(drain|upgrade)-/.test(rule)) return `A drain of ${node} finishes, with ${serving({ drain: node })}.`;
-  const isOnSpot = rule === 'spot-outage' && isSpot(stage.world.view.get('Node', node) as Node);
+  if (disturbance === 'drain') return `A drain of ${node} finishes, with ${serving({ drain: node })}.`;
+  const isOnSpot = disturbance === 'spot reclaim' && isSpot(stage.world.view.get('Node', node) as Node);
   return isOnSpot ? `A reclaim of ${node} leaves ${serving({ reclaim: node })}.` : undefined;
 }
 
 /** Plays the finding's kind of disturbance on the fixed cluster, and says how the subject fares. */
 export function rehearsal(stage: Stage, observation: Observation): string | undefined {
-  const [{ world }, { rule }] = [stage, observation];
-  const subject = successorOf(world.view, observation);
+  const [{ world }, { disturbance }] = [stage, ruleInfo(observation.rule)];
+  const subject = currentSubject(world.view, observation);
   const workload = world.view.find(subject);
   if (!workload) return undefined;
-  if (rule.startsWith('rollout-')) {
+  if (disturbance === 'rollout' && workloadKind(workload)?.rollout) {
     const { target, namespace } = targetOf(workload);
     const trial = stage.play([{ restart: target, namespace }]);
     return `A rollout takes ${lengthOf(trial, subject)}, with ${servingIn([trial], subject)}.`;
   }
-  if (rule === 'unschedulable') {
+  if (disturbance === 'deploy') {
     const { length } = activePods(world, subject);
     return length > 1 ? `All ${length} pods run.` : 'No pod stays Pending.';
   }
-  if (rule === 'job-retries-same-node') return 'One bad node no longer ends the Job.';
-  if (!isService(subject)) return undefined;
-  if (rule === 'scale-up-stuck') {
+  if (disturbance === 'bad node') return 'One bad node no longer ends the Job.';
+  if (!isReplicated(subject)) return undefined;
+  if (disturbance === 'scale-up') {
     const peak = atBound(stage.focusedOn([subject]), 'max').world;
     return `At the maximum, all ${replicasOf(peak, subject)} pods run.`;
   }
-  return rule === 'zone-loss-outage' ? zoneLoss(stage, subject) : nodeLoss(stage, rule, subject);
+  return disturbance === 'zone loss' ? zoneLoss(stage, subject) : nodeLoss(stage, disturbance, subject);
 }
 
 function replacement(trials: readonly Trial[], subject: string): string | undefined {
@@ -109,7 +110,7 @@ function replacement(trials: readonly Trial[], subject: string): string | undefi
     trials[0] &&
     servingCount(trials[0].before, subject) > 0 &&
     trials.some(({ log }) => log.pointsOf(subject).some(({ count }, i, all) => count < (all[i - 1]?.count ?? 0)));
-  return stopsPods && !subject.startsWith('Job:')
+  return stopsPods && roleOf(subject) !== 'batch'
     ? `Applying it replaces the pods, with ${servingIn(trials, subject)}.`
     : undefined;
 }
@@ -121,7 +122,7 @@ function leastReplicas(world: World, subject: string): number {
 
 function extraPods(before: World, after: World, subject: string): string | undefined {
   const extra =
-    isService(subject) && before.view.find(subject)
+    isReplicated(subject) && before.view.find(subject)
       ? leastReplicas(after, subject) - leastReplicas(before, subject)
       : 0;
   const [pod] = activePods(after, subject);
@@ -136,17 +137,16 @@ function extraPods(before: World, after: World, subject: string): string | undef
 /** What was measured of a fix that passed, and then what it gives up. */
 export function costOf(observation: Observation, passed: Passed, tradeOffs: readonly string[]): string {
   const { stage, trials, preempted } = passed.transition;
-  const subject = successorOf(stage.world.view, observation);
+  const subject = currentSubject(stage.world.view, observation);
   const before = trials[0]?.before ?? stage.world;
   const warnings = unique(passed.sideEffects.map(({ rule }) => rule));
   const sentences = [
     rehearsal(stage, observation),
     extraPods(before, stage.world, subject),
-    (trials.length > 1 || !observation.rule.startsWith('rollout-')) && replacement(trials, subject),
+    (trials.length > 1 || ruleInfo(observation.rule).disturbance !== 'rollout') && replacement(trials, subject),
     preempted.length > 0 && `It preempts ${listed(preempted.map(nameOf))}.`,
     ...unique(tradeOffs),
-    warnings.length > 0 && `It brings the warning${warnings.length > 1 ? 's' : ''} ${listed(warnings)}.`,
-    passed.freshDeploySkipped && 'On a cluster this large, a first deploy with it was not tried.',
+    warnings.length > 0 && `It brings the finding${warnings.length > 1 ? 's' : ''} ${listed(warnings)}.`,
   ];
   return sentences.filter(Boolean).join(' ') || 'It adds no pod, and restarts none.';
 }

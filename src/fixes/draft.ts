@@ -2,8 +2,8 @@ import { memoize } from '../collections/lists.ts';
 import { applyEdits, changesBetween, type Edit } from '../kube/edits.ts';
 import type { Inputs } from '../kube/inputs.ts';
 import { identityOf } from '../kube/objects.ts';
-import { templateOf } from '../kube/pods.ts';
 import type { KubeObject } from '../kube/types/index.ts';
+import { workloadKind } from '../workloads/index.ts';
 
 const byIdentity = memoize(
   (objects: readonly KubeObject[]): ReadonlyMap<string, KubeObject> =>
@@ -55,7 +55,7 @@ export class Draft {
 
   /** Workloads come last, since their pods may need the rest. */
   revisions(): RevisedObject[] {
-    const rank = ({ after }: RevisedObject): number => (templateOf(after) ? 1 : 0);
+    const rank = ({ after }: RevisedObject): number => (workloadKind(after) ? 1 : 0);
     return [...this.revised.values()].sort((a, b) => rank(a) - rank(b));
   }
 

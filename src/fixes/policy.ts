@@ -1,9 +1,10 @@
-import { nameOf } from '../drills/subjects.ts';
+import { nameOf } from '../drills/observing/subjects.ts';
 import { STOWAGE_API_VERSION } from '../kube/kinds.ts';
 import { namespaceOf } from '../kube/objects.ts';
 import type { KubeObject, LabelSelector } from '../kube/types/index.ts';
 import { NAMESPACE_NAME_LABEL } from '../policies/matching.ts';
 import type { CapabilityName, PlacementPolicy, Settings } from '../policies/schema.ts';
+import { workloadKind } from '../workloads/index.ts';
 import type { ManualStep, Proposal } from './proposal.ts';
 import type { Symptom } from './symptom.ts';
 
@@ -66,5 +67,5 @@ export function addAdmissionPolicy<Name extends CapabilityName>(
 
 /** Whether placement cannot simply be written into the workload: an operator owns it, or Knative may refuse the field. */
 export function suitsPolicy({ written }: Symptom): boolean {
-  return written === undefined || written.apiVersion.startsWith('serving.knative.dev/');
+  return written === undefined || workloadKind(written)?.restrictsPlacement === true;
 }

@@ -1,4 +1,4 @@
-import type { Action } from '../drills/stage.ts';
+import type { Action } from '../drills/staging/stage.ts';
 import type { Edit } from '../kube/edits.ts';
 import type { Symptom } from './symptom.ts';
 
@@ -14,7 +14,7 @@ export const PRICE = {
   loosening: 4,
   /** Costs machines, or needs our operator. */
   outlay: 5,
-  /** Hurts others, or the workload. It is written only for an error that has no other cure. */
+  /** Hurts others, or the workload. Even `--unsafe` writes it only for an error that has no other cure. */
   drastic: 9,
   /** Takes away what the author asked for, and may defeat the workload's purpose. It is listed, and never written. */
   sacrifice: 12,
@@ -35,6 +35,11 @@ export interface Proposal {
   readonly title: string;
   readonly price: number;
   readonly edits: readonly Edit[];
+  /**
+   * Why `fix --write` may make it unasked: it corrects a slip, or it changes how a rollout or a drain proceeds and the
+   * drills show that the workload keeps serving meanwhile. Without this it takes `--unsafe`.
+   */
+  readonly safety?: 'slip' | 'if it keeps serving';
   readonly manual?: ManualStep;
   /** What is given up that no drill measures, as a sentence. */
   readonly tradeOff?: string;

@@ -1,38 +1,28 @@
 import type { View } from '../control/view.ts';
 import type { Observation } from '../drills/drill.ts';
-import type { Rule } from '../drills/rules.ts';
-import { lineageOf, replicasOf, subjectOf } from '../drills/subjects.ts';
-import { allPodsOf, type Trouble, troublesOf } from '../drills/trouble.ts';
-import type { Edit } from '../kube/edits.ts';
+import { replicasOf, subjectOf } from '../drills/observing/subjects.ts';
+import { allPodsOf, type Trouble, troublesOf } from '../drills/observing/trouble.ts';
+import { type Rule, ruleInfo } from '../drills/rules.ts';
+import type { Edit, FieldChange } from '../kube/edits.ts';
 import { type Path, withValueAt } from '../kube/json.ts';
-import { isKind } from '../kube/kinds.ts';
-import { controllerOf, identityOf, keyFor } from '../kube/objects.ts';
-import { templateOf, templatePath } from '../kube/pods.ts';
+import { controllerOf, identityOf } from '../kube/objects.ts';
 import type { KubeObject, LabelSelector, Node, Pod, PodSpec } from '../kube/types/index.ts';
 import type { NodeVerdict, Obstacle } from '../scheduler/cluster.ts';
-import { deploymentsOf, SERVICE_LABEL } from '../simulator/knative/revisions.ts';
+import type { BuiltInCluster } from '../simulator/built-in/schema.ts';
 import type { World } from '../simulator/world.ts';
+import {
+  podTemplateOf,
+  rootOwnerOf,
+  successorOf,
+  type WorkloadKind,
+  withPodTemplate,
+  workloadKind,
+} from '../workloads/index.ts';
 import { type Draft, editsBetween } from './draft.ts';
 
-const JOB_NAME_LABEL = 'batch.kubernetes.io/job-name';
-
-/** The identity of the object at the top of a workload's controllers: the one that a person wrote. */
-export function rootOwnerOf(view: View, identity: string): string {
-  const top = lineageOf(view, identity).at(-1);
-  if (!top) return identity;
-  // In a real cluster a Revision, which we do not read, stands between a Knative Service and its Deployment.
-  const service = view.get(
-    'KnativeService',
-    keyFor(top.metadata.namespace, top.metadata.labels?.[SERVICE_LABEL] ?? ''),
-  );
-  return identityOf(service ?? top);
-}
-
-/** The workload that stands for a subject now: a fix to a Knative Service gives it a new Deployment. */
-export function successorOf(view: View, { subject, trial }: Observation): string {
-  const author = view.find(rootOwnerOf(trial.world.view, subject));
-  const newest = author && isKind(author, 'KnativeService') ? deploymentsOf(view, author).at(-1) : undefined;
-  return newest ? identityOf(newest) : subject;
+/** The workload that stands for an observation's subject in this view: a fix to a Knative Service gives it a new Deployment. */
+export function currentSubject(view: View, { subject, trial }: Observation): string {
+  return successorOf(view, rootOwnerOf(trial.world.view, subject), subject);
 }
 
 /** What went wrong, as the remedies see it, and the means to edit what the user wrote. */
@@ -42,7 +32,8 @@ export class Symptom {
   readonly view: View;
   /** The subject as the cluster holds it, with its defaults. */
   readonly workload: KubeObject | undefined;
-  readonly author: string;
+  /** The identity of the object that a person wrote, and that a fix edits. */
+  readonly rootOwner: string;
   /** What keeps one of the subject's own pods from running. */
   readonly trouble: Trouble | undefined;
   private verdicts: readonly NodeVerdict[] | undefined;
@@ -50,14 +41,15 @@ export class Symptom {
   constructor(
     readonly observation: Observation,
     readonly draft: Draft,
-    readonly isBuiltInCluster: boolean,
+    /** The built-in cluster, if that is what it ran on. */
+    readonly builtIn: BuiltInCluster | undefined,
   ) {
     const { trial, subject, trouble } = observation;
     this.world = trial.world;
     this.view = trial.world.view;
     const view = this.view.find(subject) ? this.view : trial.before.view;
     this.workload = view.find(subject) ?? draft.written(subject);
-    this.author = rootOwnerOf(view, subject);
+    this.rootOwner = rootOwnerOf(view, subject);
     // Pods of an earlier template may be stuck too, for reasons that an edit has already dealt with.
     const newest = trouble && troublesOf(this.world, subject).findLast(({ kind }) => kind === trouble.kind);
     this.trouble = newest ?? (!trouble?.pod || subjectOf(this.view, trouble.pod) === subject ? trouble : undefined);
@@ -67,6 +59,15 @@ export class Symptom {
     return rules.includes(this.observation.rule);
   }
 
+  /** The subject's kind. That of `written` may be another. */
+  get kind(): WorkloadKind | undefined {
+    return workloadKind(this.observation.subject);
+  }
+
+  get isOutage(): boolean {
+    return ruleInfo(this.observation.rule).isOutage ?? false;
+  }
+
   get replicas(): number {
     return (
       replicasOf(this.observation.trial.before, this.observation.subject) ||
@@ -74,22 +75,22 @@ export class Symptom {
     );
   }
 
-  /** The author as it was written. Nothing if another's operator owns it, and would undo an edit. */
+  /** The root owner as it was written. Nothing if another's operator owns it, and would undo an edit. */
   get written(): KubeObject | undefined {
-    const written = this.draft.written(this.author);
+    const written = this.draft.written(this.rootOwner);
     return written && !controllerOf(written) ? written : undefined;
   }
 
   /** The pods' spec as it was written, or failing that as it runs. */
   get spec(): PodSpec {
-    const holder = this.written ?? this.workload;
-    return (holder && templateOf(holder)?.spec) ?? this.pod?.spec ?? { containers: [] };
+    return (podTemplateOf(this.written) ?? podTemplateOf(this.workload))?.spec ?? this.pod?.spec ?? { containers: [] };
   }
 
   /** The field at fault, within the pods' spec. */
   get fieldInSpec(): Path | undefined {
     const { workload, observation } = this;
-    return workload && templateOf(workload) ? observation.field?.slice(templatePath(workload).length + 1) : undefined;
+    const spec = workload && this.kind?.podField(workload, ['spec']);
+    return spec && observation.field?.slice(spec.length);
   }
 
   /** The pod that is stuck, or else the newest that ran before the drill. */
@@ -100,12 +101,9 @@ export class Symptom {
 
   /** Selects the subject's pods, of this release and of later ones. */
   get selector(): LabelSelector | undefined {
-    const service = this.pod?.metadata.labels?.[SERVICE_LABEL];
-    if (service) return { matchLabels: { [SERVICE_LABEL]: service } };
-    const holder: (KubeObject & { spec?: { selector?: LabelSelector } }) | undefined = this.written ?? this.workload;
-    const jobName = holder?.kind === 'Job' ? { [JOB_NAME_LABEL]: holder.metadata.name } : undefined;
-    const matchLabels = (holder && templateOf(holder)?.metadata?.labels) ?? jobName;
-    return holder?.spec?.selector ?? (matchLabels && { matchLabels });
+    const selectorOf = (holder?: KubeObject): LabelSelector | undefined =>
+      holder && workloadKind(holder)?.selector(holder);
+    return selectorOf(this.written) ?? selectorOf(this.workload);
   }
 
   /** The nodes as they were before the drill disturbed them. */
@@ -134,21 +132,28 @@ export class Symptom {
     );
   }
 
-  /** Sets a field of the pod template, wherever the author's kind keeps it. */
+  /** Makes the changes that a kind of workload has asked for. */
+  change(object: KubeObject, changes: readonly FieldChange[] = []): Edit[] {
+    return this.setOn(object, ...changes.map(({ path, value }) => [path, value] as const));
+  }
+
+  /** Sets a field of the pod template, wherever the root owner's kind keeps it. */
   setOnPods(path: Path, value: unknown): Edit[] {
     const { written } = this;
-    return written && templateOf(written) ? this.setOn(written, [[...templatePath(written), ...path], value]) : [];
+    const template = podTemplateOf(written);
+    const edited = written && template && withPodTemplate(written, withValueAt(template, path, value));
+    return edited ? editsBetween(written, edited) : [];
   }
 
   setSpec(spec: PodSpec): Edit[] {
     return this.setOnPods(['spec'], spec);
   }
 
-  /** Adds an object beside the author, unless its name is taken. */
+  /** Adds an object beside the root owner, unless its name is taken. */
   add<T extends KubeObject>(added: T): Edit[] {
     const identity = identityOf(added);
     return this.view.find(identity) || this.draft.written(identity)
       ? []
-      : [{ action: 'add', added, beside: this.author }];
+      : [{ action: 'add', added, beside: this.rootOwner }];
   }
 }

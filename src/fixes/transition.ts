@@ -1,19 +1,20 @@
 import { compareText, memoize, unique } from '../collections/lists.ts';
 import { listed } from '../collections/words.ts';
 import { podsOfWorkload } from '../control/workloads.ts';
-import { type Action, Stage, type Trial } from '../drills/stage.ts';
-import { nameOf, subjectOf, targetOf } from '../drills/subjects.ts';
-import { troublesOf } from '../drills/trouble.ts';
-import { isEqual, valueAt } from '../kube/json.ts';
+import { nameOf, subjectOf, targetOf } from '../drills/observing/subjects.ts';
+import { troublesOf } from '../drills/observing/trouble.ts';
+import type { Action, Stage, Trial } from '../drills/staging/stage.ts';
+import { isEqual } from '../kube/json.ts';
 import { isKind, STOWAGE_API_VERSION } from '../kube/kinds.ts';
 import { mergePatchBetween } from '../kube/merge-patch.ts';
 import { controllerOf, identityOf, keyFor, referenceTo } from '../kube/objects.ts';
-import { claimNamesOf, isActive, isReady, templateOf } from '../kube/pods.ts';
+import { claimNamesOf, isActive, isReady } from '../kube/pods.ts';
 import { formatDuration } from '../kube/time.ts';
 import type { DaemonSet, KubeObject, Pod, StatefulSet } from '../kube/types/index.ts';
 import { revisionsOf } from '../simulator/controllers/revisions.ts';
-import { flagOf, knativeConfig, unflaggedFields } from '../simulator/knative/config.ts';
 import type { Observer, World } from '../simulator/world.ts';
+import { changedImmutableField } from '../workloads/immutable.ts';
+import { podTemplateOf, workloadKind } from '../workloads/index.ts';
 import type { RevisedObject } from './draft.ts';
 import type { ManualStep } from './proposal.ts';
 
@@ -30,22 +31,12 @@ export interface Transition {
   readonly deleted: readonly string[];
 }
 
-/** The fields that the API server refuses to change, of those that a remedy may touch. */
-const IMMUTABLE: Readonly<Record<string, readonly string[]>> = {
-  Pod: ['spec'],
-  Job: ['spec.template'],
-  StatefulSet: ['spec.volumeClaimTemplates'],
-  PersistentVolumeClaim: ['spec'],
-};
-
 function immutableField({ before, after }: RevisedObject): string | undefined {
-  return IMMUTABLE[after.kind]?.find(
-    (field) => before && !isEqual(valueAt(before, field.split('.')), valueAt(after, field.split('.'))),
-  );
+  return before && changedImmutableField(before, after)?.join('.');
 }
 
 export function changesPods({ before, after }: RevisedObject): boolean {
-  return before !== undefined && !isEqual(templateOf(before), templateOf(after));
+  return before !== undefined && !isEqual(podTemplateOf(before), podTemplateOf(after));
 }
 
 export function applying(object: KubeObject): Action {
@@ -66,7 +57,7 @@ function deletion(object: KubeObject): Action {
 
 /** A StatefulSet leaves its claims behind, and its successor would wait for the same ones. */
 function unboundClaimsOf({ view }: World, identity: string): KubeObject[] {
-  return (identity.startsWith('StatefulSet:') ? podsOfWorkload(view, identity) : [])
+  return (workloadKind(identity)?.isStateful ? podsOfWorkload(view, identity) : [])
     .flatMap((pod) =>
       claimNamesOf(pod)
         .filter((name) => name.endsWith(`-${pod.metadata.name}`))
@@ -76,41 +67,26 @@ function unboundClaimsOf({ view }: World, identity: string): KubeObject[] {
     .filter(({ spec }) => !spec.volumeName);
 }
 
-/** Without Knative's ConfigMap in the input, its feature flags can be neither read nor edited. */
-function knativeFlagsFor({ view }: World, { before, after }: RevisedObject): string[] {
-  if (
-    !before ||
-    !isKind(before, 'KnativeService') ||
-    !isKind(after, 'KnativeService') ||
-    knativeConfig(view, 'config-features')
-  )
-    return [];
-  const flags = unflaggedFields(view, after)
-    .filter((field) => !unflaggedFields(view, before).includes(field))
-    .map(flagOf);
-  return flags.length > 0 ? [`First make sure that Knative's config-features enables ${listed(flags)}.`] : [];
-}
-
 /** What cannot be restarted makes its pods anew when they are deleted. */
-function restart(journey: Journey, identity: string): void {
-  const { view } = journey.stage.world;
+function restart(log: StepLog, identity: string): void {
+  const { view } = log.stage.world;
   const workload = view.find(identity);
-  if (!workload || controllerOf(workload) || !/^(Deployment|StatefulSet|DaemonSet)$/.test(workload.kind)) {
-    for (const pod of podsOfWorkload(view, identity).filter(isActive)) journey.delete([pod]);
+  if (!workload || controllerOf(workload) || !workloadKind(workload)?.rollout) {
+    for (const pod of podsOfWorkload(view, identity).filter(isActive)) log.delete([pod]);
     return;
   }
   const { target, namespace } = targetOf(workload);
-  journey.take([{ restart: target, namespace }]);
+  log.take([{ restart: target, namespace }]);
 }
 
 /** The same run with our operator installed, and with nothing to enforce yet. */
-const withOperator = memoize(({ plan, arrival: { spec } }: Stage): Stage => {
+const withOperator = memoize((stage: Stage): Stage => {
   const policy = { apiVersion: STOWAGE_API_VERSION, kind: 'PlacementPolicy', metadata: { name: 'to-come' } };
-  return Stage.deploy({ ...plan, later: [policy] }, { seed: spec.seed, ties: spec.ties });
+  return stage.redeploy({ ...stage.plan, later: [policy] });
 });
 
 /** Takes the steps one after another, and notes what a person would notice on the way. */
-class Journey {
+class StepLog {
   readonly trials: Trial[] = [];
   readonly steps: string[] = [];
   readonly preempted: string[] = [];
@@ -178,23 +154,23 @@ function repellingPod(world: World, set: StatefulSet): Pod | undefined {
 }
 
 /** Deletes the pods that a StatefulSet or DaemonSet will not replace by itself. */
-function replaceOutdatedPods(journey: Journey, identity: string): void {
-  const owner = journey.stage.world.view.find(identity);
+function replaceOutdatedPods(log: StepLog, identity: string): void {
+  const owner = log.stage.world.view.find(identity);
   if (!owner || !(isKind(owner, 'StatefulSet') || isKind(owner, 'DaemonSet'))) return;
-  const outdated = outdatedPods(journey.stage.world, owner);
+  const outdated = outdatedPods(log.stage.world, owner);
   if (owner.spec.updateStrategy?.type === 'OnDelete') {
     const step = `Then delete the pods of ${nameOf(identity)} one at a time: with OnDelete, nothing else replaces them.`;
-    for (const pod of outdated) journey.delete([pod], step);
+    for (const pod of outdated) log.delete([pod], step);
   } else if (isKind(owner, 'StatefulSet')) {
     const stuck = outdated.filter((pod) => !isReady(pod));
     const names = listed(stuck.map(referenceTo));
-    journey.delete(
+    log.delete(
       stuck,
       `If it is running, then delete ${names}: a StatefulSet does not update past a pod that is not Ready.`,
     );
-    const repelling = repellingPod(journey.stage.world, owner);
+    const repelling = repellingPod(log.stage.world, owner);
     if (repelling)
-      journey.delete([repelling], `Then delete ${referenceTo(repelling)}: its old rule keeps the new pod out.`);
+      log.delete([repelling], `Then delete ${referenceTo(repelling)}: its old rule keeps the new pod out.`);
   }
 }
 
@@ -205,7 +181,7 @@ export function transition(
   manual: readonly ManualStep[],
 ): Transition {
   const needsOperator = revisions.some(({ after }) => after.kind === 'PlacementPolicy' || after.kind === 'Headroom');
-  const journey = new Journey(
+  const log = new StepLog(
     needsOperator && !start.world.wiring.webhook ? withOperator(start) : start,
     revisions.map(({ after }) => after),
   );
@@ -215,20 +191,24 @@ export function transition(
     const claims = unboundClaimsOf(start.world, revision.identity);
     const also = claims.length > 0 ? `, with ${listed(claims.map(referenceTo))}` : '';
     const step = `If ${nameOf(revision.identity)} exists, delete it first${also}: its ${field} cannot be changed.`;
-    journey.delete([revision.after, ...claims], step);
+    log.delete([revision.after, ...claims], step);
   }
-  journey.steps.push(...revisions.flatMap((revision) => knativeFlagsFor(start.world, revision)));
-  journey.steps.push(...manual.flatMap(({ text }) => text ?? []));
-  journey.take([...revisions.map(actionFor), ...manual.flatMap(({ actions = [] }) => actions)]);
+  log.steps.push(
+    ...revisions.flatMap(
+      ({ before, after }) => (before && workloadKind(after)?.prerequisites?.(start.world.view, before, after)) ?? [],
+    ),
+  );
+  log.steps.push(...manual.flatMap(({ text }) => text ?? []));
+  log.take([...revisions.map(actionFor), ...manual.flatMap(({ actions = [] }) => actions)]);
   const restarted = manual.flatMap(({ restarts }) => restarts ?? []);
-  for (const identity of unique(restarted)) restart(journey, identity);
+  for (const identity of unique(restarted)) restart(log, identity);
   for (const identity of [...revisions.filter(changesPods).map((revision) => revision.identity), ...restarted])
-    replaceOutdatedPods(journey, identity);
+    replaceOutdatedPods(log, identity);
   return {
-    stage: journey.stage,
-    trials: journey.trials,
-    steps: unique(journey.steps),
-    preempted: unique(journey.preempted),
-    deleted: unique(journey.deleted),
+    stage: log.stage,
+    trials: log.trials,
+    steps: unique(log.steps),
+    preempted: unique(log.preempted),
+    deleted: unique(log.deleted),
   };
 }

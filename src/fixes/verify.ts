@@ -2,36 +2,23 @@ import { memoize, unique } from '../collections/lists.ts';
 import type { View } from '../control/view.ts';
 import { deployDrill } from '../drills/deploy.ts';
 import type { Drill, Observation } from '../drills/drill.ts';
-import { examine, type Found, keyOfObservation, SMALL_CLUSTER } from '../drills/examine.ts';
 import { DRILLS } from '../drills/index.ts';
-import { bearsOn } from '../drills/reach.ts';
 import { rolloutDrill } from '../drills/rollout.ts';
-import type { Rule, Severity } from '../drills/rules.ts';
-import { Stage } from '../drills/stage.ts';
+import { ruleInfo, type Severity } from '../drills/rules.ts';
+import { examine, type Found, focusOf, keyOfObservation } from '../drills/staging/examine.ts';
+import { bearsOn } from '../drills/staging/reach.ts';
+import { redeployRuns } from '../drills/staging/runs.ts';
+import { Stage } from '../drills/staging/stage.ts';
+import { isCertain } from '../drills/weighing/weigh.ts';
 import type { Edit } from '../kube/edits.ts';
-import { planOf } from '../simulator/loading/plan.ts';
+import { rootOwnerOf } from '../workloads/index.ts';
 import type { Draft } from './draft.ts';
 import type { ManualStep } from './proposal.ts';
-import { rootOwnerOf, successorOf } from './symptom.ts';
+import { currentSubject } from './symptom.ts';
 import { changesPods, type Transition, transition } from './transition.ts';
 
-/** The rules that can be errors, and so can refute a fix for something else. */
-const GRAVE: ReadonlySet<Rule> = new Set([
-  'unschedulable',
-  'rollout-stuck',
-  'drain-blocked',
-  'scale-up-stuck',
-  'upgrade-stuck',
-  'rollout-outage',
-  'drain-outage',
-  'node-loss-outage',
-  'scale-down-outage',
-]);
-
-/** Once a workload runs, it has the warnings that it always had coming. These, though, are a fix's own doing. */
-const SELF_MADE: ReadonlySet<Rule> = new Set(['ineffective-constraint', 'placement-leak']);
-
-const GRAVE_DRILLS = DRILLS.filter(({ rules }) => rules.some((rule) => GRAVE.has(rule)));
+/** The drills that can give an error, and so can refute a fix for something else. */
+const GRAVE_DRILLS = DRILLS.filter(({ rules }) => rules.some((rule) => ruleInfo(rule).worst === 'error'));
 
 /** Each transition holds on to a few forks of the cluster. */
 const MOST_REMEMBERED = 500;
@@ -53,8 +40,8 @@ export interface Passed {
   readonly steps: readonly string[];
   /** The warnings that the subject did not have before. */
   readonly sideEffects: readonly Observation[];
-  /** The cluster is too large to deploy the edited input once more. */
-  readonly freshDeploySkipped?: boolean;
+  /** In some run, the disturbance that the finding is about now takes an edited workload down for a while. */
+  readonly interrupts: boolean;
 }
 
 export interface Failed {
@@ -69,16 +56,18 @@ interface Examined {
   readonly fault?: Observation;
   /** The subject's new warnings. */
   readonly warnings: readonly Observation[];
+  readonly interrupts: boolean;
 }
 
 function isEditOf(edit: Edit, fields: readonly string[]): boolean {
   return edit.action === 'set' && edit.path[0] === 'spec' && fields.includes(String(edit.path[1]));
 }
 
-/** What is done by hand, such as adding a node, is in no manifest, so there is then nothing to deploy. */
-function changesFirstDeploy({ drill }: Found, { draft, manual }: Candidate): boolean {
+/** What is done by hand, such as adding a node, is in no manifest, and what only the cluster has is deployed already. */
+function changesFirstDeploy({ drill, stage }: Found, { draft, manual }: Candidate): boolean {
   return (
     manual.every(({ actions }) => !actions) &&
+    (stage.plan.coldStart || draft.revisions().some(({ onlyInCluster }) => !onlyInCluster)) &&
     draft.edits.some((edit) => drill === deployDrill || !isEditOf(edit, PLACING_NOTHING))
   );
 }
@@ -110,60 +99,68 @@ function observed(stage: Stage, focus: readonly string[], drill: Drill): Observa
 
 /** Tries candidates on the runs of one investigation. */
 export class Verifier {
-  readonly isSmall: boolean;
   /** How bad each fault was without any fix, as far as that has been asked. */
   private readonly before: Map<string, Severity | undefined>;
   private readonly transitions = new Map<string, Transition>();
 
   constructor(
-    private readonly stages: readonly Stage[],
+    private readonly runs: readonly Stage[],
     findings: readonly Found[],
   ) {
-    this.isSmall = stages.every(({ world }) => world.view.count('Pod') <= SMALL_CLUSTER);
     this.before = new Map(findings.map(({ observation }) => [lastingKey(observation), observation.severity]));
   }
 
-  /** Applies the candidate in every run, the one that showed the finding first, and stops at the first fault. */
+  /** Applies the candidate in every run, and deploys it from nothing. It stops at the first fault. */
   verify(found: Found, candidate: Candidate): Passed | Failed {
-    const first = this.applyOver(found.stage, found, candidate, true);
-    if (!first.passed) return first;
-    let { steps } = first;
-    // The steered run is the last, and the likeliest to fail.
-    for (const start of this.stages.toReversed().filter(({ arrival }) => arrival !== found.stage.arrival)) {
-      const next = this.applyOver(start, found, candidate);
-      if (!next.passed) return next;
-      if (next.steps.length > steps.length) steps = next.steps;
-    }
-    if (!changesFirstDeploy(found, candidate)) return { ...first, steps };
-    if (!this.isSmall) return { ...first, steps, freshDeploySkipped: true };
+    const verdict = this.applyInEveryRun([found], candidate, found.stage);
+    if (!verdict.passed || !changesFirstDeploy(found, candidate)) return verdict;
     const fresh = this.deployAfresh(found, candidate.draft);
-    return fresh instanceof Stage ? { ...first, steps } : fresh;
+    return fresh instanceof Stage ? verdict : fresh;
+  }
+
+  /** `showing` is the run that showed the finding. It goes first, and the fix's cost is measured on it. */
+  applyInEveryRun(cured: readonly Found[], candidate: Candidate, showing?: Stage): Passed | Failed {
+    // The steered run is the last, and the likeliest to fail.
+    const others = this.runs.toReversed().filter(({ arrival }) => arrival !== showing?.arrival);
+    const [first, ...rest] = (showing ? [showing, ...others] : others) as [Stage, ...Stage[]];
+    let verdict = this.applyOver(first, cured, candidate, showing !== undefined);
+    for (const start of rest) {
+      if (!verdict.passed) break;
+      const next = this.applyOver(start, cured, candidate);
+      if (!next.passed) return next;
+      const steps: readonly string[] = next.steps.length > verdict.steps.length ? next.steps : verdict.steps;
+      verdict = { ...verdict, steps, interrupts: verdict.interrupts || next.interrupts };
+    }
+    return verdict;
   }
 
   /** Applies the candidate over the workloads as they run in one run, and drills the result. */
-  applyOver(start: Stage, found: Found, { draft, manual }: Candidate, withWarnings = false): Passed | Failed {
-    const way = this.transitionFor(start, { draft, manual });
+  applyOver(start: Stage, cured: readonly Found[], candidate: Candidate, withWarnings = false): Passed | Failed {
+    const { draft } = candidate;
+    const way = this.transitionFor(start, candidate);
     if (start.arrival.settled && !way.stage.arrival.settled) return { passed: false };
-    const drills = this.drillsFor(found, draft, way, withWarnings);
-    const { fault, warnings } = this.drill(found, draft, way, drills, withWarnings);
+    const drills = this.drillsFor(draft, way, withWarnings && start.effort.isDetailed);
+    const { fault, warnings, interrupts } = this.drill(cured, draft, way, drills, withWarnings);
     if (fault) return { passed: false, observation: fault, onTheWay: fault.trial === way.stage.arrival };
-    const isSelfMade = (rule: Rule): boolean =>
-      SELF_MADE.has(rule) || (rule === 'rollout-outage' && draft.edits.some((edit) => isEditOf(edit, STRATEGY)));
-    const sideEffects = warnings.filter(({ rule }) => found.observation.rule !== 'unschedulable' || isSelfMade(rule));
-    return { passed: true, transition: way, steps: way.steps, sideEffects };
+    // Once a workload runs, the drills give it the warnings that they would always have. Only these are a fix's own doing.
+    const isSelfMade = ({ rule }: Observation): boolean =>
+      ruleInfo(rule).disturbance === 'none' ||
+      (rule === 'rollout-outage' && draft.edits.some((edit) => isEditOf(edit, STRATEGY)));
+    const ranBefore = cured.every(({ observation }) => observation.rule !== 'unschedulable');
+    const sideEffects = warnings.filter((warning) => ranBefore || isSelfMade(warning));
+    return { passed: true, transition: way, steps: way.steps, sideEffects, interrupts };
   }
 
   /** Deploys the edited input from nothing, in the order of the run that showed the finding, and drills it. */
   deployAfresh(found: Found, draft: Draft): Stage | Failed {
-    const { seed, ties } = found.stage.arrival.spec;
-    const stage = Stage.deploy(planOf(draft.inputs()), { seed, ties });
-    const { fault } = this.drill(found, draft, { stage, deleted: [] }, [found.drill, ...GRAVE_DRILLS], false);
+    const [stage] = redeployRuns([found.stage], draft.inputs()) as [Stage];
+    const { fault } = this.drill([found], draft, { stage, deleted: [] }, GRAVE_DRILLS, false);
     return fault ? { passed: false, observation: fault } : stage;
   }
 
   /** Findings of one workload mostly have the same candidates, and then share their transitions and trials. */
   private transitionFor(start: Stage, { draft, manual }: Candidate): Transition {
-    const run = this.stages.findIndex(({ arrival }) => arrival === start.arrival);
+    const run = this.runs.findIndex(({ arrival }) => arrival === start.arrival);
     const key = JSON.stringify([run, draft.edits, manual]);
     const way = this.transitions.get(key) ?? transition(start, draft.revisions(), manual);
     if (this.transitions.size >= MOST_REMEMBERED) this.transitions.clear();
@@ -171,48 +168,56 @@ export class Verifier {
     return way;
   }
 
-  private drillsFor({ drill }: Found, { edits }: Draft, { trials }: Transition, withWarnings: boolean): Drill[] {
+  private drillsFor({ edits }: Draft, { trials }: Transition, all: boolean): readonly Drill[] {
     // With every pod where it was, a new strategy or an empty node can spoil nothing but a rollout.
     const onlyRolls =
       edits.every((edit) => isEditOf(edit, STRATEGY)) && trials.every(({ log }) => log.touched().length === 0);
-    if (onlyRolls) return [drill, rolloutDrill];
-    return [drill, ...(withWarnings && this.isSmall ? DRILLS : GRAVE_DRILLS)];
+    if (onlyRolls) return [rolloutDrill];
+    return all ? DRILLS : GRAVE_DRILLS;
   }
 
-  /** Stops at the finding itself, or at an error that is new. */
+  /** Runs the findings' own drills and then these. It stops at one of the findings, or at an error that is new. */
   private drill(
-    found: Found,
+    cured: readonly Found[],
     draft: Draft,
     { stage, deleted }: Pick<Transition, 'stage' | 'deleted'>,
     drills: readonly Drill[],
     withWarnings: boolean,
   ): Examined {
     const { view } = stage.world;
-    const [target, subject] = [lastingKey(found.observation), successorOf(view, found.observation)];
-    const focus = [subject, ...touchedBy(draft, view)];
+    const targets = new Set(cured.map(({ observation }) => lastingKey(observation)));
+    const disturbances = new Set(cured.map(({ observation }) => ruleInfo(observation.rule).disturbance));
+    const subjects = cured.map(({ observation }) => currentSubject(view, observation));
+    const edited = unique([...subjects, ...touchedBy(draft, view)]);
     const replaced = draft
       .revisions()
       .filter(changesPods)
       .map(({ identity }) => identity);
     const warnings: Observation[] = [];
-    for (const drill of unique([deployDrill, ...drills])) {
-      for (const observation of observed(stage, focus, drill)) {
-        const { severity, trouble, trial } = observation;
+    let interrupts = false;
+    for (const drill of unique([deployDrill, ...cured.map((found) => found.drill), ...drills])) {
+      // A bystander goes down only when the workload that disturbs it is drilled too.
+      const disturbers = cured.filter((found) => found.drill === drill).flatMap(focusOf);
+      for (const observation of observed(stage, [...edited, ...disturbers], drill)) {
+        const { rule, subject, severity, trouble, trial } = observation;
         // A stuck pod of a Knative revision that the fix has replaced is nobody's concern.
-        if (severity === 'note' || (trouble?.pod && successorOf(view, observation) !== observation.subject)) continue;
+        if (trouble?.pod && currentSubject(view, observation) !== subject) continue;
+        const { isOutage, disturbance } = ruleInfo(rule);
+        interrupts ||= Boolean(isOutage) && disturbances.has(disturbance) && edited.includes(subject);
         // Deleting a pod by hand is a stated step, and the fix's cost says what it does to the workload.
-        const isByHand =
-          trial === stage.arrival && trial.spec.steps?.at(-1)?.delete && deleted.includes(observation.subject);
-        if (observation.rule === 'rollout-outage' && isByHand) continue;
-        const neverSettles =
-          trouble && trial === stage.arrival && replaced.includes(rootOwnerOf(view, observation.subject));
-        const isNewError = (): boolean => severity === 'error' && this.severityBefore(observation) !== 'error';
-        if (neverSettles || lastingKey(observation) === target || isNewError()) return { fault: observation, warnings };
-        if (withWarnings && observation.subject === subject && !this.severityBefore(observation))
+        const isByHand = trial === stage.arrival && trial.spec.steps?.at(-1)?.delete && deleted.includes(subject);
+        if (rule === 'rollout-outage' && isByHand) continue;
+        const neverSettles = trouble && trial === stage.arrival && replaced.includes(rootOwnerOf(view, subject));
+        const isNewError = (): boolean =>
+          severity === 'error' && isCertain(observation, stage) && this.severityBefore(observation) !== 'error';
+        if (neverSettles || targets.has(lastingKey(observation)) || isNewError())
+          return { fault: observation, warnings, interrupts };
+        const isWorthTelling = severity !== 'note' || (isOutage && disturbances.has(disturbance));
+        if (withWarnings && isWorthTelling && subjects.includes(subject) && !this.severityBefore(observation))
           warnings.push(observation);
       }
     }
-    return { warnings };
+    return { warnings, interrupts };
   }
 
   /** A fault may have been there without being reported: it is ignored, skipped or out of scope. */
@@ -220,8 +225,8 @@ export class Verifier {
     const key = lastingKey(observation);
     if (!this.before.has(key)) {
       // A warning only colours a fix's cost, and one run is enough for that.
-      const runs = observation.severity === 'error' ? this.stages : this.stages.slice(0, 1);
-      const focused = runs.map((stage) => stage.focusedOn([successorOf(stage.world.view, observation)]));
+      const runs = observation.severity === 'error' ? this.runs : this.runs.slice(0, 1);
+      const focused = runs.map((stage) => stage.focusedOn([currentSubject(stage.world.view, observation)]));
       const old = examine(focused, { rules: new Set([observation.rule]) }).find(
         (each) => lastingKey(each.observation) === key,
       );

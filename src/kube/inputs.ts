@@ -7,6 +7,10 @@ export interface NotModelled {
   /** `kind/name`, when it is about one object. */
   readonly object?: string;
   readonly message: string;
+  /** It may make pods that no drill saw, so `check` counts it as not judged. */
+  readonly mayMakePods?: true;
+  /** A kind that could not be read from the cluster, as `kindOf` names it. */
+  readonly unreadKind?: string;
 }
 
 /** What every question is asked about. Namespaced objects carry their namespace; none needs its defaults. */

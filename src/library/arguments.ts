@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { nearMiss } from '../collections/near-miss.ts';
 import { listed } from '../collections/words.ts';
-import { RULES } from '../drills/rules.ts';
+import { ALL_RULES } from '../drills/rules.ts';
 import { InputError } from '../kube/errors.ts';
 import type { Inputs } from '../kube/inputs.ts';
 import { LIMITS } from '../manifests/limits.ts';
@@ -17,7 +17,7 @@ function wholeNumber(least: number, most: number): z.ZodType {
 }
 
 const NAME = z.string('a name').min(1);
-const SOME_RULES = `an array of some of ${Object.keys(RULES).join(', ')}`;
+const SOME_RULES = `an array of some of ${ALL_RULES.join(', ')}`;
 const COMMON: readonly OptionName[] = ['existing', 'nodes', 'namespace', 'seed'];
 /** JavaScript callers have no compiler to hold them to the types. Each message continues "must be". */
 const SCHEMAS: Readonly<Record<OptionName, z.ZodType>> = {
@@ -26,8 +26,9 @@ const SCHEMAS: Readonly<Record<OptionName, z.ZodType>> = {
   namespace: NAME,
   seed: wholeNumber(0, LIMITS.seed),
   runs: wholeNumber(1, LIMITS.runs),
-  rules: z.array(z.enum(Object.keys(RULES), SOME_RULES), SOME_RULES).min(1),
-  fixes: z.enum(['none', 'errors', 'warnings'], 'none, errors or warnings'),
+  rules: z.array(z.enum(ALL_RULES, SOME_RULES), SOME_RULES).min(1),
+  fixes: z.enum(['none', 'errors', 'warnings', 'notes'], 'none, errors, warnings or notes'),
+  effort: z.enum(['auto', 'full'], 'auto or full'),
   scenario: NAME,
 };
 

@@ -5,7 +5,7 @@ import type { Rule, Severity } from '../drills/rules.ts';
 export interface Options {
   /** What the cluster already holds, as with `--snapshot`: Nodes, NodeGroups, workloads, or a parsed snapshot. */
   readonly existing?: readonly object[];
-  /** The size of the built-in cluster, which is used when there is no Node or NodeGroup. By default 3. */
+  /** The size of the built-in cluster, which is used when there is no Node or NodeGroup. By default 3; `check` fits it to the objects. */
   readonly nodes?: number;
   /** For objects that name none, and for the target of `explain`. */
   readonly namespace?: string;
@@ -19,7 +19,9 @@ export interface CheckOptions extends Options {
   /** By default, all. */
   readonly rules?: readonly Rule[];
   /** For which findings fixes are searched. By default, errors. */
-  readonly fixes?: 'none' | 'errors' | 'warnings';
+  readonly fixes?: 'none' | 'errors' | 'warnings' | 'notes';
+  /** `full` cuts nothing on a large cluster. */
+  readonly effort?: 'auto' | 'full';
 }
 
 export interface SimulateOptions extends Options {
@@ -53,6 +55,8 @@ export interface Finding {
   readonly workload: string;
   readonly summary: string;
   readonly runs: { readonly failed: number; readonly of: number };
+  /** The size of the built-in cluster that ends it. */
+  readonly nodesNeeded?: number;
   /** Replays the finding, when given to `simulate` with the same objects. */
   readonly scenario: KubeObject;
   readonly fixes: readonly {
@@ -67,6 +71,13 @@ export interface Finding {
 export interface CheckResult extends Result {
   /** Errors first. */
   readonly findings: readonly Finding[];
+  /** The workloads that some drill could say nothing about. With any here, having no finding is not having passed. */
+  readonly notJudged: readonly {
+    readonly namespace: string;
+    readonly workload: string;
+    readonly drills: readonly string[];
+    readonly reason: string;
+  }[];
 }
 
 export interface PlaceResult extends Result {

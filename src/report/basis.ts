@@ -18,13 +18,19 @@ export function zoneTitle(zone: string | null): string {
   return zone.startsWith('zone') ? zone : `zone ${zone}`;
 }
 
-export function builtInSentence(nodes: number): string {
-  return `On the built-in cluster: ${counted(nodes, 'node')} of 8 CPU and 32Gi. For your own, add --live or --snapshot.`;
+/** What was assumed in place of a cluster, if anything was. */
+export function builtInSentence({ builtInNodes, assumed }: Basis): string | undefined {
+  if (builtInNodes === undefined) return undefined;
+  return (
+    assumed ??
+    `On the built-in cluster: ${counted(builtInNodes, 'node')} of 8 CPU and 32Gi. For your own, add --live or --snapshot.`
+  );
 }
 
-export function basisLines({ builtInNodes, addedNodes = [], notModelled }: Basis, terminal: Terminal): string[] {
+export function basisLines(basis: Basis, terminal: Terminal): string[] {
+  const { addedNodes = [], notModelled } = basis;
   const notes = [
-    builtInNodes !== undefined && builtInSentence(builtInNodes),
+    builtInSentence(basis),
     addedNodes.length > 0 &&
       `This counts ${counted(addedNodes.length, 'node')} that the autoscaler would add first: ${listed(addedNodes)}.`,
   ].flatMap((note) => (note ? ['', ...styled(note, 'dim', terminal)] : []));

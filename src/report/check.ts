@@ -1,9 +1,10 @@
 import type { CheckResult, Finding, OfferedFix } from '../answers/check.ts';
 import { countOf, groupBy, unique } from '../collections/lists.ts';
 import { counted, listed } from '../collections/words.ts';
-import { SEVERITIES, type Severity } from '../drills/rules.ts';
+import { ruleInfo, SEVERITIES, type Severity } from '../drills/rules.ts';
 import { formatDuration, SECOND } from '../kube/time.ts';
 import { basisLines, sections, styled } from './basis.ts';
+import { notJudgedCount, notJudgedLines, otherGaps } from './not-judged.ts';
 import { columns, printable, type Style, type Terminal, wrap } from './terminal.ts';
 
 export interface CheckReportOptions {
@@ -50,6 +51,12 @@ function timelineLines(finding: Finding, { width, paint }: Terminal): string[] {
   return fits ? [...lines.slice(0, -1), last + tail] : [...lines, tail];
 }
 
+/** What stands before the title of the fix in this place of the list. */
+export function openingOf({ verified, unsafe }: OfferedFix, position: number): string {
+  if (position > 0) return 'Or';
+  return `Fix${verified ? ', verified' : ''}${unsafe ? ', but yours to weigh' : ''}:`;
+}
+
 function fixLines({ fixes, searched }: Finding, terminal: Terminal, { diffOf }: CheckReportOptions): string[] {
   const { width, paint } = terminal;
   if (fixes.length === 0)
@@ -63,9 +70,8 @@ function fixLines({ fixes, searched }: Finding, terminal: Terminal, { diffOf }: 
           ? paint('red', text)
           : paint('dim', text);
     });
-    const opening = i === 0 ? `Fix${fix.verified ? ', verified' : ''}:` : 'Or';
     const steps = fix.steps.flatMap((step) => wrap(step, width, `${INDENT}${INDENT}- `, `${INDENT}${INDENT}  `));
-    return [...wrap(`${opening} ${fix.title}. ${fix.cost}`, width, INDENT), ...diff, ...steps];
+    return [...wrap(`${openingOf(fix, i)} ${fix.title}. ${fix.cost}`, width, INDENT), ...diff, ...steps];
   });
 }
 
@@ -103,7 +109,7 @@ function memberLines(rows: readonly (readonly string[])[]): string[] {
 function downtimesOf(group: readonly Finding[]): string {
   const outages = groupBy(
     group.filter(({ downtimeSeconds }) => downtimeSeconds !== undefined),
-    ({ rule }) => rule.replace('-outage', '').replace('-loss', ' loss'),
+    ({ rule }) => ruleInfo(rule).disturbance,
   );
   const lengths = [...outages].map(([occasion, findings]) => {
     const sorted = findings
@@ -125,12 +131,27 @@ function sharedEntry(group: readonly Finding[], name: Namer, terminal: Terminal)
   const text = only
     ? `${only[0]} ${cause?.singular ?? group[0]?.headline.slice(workload.length + 1)}`
     : `${counted(members.length, 'workload')} ${cause?.headline}`;
-  const body = wrap(`${cause?.explanation}${downtimesOf(group)}`, terminal.width, INDENT);
+  const most = Math.max(0, ...group.map(({ nodesNeeded = 0 }) => nodesNeeded));
+  const size = most > 0 ? ` It needs at least ${most} nodes.` : '';
+  const body = wrap(`${cause?.explanation}${size}${downtimesOf(group)}`, terminal.width, INDENT);
   return [
     ...title(severity, text, [only?.[1] ?? '', rules.join(', ')], terminal),
     ...body,
     ...(only ? [] : memberLines(members)),
   ];
+}
+
+/** What holds for every workload of one shape takes one line. */
+function shapeLines(notes: readonly Finding[], name: Namer, { width, paint }: Terminal): string[] {
+  return [...groupBy(notes, ({ cause }) => cause?.headline).values()].flatMap((group) => {
+    const [names, { cause }] = [unique(group.map(name)), group[0] as Finding];
+    const text =
+      names.length === 1
+        ? `${names[0]} ${cause?.singular}`
+        : `${counted(names.length, 'workload')} ${cause?.headline}: ${listed(names, 2)}`;
+    const [first = '', ...rest] = wrap(text, width, 'note  ', '      ');
+    return [paint(COLOURS.note, 'note') + first.slice('note'.length), ...rest];
+  });
 }
 
 function existingLines(existing: readonly Finding[], name: Namer, terminal: Terminal): string[] {
@@ -143,19 +164,34 @@ function existingLines(existing: readonly Finding[], name: Namer, terminal: Term
   return [terminal.paint('bold', 'Existing findings, which do not fail the run'), ...columns(rows, INDENT)];
 }
 
-export function tallyOf({ findings, checked, ignored }: CheckResult): string {
+export function tallyOf({ findings, checked, ignored, notJudged }: CheckResult): string {
   const fresh = findings.filter(({ status }) => status !== 'existing');
   const adjective = findings.some(({ status }) => status) ? 'new ' : '';
   const counts = SEVERITIES.flatMap((severity) => {
     const count = countOf(fresh, (finding) => finding.severity === severity);
-    return count > 0 ? counted(count, adjective + severity) : severity === 'error' ? `No ${adjective}errors` : [];
+    if (count > 0) return counted(count, adjective + severity);
+    if (severity !== 'error') return [];
+    return checked.judgedNothing ? 'Nothing could be judged' : `No ${adjective}errors`;
   });
   const others = [
     [findings.length - fresh.length, 'existing'],
     [ignored, 'ignored'],
   ].flatMap(([count, word]) => (count ? `${count} ${word}` : []));
   const extent = `${counted(checked.workloads.length, 'workload')} on ${counted(checked.nodes, 'node')}, in ${counted(checked.runs, 'run')}`;
-  return `${[...counts, ...others].join(', ')}. Drilled ${extent}.`;
+  const unjudged = notJudgedCount(notJudged);
+  const sentences = [
+    [...counts, ...others].join(', '),
+    !checked.judgedNothing && `Drilled ${extent}`,
+    unjudged && `Not judged, in all drills or some: ${unjudged}`,
+    checked.cuts.length > 0 && `Cut for the cluster's size (--effort full cuts nothing): ${checked.cuts.join('; ')}`,
+  ];
+  return `${sentences.filter(Boolean).join('. ')}.`;
+}
+
+/** Green means that all was checked. */
+export function toneOf({ findings, notJudged }: CheckResult): 'red' | 'yellow' | 'green' {
+  if (findings.some(({ severity, status }) => severity === 'error' && status !== 'existing')) return 'red';
+  return notJudged.length > 0 ? 'yellow' : 'green';
 }
 
 export function checkLines(result: CheckResult, terminal: Terminal, options: CheckReportOptions): string[] {
@@ -166,9 +202,11 @@ export function checkLines(result: CheckResult, terminal: Terminal, options: Che
   const shown = verbose ? findings : findings.filter(({ status }) => status !== 'existing');
   const isShared = ({ severity, cause, fixes }: Finding): boolean =>
     !verbose && severity !== 'error' && cause !== undefined && fixes.length === 0;
+  const isShape = (finding: Finding): boolean => finding.severity === 'note' && isShared(finding);
   const groups = [
-    ...groupBy(shown, (finding) =>
-      isShared(finding) ? `${finding.severity} ${finding.cause?.headline}` : finding,
+    ...groupBy(
+      shown.filter((finding) => !isShape(finding)),
+      (finding) => (isShared(finding) ? `${finding.severity} ${finding.cause?.headline}` : finding),
     ).values(),
   ];
   const entries = groups
@@ -177,14 +215,15 @@ export function checkLines(result: CheckResult, terminal: Terminal, options: Che
       group.length > 1 ? sharedEntry(group, name, terminal) : singleEntry(group[0] as Finding, name, terminal, options),
     );
   const hidden = groups.length - entries.length;
-  const failing = findings.some(({ severity, status }) => severity === 'error' && status !== 'existing');
   return [
     ...sections(
       ...entries,
       hidden > 0 ? [`and ${hidden} more entries: --verbose prints them all`] : [],
+      shapeLines(shown.filter(isShape), name, terminal),
       existingLines(verbose ? [] : findings.filter(({ status }) => status === 'existing'), name, terminal),
-      styled(tallyOf(result), failing ? 'red' : 'green', terminal),
+      notJudgedLines(result.notJudged, terminal),
+      styled(tallyOf(result), toneOf(result), terminal),
     ),
-    ...basisLines(result, terminal),
+    ...basisLines({ ...result, notModelled: otherGaps(result.notModelled) }, terminal),
   ];
 }

@@ -1,9 +1,11 @@
 import type { Cure, FixResult, Problem } from '../answers/fix.ts';
 import { countOf } from '../collections/lists.ts';
 import { counted, listed } from '../collections/words.ts';
+import { SEVERITIES } from '../drills/rules.ts';
 import type { Fix } from '../fixes/index.ts';
 import { basisLines, sections, styled } from './basis.ts';
 import type { ObjectPatch } from './fix-patches.ts';
+import { notJudgedLines, otherGaps } from './not-judged.ts';
 import { printable, type Style, type Terminal, wrap } from './terminal.ts';
 
 export interface FixReport extends FixResult {
@@ -74,14 +76,15 @@ function patchLines(patches: readonly ObjectPatch[], terminal: Terminal): string
 }
 
 function tally(problems: readonly Problem[]): string {
-  const counts = (['error', 'warning'] as const).flatMap((severity) => {
+  const counts = SEVERITIES.flatMap((severity) => {
     const count = countOf(problems, (problem) => problem.severity === severity);
     return count > 0 ? counted(count, severity) : [];
   });
   return listed(counts);
 }
 
-function summaryOf({ fixed, unfixed, files, written, patches }: FixReport, warnings: boolean): string {
+function summaryOf({ fixed, unfixed, files, written, patches, judgedNothing }: FixReport, warnings: boolean): string {
+  if (fixed.length + unfixed.length === 0 && judgedNothing) return 'Nothing could be judged.';
   if (fixed.length + unfixed.length === 0)
     return warnings ? 'Nothing to fix.' : 'No errors to fix. --warnings cures warnings too.';
   const names = listed(files.map(({ file }) => file));
@@ -90,6 +93,8 @@ function summaryOf({ fixed, unfixed, files, written, patches }: FixReport, warni
     files.length > 0 && (written ? `Wrote ${names}.` : `--write makes the changes in ${names}.`),
     patches.length > 0 && `${counted(patches.length, 'object')} must be changed by hand.`,
     unfixed.length > 0 && `${tally(unfixed)} ${unfixed.length === 1 ? 'is' : 'are'} left.`,
+    unfixed.some(({ fixes }) => fixes.some(({ unsafe }) => unsafe)) &&
+      'A fix that gives something up is made only with --write --unsafe.',
   ];
   return sentences.filter(Boolean).join(' ');
 }
@@ -106,8 +111,13 @@ export function fixLines(report: FixReport, terminal: Terminal, warnings = false
           : printable(`# ${file} has no diff, since a line that changes may hold a secret.`),
       ),
       patchLines(report.patches, terminal),
-      styled(summaryOf(report, warnings), isClean ? 'green' : 'red', terminal),
+      notJudgedLines(report.notJudged, terminal),
+      styled(
+        summaryOf(report, warnings),
+        isClean ? (report.notJudged.length > 0 ? 'yellow' : 'green') : 'red',
+        terminal,
+      ),
     ),
-    ...basisLines(report, terminal),
+    ...basisLines({ ...report, notModelled: otherGaps(report.notModelled) }, terminal),
   ];
 }

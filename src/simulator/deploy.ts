@@ -8,7 +8,7 @@ import { cronJobController } from './batch/cron-job.ts';
 import { jobController, remainingJobTime } from './batch/job.ts';
 import { kubelet } from './controllers/kubelet.ts';
 import { knativeController } from './knative/service.ts';
-import { gapsOf } from './loading/gaps.ts';
+import { notModelledIn } from './loading/gaps.ts';
 import { applyPlan, loadWorld } from './loading/load.ts';
 import { type Plan, planOf } from './loading/plan.ts';
 import { type Progress, reportProgress } from './progress.ts';
@@ -71,8 +71,9 @@ export interface Deployed {
   readonly notModelled: readonly NotModelled[];
 }
 
-export function restlessGap(why: string): NotModelled {
-  return { message: `the cluster never comes to rest: ${why}` };
+/** Why a world that did not settle never comes to rest. */
+export function whyRestless(world: World): string {
+  return world.loop ?? 'pods keep being replaced';
 }
 
 /** Whether every pod has its node for good: none is waiting or stopping, and nothing acts on a pod's readiness. */
@@ -102,8 +103,12 @@ export function deploy(
   const changed = applyPlan(world, plan);
   world.scheduleOnce();
   const isDone = (until === 'placed' && arePlacesFinal(world)) || world.settle(settleLimit(world));
-  const restless = isDone ? [] : [restlessGap(world.loop ?? 'pods keep being replaced')];
-  return { world, plan, changed, notModelled: [...gapsOf(inputs, world), ...restless] };
+  return {
+    world,
+    plan,
+    changed,
+    notModelled: notModelledIn(inputs, plan, world, isDone ? undefined : whyRestless(world)),
+  };
 }
 
 /** The input as it stands: new pods are admitted, but no controller runs and nothing is scheduled. */
@@ -112,5 +117,5 @@ export function standing(inputs: Inputs, { seed = DEFAULT_SEED, progress }: Depl
   const plan = planOf(inputs);
   const world = loadWorld(plan, { ...DEFAULT_SETTINGS, seed }, 'status');
   const changed = applyPlan(world, plan, false);
-  return { world, plan, changed, notModelled: gapsOf(inputs, world) };
+  return { world, plan, changed, notModelled: notModelledIn(inputs, plan, world) };
 }

@@ -2,13 +2,14 @@ import { pick } from '../collections/random.ts';
 import { ownerIdentity } from '../control/indexes.ts';
 import { withFields } from '../kube/json.ts';
 import { zoneOf } from '../kube/nodes.ts';
-import { controllerOf, findCondition, isDeleting, keyOf, withCondition } from '../kube/objects.ts';
+import { controllerOf, findCondition, isDeleting, withCondition } from '../kube/objects.ts';
 import { isActive, podOf } from '../kube/pods.ts';
 import { formatTimestamp } from '../kube/time.ts';
 import type { Pod, PodStatus } from '../kube/types/index.ts';
 import type { Cluster } from '../scheduler/cluster.ts';
 import { nextVersion } from './api-server.ts';
 import { disrupt } from './eviction.ts';
+import { tieOccasion } from './races.ts';
 import type { World } from './world.ts';
 
 export type Unschedulable = Extract<ReturnType<Cluster['decide']>, { fits: false }>;
@@ -41,7 +42,7 @@ export function breakTie(world: World, pod: Pod, best: readonly string[]): strin
   const favoured = ties.nodes?.filter((name) => best.includes(name)) ?? [];
   let choices = favoured.length > 0 ? favoured : best;
   if (ties.together && choices.length > 1) choices = nearestToSiblings(world, pod, choices);
-  return pick(choices, seed, keyOf(pod)) as string;
+  return pick(choices, seed, tieOccasion(world, pod)) as string;
 }
 
 let lastScheduled: PodStatus | undefined;

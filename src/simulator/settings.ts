@@ -82,9 +82,13 @@ export interface TieBreaks {
   readonly together?: boolean;
 }
 
+export const RACES = ['shuffled', 'interleaved'] as const;
+
 export interface Settings {
   readonly seed: number;
   readonly ties: TieBreaks;
+  /** Without it, everything happens in the order of the input. races.ts says what it changes. */
+  readonly races?: (typeof RACES)[number];
   readonly pods: readonly PodBehaviour[];
   readonly cluster: Readonly<ClusterSettings>;
 }

@@ -6,7 +6,8 @@ import { kindIn } from '../kube/identity.ts';
 import { withValueAt } from '../kube/json.ts';
 import { type Kind, kindOf } from '../kube/kinds.ts';
 import { controllerOf, identityOf } from '../kube/objects.ts';
-import type { KubeObject, Pod, PodTemplate } from '../kube/types/index.ts';
+import { selects } from '../kube/selectors.ts';
+import type { KubeObject, LabelSelector, Pod, PodTemplate } from '../kube/types/index.ts';
 import { WORKLOAD_KINDS } from './kinds.ts';
 import type { Role, WorkloadKind } from './workload-kind.ts';
 
@@ -121,4 +122,12 @@ export function successorOf(view: View, owner: string, part: string): string {
   const object = view.find(owner);
   const newest = object && workloadKind(object)?.hasRevisions ? partsOf(view, object).at(-1) : undefined;
   return newest ? identityOf(newest) : part;
+}
+
+/** Whether any pod has these labels, or would have when a workload that is idle now runs. */
+export function selectsAnyPod(view: View, namespace: string, selector: LabelSelector | undefined): boolean {
+  return (
+    view.selectPods(namespace, selector).length > 0 ||
+    workloadsIn(view, namespace).some((workload) => selects(selector, podTemplateOf(workload)?.metadata?.labels))
+  );
 }

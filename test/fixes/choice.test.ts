@@ -19,7 +19,7 @@ describe('what is left to a person', () => {
     ['adding nodes', [...nodes(2), deployment('web', 5, { cpu: '1500m' })], 'add a node like n1'],
     ["raising a group's maximum", [group(), deployment('web', 9, { cpu: '2' })], 'let the group pool grow to 5 nodes'],
   ])('%s is offered, and never written', (_, objects, title) => {
-    const { edits, unfixed } = fix(inputsOf(objects), { runs: 2, rules: ['unschedulable'] });
+    const { edits, unfixed } = fix(inputsOf(objects), { runs: 2, rules: ['unschedulable'], unsafe: true });
     expect(edits).toEqual([]);
     expect(unfixed[0]?.fixes[0]).toMatchObject({
       title: expect.stringContaining(title),
@@ -90,12 +90,12 @@ test('fixes that need each other are all made, and then nothing is left', () => 
     budget('web', { maxUnavailable: 0 }),
     hpa('web', 3, 6),
   ]);
-  const { fixed, unfixed, edits } = fix(inputs, { runs: 2 });
+  const { fixed, unfixed, edits } = fix(inputs, { runs: 2, unsafe: true });
   expect(fixed.map(({ cures }) => cures[0]?.rule)).toEqual(
     expect.arrayContaining(['rollout-stuck', 'drain-blocked', 'scale-up-stuck']),
   );
   expect(unfixed).toEqual([]);
-  expect(fix(new Draft(inputs, edits).inputs(), { runs: 2 })).toMatchObject({ fixed: [], unfixed: [] });
+  expect(fix(new Draft(inputs, edits).inputs(), { runs: 2, unsafe: true })).toMatchObject({ fixed: [], unfixed: [] });
 });
 
 test('a fix within the manifests comes before one to an object that only the cluster has', () => {
@@ -112,7 +112,7 @@ test('curing warnings too leaves no two spread constraints that the API server w
     topologySpreadConstraints: [ZONE, HOST].flatMap((key) => spread('web', key).topologySpreadConstraints),
   };
   const inputs = inputsOf([...nodes(3, { zone: 'a' }), deployment('web', 3, twice)]);
-  const { edits, unfixed } = fix(inputs, { runs: 2, warnings: true, rules: ['ineffective-constraint'] });
+  const { edits, unfixed } = fix(inputs, { runs: 2, warnings: true, unsafe: true, rules: ['ineffective-constraint'] });
   expect([edits, unfixed[0]?.fixes[0]?.title]).toEqual([[], `take out the spread over ${ZONE}`]);
 });
 
@@ -122,7 +122,7 @@ describe('a pool given as a NodeGroup', () => {
     ours('NodeGroup', 'general', { size: 2 }),
     ours('NodeGroup', 'acme', { size: 2, taints, labels }),
   ];
-  const cured = (objects: any[]) => fix(inputsOf(objects), { runs: 2, warnings: true });
+  const cured = (objects: any[]) => fix(inputsOf(objects), { runs: 2, warnings: true, unsafe: true });
 
   test('is selected by a label that real nodes have', () => {
     const { fixed } = cured([...cluster({ size: 'big' }), deployment('web', 4, { tolerations: taints })]);

@@ -12,6 +12,7 @@ import { hasPublishedManifests, PUBLISHED_MANIFESTS, run, stowage } from '../sup
 import { INCIDENTS, incidents, scratchCopy } from './support.ts';
 
 const WEB = deployment('web', 3, apart('web'));
+const THREE = ['--nodes', '3'];
 const textOf = (file: string) => readFileSync(file, 'utf8');
 
 async function json(args: string[], options = {}) {
@@ -22,17 +23,21 @@ async function json(args: string[], options = {}) {
 /** Writes the fixes into a copy, and gives what `check` then finds. */
 async function afterWrite(original: string, flags: string[] = []) {
   const file = scratchCopy(original);
-  expect(await json(['fix', '-f', file, '--write', ...flags])).toMatchObject({ code: 0, written: true, patches: [] });
+  expect(await json(['fix', '-f', file, '--write', '--unsafe', ...flags])).toMatchObject({
+    code: 0,
+    written: true,
+    patches: [],
+  });
   const once = textOf(file);
   expect(once).not.toBe(textOf(original));
-  expect(await json(['fix', '-f', file, '--write', ...flags])).toMatchObject({ code: 0, files: [] });
+  expect(await json(['fix', '-f', file, '--write', '--unsafe', ...flags])).toMatchObject({ code: 0, files: [] });
   expect(textOf(file)).toBe(once);
-  const { code, findings } = await json(['check', '-f', file, '--fixes', 'none']);
+  const { code, findings } = await json(['check', '-f', file, '--fixes', 'none', '--nodes', '3']);
   expect(code).toBe(0);
   return findings.map(({ rule, workload }: any) => ({ rule, workload }));
 }
 
-describe.concurrent('--write clears the errors, and changes nothing the second time', () => {
+describe.concurrent('--write --unsafe clears the errors, and changes nothing the second time', () => {
   const WARNINGS = ['rollout-outage', 'ineffective-constraint', 'placement-leak', 'zone-loss-outage'];
 
   test.each(incidents.filter(({ fixedFile }) => fixedFile))('$file', async ({ file, finds }) => {
@@ -41,7 +46,7 @@ describe.concurrent('--write clears the errors, and changes nothing the second t
   });
 
   test.runIf(hasPublishedManifests).each(['argo-cd-ha.yaml', 'knative-serving-core.yaml'])('%s', async (file) => {
-    expect(await afterWrite(join(PUBLISHED_MANIFESTS, file))).not.toContainEqual({
+    expect(await afterWrite(join(PUBLISHED_MANIFESTS, file), THREE)).not.toContainEqual({
       rule: 'rollout-stuck',
       workload: expect.anything(),
     });
@@ -51,10 +56,10 @@ describe.concurrent('--write clears the errors, and changes nothing the second t
 test('without --write it prints a diff that applies, leaves the file alone, and exits 1', async () => {
   const before = `# The shop.\n${dump(WEB)}`.replaceAll('\n', '\r\n');
   const cwd = folderWith({ 'web.yaml': before });
-  const { code, stdout } = await stowage(['fix', '-f', 'web.yaml'], { cwd });
+  const { code, stdout } = await stowage(['fix', '-f', 'web.yaml', ...THREE], { cwd });
   expect([code, textOf(join(cwd, 'web.yaml'))]).toEqual([1, before]);
   expect(stdout).toContain('Fix, verified: let one old pod stop first. A rollout takes 36s');
-  await stowage(['fix', '-f', 'web.yaml', '--write'], { cwd });
+  await stowage(['fix', '-f', 'web.yaml', '--write', ...THREE], { cwd });
   const after = before.replace(
     '  template:',
     '  strategy:\r\n    rollingUpdate:\r\n      maxUnavailable: 1\r\n  template:',
@@ -66,9 +71,9 @@ test('without --write it prints a diff that applies, leaves the file alone, and 
 test('findings in several files are fixed in one go, each on its own line', async () => {
   const strict = dump(budget('web', { minAvailable: '100%' })).replace('100%', '100% # keep them all');
   const cwd = folderWith({ 'web.yaml': dump(WEB), 'budget.yaml': strict });
-  expect(await json(['fix', '-f', '.', '--write'], { cwd })).toMatchObject({ code: 0, unfixed: [] });
+  expect(await json(['fix', '-f', '.', '--write', ...THREE], { cwd })).toMatchObject({ code: 0, unfixed: [] });
   expect(textOf(join(cwd, 'budget.yaml'))).toMatch(/maxUnavailable: \d # keep them all/);
-  expect((await stowage(['check', '-f', '.'], { cwd })).code).toBe(0);
+  expect((await stowage(['check', '-f', '.', ...THREE], { cwd })).code).toBe(0);
 });
 
 test('warnings are cured only on request', async () => {
@@ -88,11 +93,11 @@ test('an error without a fix is said to have none, and the exit code is 1', asyn
 
 describe('for objects without a file', () => {
   test('stdin gets a patch for kubectl and one for kustomize, and the error stays', async () => {
-    const { code, patches } = await json(['fix', '-f', '-', '--write'], { input: dump(WEB) });
+    const { code, patches } = await json(['fix', '-f', '-', '--write', ...THREE], { input: dump(WEB) });
     const [{ patch, kubectl, kustomize }] = patches;
     const patchedWeb = structuredClone(WEB);
     expect([code, applyPatch(patchedWeb, patch)]).toEqual([1, [null]]);
-    expect((await stowage(['check', '-f', '-'], { input: dump(patchedWeb) })).code).toBe(0);
+    expect((await stowage(['check', '-f', '-', ...THREE], { input: dump(patchedWeb) })).code).toBe(0);
     expect(kubectl).toBe(`kubectl patch deployment/web -n default --type=json -p '${JSON.stringify(patch)}'`);
     const [item] = load(kustomize) as any[];
     expect([item.target, load(item.patch)]).toEqual([{ group: 'apps', kind: 'Deployment', name: 'web' }, patch]);
@@ -136,7 +141,7 @@ test('a change to a cluster is fixed in its file, and what was wrong before is l
 
 test("check shows the best fix in the user's own lines", async () => {
   const cwd = folderWith({ 'web.yaml': dump(WEB).replace('  template:', '  # Three, for the quorum.\n  template:') });
-  const { stdout } = await stowage(['check', '-f', 'web.yaml'], { cwd });
+  const { stdout } = await stowage(['check', '-f', 'web.yaml', ...THREE], { cwd });
   expect(stdout).toMatch(/\+ +maxUnavailable: 1\n +# Three, for the quorum/);
 });
 

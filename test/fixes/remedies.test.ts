@@ -291,11 +291,32 @@ const CURES: [Rule, Case[]][] = [
   ],
 ];
 
+/** The situations whose best fix corrects a slip, or keeps the workload serving. Every other takes --unsafe. */
+const SAFE = [
+  'a slip that hides a missing toleration',
+  "a slip in a CronJob's template",
+  'a mistyped StorageClass',
+  'full nodes',
+  'a daemon that surges onto its own port',
+  'all may be unavailable',
+  'old pods count',
+  "an HPA's minimum",
+  'two budgets',
+  'a spread over one domain',
+  "another's selector",
+];
+
 describe.each(CURES)('%s', (rule, cases) => {
-  test.each(cases)('%s', (_, objects, title) => {
+  test.each(cases)('%s', (name, objects, title) => {
     const { inputs, fixes } = fixesFor(rule, objects);
-    expect(fixes[0]).toMatchObject({ title: expect.stringContaining(title), verified: true, writable: true });
-    for (const { edits } of fixes.filter(({ writable }) => writable)) {
+    const writable = SAFE.includes(name);
+    expect(fixes[0]).toMatchObject({
+      title: expect.stringContaining(title),
+      verified: true,
+      writable,
+      unsafe: !writable,
+    });
+    for (const { edits } of fixes.filter((fix) => fix.writable || fix.unsafe)) {
       const { objects: edited } = prepareObjects(new Draft(inputs, edits).inputs().applied, 'default');
       expect(check(inputsOf([...edited]), { rules: [rule], runs: 2, fixes: 'none' }).findings).toEqual([]);
     }
@@ -334,7 +355,7 @@ describe('where the plain cure needs more', () => {
 
   test('where an autoscaler has one node, only minDomains makes it add the second', () => {
     const { fixes } = fixesFor('node-loss-outage', [group({ size: 1 }), deployment('web', 2)]);
-    expect(fixes.find(({ title }) => title.includes('at least 2'))).toMatchObject({ verified: true, writable: true });
+    expect(fixes.find(({ title }) => title.includes('at least 2'))).toMatchObject({ verified: true, unsafe: true });
     expect(fixes.map(({ title }) => title)).not.toContain('spread the pods over nodes');
   });
 });

@@ -60,7 +60,7 @@ export function withDisk(storageClassName: string) {
 
 export function fixesFor(rule: Rule, objects: object[]) {
   const inputs = inputsOf(objects);
-  const [finding] = check(inputs, { rules: [rule], runs: 2, fixes: 'warnings' }).findings;
+  const [finding] = check(inputs, { rules: [rule], runs: 2, fixes: 'notes' }).findings;
   expect(finding?.rule).toBe(rule);
   return { inputs, fixes: finding?.fixes ?? [] };
 }

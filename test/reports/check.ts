@@ -4,13 +4,13 @@ import { dump } from 'js-yaml';
 import { apart, budget, deployment } from '../support/builders.ts';
 import { scratchFolder, stowage } from '../support/run.ts';
 
-/** On the built-in cluster: `rollout-stuck` is an error, and `drain-stranded` a warning. */
+/** On three nodes: `rollout-stuck` is an error, and `drain-stranded` a warning. */
 export const STUCK = deployment('web', 3, apart('web'));
 export const HEALTHY = [deployment('api', 3), budget('api', { maxUnavailable: 1 })];
-/** Only warnings. */
-export const SINGLE = deployment('cache', 1);
+/** Only warnings: it may stop its only pod in a rollout. */
+export const SINGLE = deployment('cache', 1, {}, { spec: { strategy: { rollingUpdate: { maxUnavailable: 1 } } } });
 export const NOT_MODELLED = deployment('batch', 1, { schedulerName: 'volcano' });
-export const TWO_RULES = ['--rule', 'rollout-stuck,drain-stranded', '--runs', '1'];
+export const TWO_RULES = ['--rule', 'rollout-stuck,drain-stranded', '--runs', '1', '--nodes', '3'];
 
 export const HOSTILE_NAMES = [
   '<img src=x onerror=alert(1)>',
@@ -49,6 +49,11 @@ export function check(objects: object[], args: string[] = [], file = 'app.yaml')
 
 export function many(count: number) {
   return Array.from({ length: count }, (_, i) =>
-    deployment(`a-workload-with-a-long-name-${i}`, 1, { cpu: '1m' }, { spec: { strategy: { type: 'Recreate' } } }),
+    deployment(
+      `a-workload-with-a-long-name-${i}`,
+      1,
+      { cpu: '1m' },
+      { spec: { strategy: { rollingUpdate: { maxUnavailable: 1 } } } },
+    ),
   );
 }

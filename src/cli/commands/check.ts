@@ -8,7 +8,7 @@ import type { CiReport } from '../../report/ci/report.ts';
 import { fixDiff } from '../../report/fix-diff.ts';
 import { investigateOptions, withDrillOptions } from '../drill-options.ts';
 import { EXIT } from '../failure.ts';
-import { readInputs, withInputOptions, withSources } from '../inputs.ts';
+import { inputName, readInputs, withInputOptions, withSources } from '../inputs.ts';
 import { listOption, outputOption, printResult } from '../output.ts';
 import { clearProgress, showProgress } from '../progress.ts';
 
@@ -27,14 +27,17 @@ const CI_FORMATS = {
   html: () => import('../../report/ci/html.ts'),
 };
 
-const CONDITIONS = [...SEVERITIES, 'not-modelled', 'never'] as const;
+const CONDITIONS = [...SEVERITIES, 'not-judged', 'not-modelled', 'never'] as const;
 type Condition = (typeof CONDITIONS)[number];
 
-function gateOf(conditions: readonly Condition[]): Pick<CiReport, 'isFailing' | 'failsOnNotModelled'> {
+function gateOf(
+  conditions: readonly Condition[],
+): Pick<CiReport, 'isFailing' | 'failsOnNotModelled' | 'failsOnNotJudged'> {
   const open = conditions.includes('never');
   const threshold = SEVERITIES.findLast((severity) => conditions.includes(severity));
   return {
     isFailing: (finding) => !open && fails(finding, threshold),
+    failsOnNotJudged: !open && conditions.includes('not-judged'),
     failsOnNotModelled: !open && conditions.includes('not-modelled'),
   };
 }
@@ -45,7 +48,7 @@ export function define(command: Command): void {
     .option('-v, --verbose', 'print every finding in full')
     .addOption(
       new Option('--fixes <for>', 'which findings to search fixes for')
-        .choices(['none', 'errors', 'warnings'])
+        .choices(['none', 'errors', 'warnings', 'notes'])
         .default('errors' as const),
     )
     .addOption(listOption('--fail-on <what>', 'what exits 1, with commas; by default, error', CONDITIONS))
@@ -56,7 +59,7 @@ export function define(command: Command): void {
       const baseline = options.baseline === undefined ? undefined : await readBaseline(options.baseline);
       const { inputs, scope, files } = await readInputs(options);
       // Short text shows no warning's timeline, and each costs a replay.
-      const isBrief = options.output === 'text' && !options.verbose && options.fixes !== 'warnings';
+      const isBrief = options.output === 'text' && !options.verbose && ['none', 'errors'].includes(options.fixes);
       const result = withSources(inputs, () =>
         check(inputs, {
           ...investigateOptions(options),
@@ -75,11 +78,15 @@ export function define(command: Command): void {
         printResult(output, result, (terminal) => checkLines(result, terminal, { verbose, diffOf }));
       } else {
         const { render } = await CI_FORMATS[output]();
-        const text = render({ inputs, result, ...gate, diffOf, progress: showProgress });
+        const text = render({ inputs, inputName: inputName(options), result, ...gate, diffOf, progress: showProgress });
         clearProgress();
         process.stdout.write(text);
       }
-      if (result.findings.some(gate.isFailing) || (gate.failsOnNotModelled && result.notModelled.length > 0))
-        process.exitCode = EXIT.found;
+      const isFailing =
+        result.findings.some(gate.isFailing) ||
+        (gate.failsOnNotModelled && result.notModelled.length > 0) ||
+        (gate.failsOnNotJudged && result.notJudged.length > 0);
+      if (isFailing) process.exitCode = EXIT.found;
+      else if (result.checked.judgedNothing) process.exitCode = EXIT.unanswered;
     });
 }

@@ -1,8 +1,8 @@
 import type { Command } from '@commander-js/extra-typings';
-import { versionGaps } from '../../answers/basis.ts';
 import { explain, explainPending } from '../../answers/explain.ts';
 import { isAnyPodStuck } from '../../answers/pending.ts';
 import { explainLines, explainPendingLines } from '../../report/explain.ts';
+import { versionGaps } from '../../simulator/loading/gaps.ts';
 import { EXIT } from '../failure.ts';
 import { readInputs, withInputOptions, withSources } from '../inputs.ts';
 import { outputOption, printResult, seedOption, warn } from '../output.ts';

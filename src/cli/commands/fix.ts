@@ -14,7 +14,8 @@ import { outputOption, printResult } from '../output.ts';
 const EXAMPLES = `
 Examples:
   stowage fix -f deploy/                       print the fixes for errors as a diff
-  stowage fix -f deploy/ --write               make them
+  stowage fix -f deploy/ --write               make the safe ones
+  stowage fix -f deploy/ --write --unsafe      and those that give something up
   stowage fix -f deploy/ --warnings --rule ineffective-constraint
   helm template . | stowage fix -f -           patches for kubectl or kustomize
   stowage fix --live -n shop                   kubectl commands for what runs now`;
@@ -28,13 +29,17 @@ function leavesErrors({ fixed, unfixed }: FixResult, unwritten: readonly Edit[])
 export function define(command: Command): void {
   withDrillOptions(withInputOptions(command))
     .option('--write', 'edit the files')
+    .option('--unsafe', 'also choose fixes that give something up, such as a guarantee or more replicas')
     .option('--warnings', 'cure warnings too')
+    .option('--notes', 'cure warnings and notes too')
     .addOption(outputOption())
     .addHelpText('after', EXAMPLES)
     .action(async (options) => {
       const { inputs, scope, files } = await readInputs(options);
-      const { warnings, write: written = false } = options;
-      const result = withSources(inputs, () => fix(inputs, { ...investigateOptions(options), scope, warnings }));
+      const { warnings, notes, unsafe, write: written = false } = options;
+      const result = withSources(inputs, () =>
+        fix(inputs, { ...investigateOptions(options), scope, warnings, notes, unsafe }),
+      );
       const { changed, elsewhere } = editFiles(files, result.edits);
       if (written) await writeFiles(changed);
       const report = {
@@ -43,7 +48,8 @@ export function define(command: Command): void {
         written,
         patches: patchesFor(elsewhere, inputs, options),
       };
-      printResult(options.output, report, (terminal) => fixLines(report, terminal, warnings));
+      printResult(options.output, report, (terminal) => fixLines(report, terminal, warnings ?? notes));
       if (leavesErrors(result, written ? elsewhere : result.edits)) process.exitCode = EXIT.found;
+      else if (result.judgedNothing) process.exitCode = EXIT.unanswered;
     });
 }

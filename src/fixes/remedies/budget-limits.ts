@@ -1,4 +1,5 @@
 import { budgetStatus } from '../../control/budgets.ts';
+import { kindIn } from '../../kube/identity.ts';
 import { identityOf } from '../../kube/objects.ts';
 import type { PodDisruptionBudget } from '../../kube/types/index.ts';
 import { PRICE, type Proposal } from '../proposal.ts';
@@ -8,7 +9,7 @@ type Limit = Pick<PodDisruptionBudget['spec'], 'minAvailable' | 'maxUnavailable'
 
 /** The budgets that refuse the eviction. */
 export function blockingBudgets({ observation, view }: Symptom): PodDisruptionBudget[] {
-  const related = (observation.related ?? []).filter((identity) => identity.startsWith('PodDisruptionBudget:'));
+  const related = (observation.related ?? []).filter((identity) => kindIn(identity) === 'PodDisruptionBudget');
   return related.flatMap((identity) => (view.find(identity) as PodDisruptionBudget | undefined) ?? []);
 }
 
@@ -25,7 +26,7 @@ function* relax(symptom: Symptom, budget: PodDisruptionBudget): Iterable<Proposa
     // Without replicas to count, only a plain minAvailable works.
     const minAvailable = Math.max(0, currentHealthy - 1);
     const title = `give the budget ${name} a plain minAvailable of ${minAvailable}`;
-    yield { title, price: PRICE.tuning, ...limited(symptom, budget, { minAvailable }) };
+    yield { title, price: PRICE.tuning, safety: 'if it keeps serving', ...limited(symptom, budget, { minAvailable }) };
     return;
   }
   const maxUnavailable = Math.max(1, expectedPods - desiredHealthy + 1);
@@ -33,6 +34,8 @@ function* relax(symptom: Symptom, budget: PodDisruptionBudget): Iterable<Proposa
   yield {
     title: `let the budget ${name} allow ${pods} to be away`,
     price: maxUnavailable === 1 ? PRICE.tuning : PRICE.outlay + 1,
+    // Whoever writes a budget means some pod to be able to go. That several may go at once is for them to say.
+    safety: maxUnavailable === 1 ? 'if it keeps serving' : undefined,
     ...limited(symptom, budget, { maxUnavailable }),
   };
   if (typeof budget.spec.minAvailable === 'number') {
@@ -45,6 +48,7 @@ function* relax(symptom: Symptom, budget: PodDisruptionBudget): Iterable<Proposa
     yield {
       title: `let the budget ${name} release pods that are not Ready`,
       price: PRICE.slip,
+      safety: 'if it keeps serving',
       edits: symptom.setOn(budget, [['spec', 'unhealthyPodEvictionPolicy'], 'AlwaysAllow']),
     };
   }

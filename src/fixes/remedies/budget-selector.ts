@@ -2,7 +2,8 @@ import { minBy } from '../../collections/lists.ts';
 import { isKind } from '../../kube/kinds.ts';
 import { identityOf, namespaceOf, referenceTo } from '../../kube/objects.ts';
 import { formatSelector, requirementsOf, selects } from '../../kube/selectors.ts';
-import type { Deployment, PodDisruptionBudget, Requirement, StatefulSet } from '../../kube/types/index.ts';
+import type { KubeObject, Labels, PodDisruptionBudget, Requirement } from '../../kube/types/index.ts';
+import { isReplicated, podTemplateOf, workloadKind, workloadsIn } from '../../workloads/index.ts';
 import { PRICE, type Proposal } from '../proposal.ts';
 import type { Symptom } from '../symptom.ts';
 import { blockingBudgets } from './budget-limits.ts';
@@ -10,10 +11,14 @@ import { mended, slipMender } from './rule-selector.ts';
 
 const SELECTOR = ['spec', 'selector'];
 
+function labelsOf(workload: KubeObject): Labels | undefined {
+  return podTemplateOf(workload)?.metadata?.labels;
+}
+
 /** How strongly names and labels suggest that the budget was written for this workload. */
-function affinityOf({ metadata, spec }: PodDisruptionBudget, workload: Deployment | StatefulSet): number {
+function affinityOf({ metadata, spec }: PodDisruptionBudget, workload: KubeObject): number {
   const { name } = workload.metadata;
-  const words = [name, ...Object.values(workload.spec.template.metadata?.labels ?? {})];
+  const words = [name, ...Object.values(labelsOf(workload) ?? {})];
   const signs = [
     metadata.name.replace(/[-.]?(pdb|budget)[-.]?/, '') === name,
     selects(spec.selector, workload.metadata.labels),
@@ -27,20 +32,20 @@ function* retarget(symptom: Symptom, budget: PodDisruptionBudget): Iterable<Prop
   const { view } = symptom;
   const namespace = namespaceOf(budget);
   const budgets = view.list('PodDisruptionBudget', namespace);
-  const unguarded = [...view.list('Deployment', namespace), ...view.list('StatefulSet', namespace)].filter(
-    ({ spec }) => !budgets.some((other) => selects(other.spec.selector, spec.template.metadata?.labels)),
+  const unguarded = workloadsIn(view, namespace).filter(
+    (workload) => isReplicated(workload) && !budgets.some(({ spec }) => selects(spec.selector, labelsOf(workload))),
   );
-  const sets = unguarded.map(({ spec }) => spec.template.metadata?.labels);
+  const sets = unguarded.map(labelsOf);
   const meant = budget.spec.selector && mended(budget.spec.selector, slipMender(sets));
   const setting = `selector of ${identityOf(budget)}`;
   if (sets.some((labels) => selects(meant, labels))) {
     const edits = symptom.setOn(budget, [SELECTOR, meant]);
-    yield { title: `have it select ${formatSelector(meant)}`, price: PRICE.slip, edits, setting };
+    yield { title: `have it select ${formatSelector(meant)}`, price: PRICE.slip, safety: 'slip', edits, setting };
     return;
   }
   const likeliest = minBy(unguarded, (workload) => -affinityOf(budget, workload));
   if (!likeliest || (affinityOf(budget, likeliest) === 0 && unguarded.length > 1)) return;
-  const edits = symptom.setOn(budget, [SELECTOR, likeliest.spec.selector]);
+  const edits = symptom.setOn(budget, [SELECTOR, workloadKind(likeliest)?.selector(likeliest)]);
   yield { title: `point it at the pods of ${referenceTo(likeliest)}`, price: PRICE.tuning, edits, setting };
 }
 
@@ -63,6 +68,7 @@ function* disentangle(symptom: Symptom, budgets: readonly PodDisruptionBudget[])
   yield {
     title: `leave its pods to the budget ${narrowest.metadata.name} alone`,
     price: isDuplicate ? PRICE.loosening : PRICE.tuning,
+    safety: isDuplicate ? undefined : 'if it keeps serving',
     edits: others.flatMap((budget) =>
       symptom.setOn(budget, [
         [...SELECTOR, 'matchExpressions'],

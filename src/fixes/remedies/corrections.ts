@@ -1,14 +1,14 @@
-import { templatePath } from '../../kube/pods.ts';
 import type { Pod } from '../../kube/types/index.ts';
 import type { Correction } from '../../scheduler/near-misses/correction.ts';
 import { nearMisses } from '../../scheduler/near-misses.ts';
+import { workloadKind } from '../../workloads/index.ts';
 import { PRICE, type Proposal } from '../proposal.ts';
 import type { Symptom } from '../symptom.ts';
 
 function relabelled(symptom: Symptom, { workload, labels }: NonNullable<Correction['relabel']>): Proposal['edits'] {
   const other = symptom.view.find(workload);
-  if (!other) return [];
-  const path = [...templatePath(other), 'metadata', 'labels'];
+  const path = other && workloadKind(other)?.podField(other, ['metadata', 'labels']);
+  if (!other || !path) return [];
   return symptom.setOn(other, ...Object.entries(labels).map(([key, value]) => [[...path, key], value] as const));
 }
 
@@ -21,6 +21,6 @@ export function* corrections(symptom: Symptom): Iterable<Proposal> {
     if (!correction) continue;
     const { title, editSpec, relabel } = correction;
     const edits = relabel ? relabelled(symptom, relabel) : symptom.setSpec(editSpec?.(pod.spec) ?? pod.spec);
-    yield { title, price: PRICE.slip, edits };
+    yield { title, price: PRICE.slip, safety: 'slip', edits };
   }
 }

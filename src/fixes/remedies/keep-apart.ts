@@ -1,7 +1,6 @@
 import { unique } from '../../collections/lists.ts';
 import { withValueAt } from '../../kube/json.ts';
 import { HOSTNAME_LABEL, isSpot, SPOT_LABELS, ZONE_LABEL } from '../../kube/nodes.ts';
-import { TEMPLATE_HASH_LABEL } from '../../kube/pods.ts';
 import { selects } from '../../kube/selectors.ts';
 import type { PodAffinityTerm, SpreadConstraint } from '../../kube/types/index.ts';
 import { autoscaledGroups } from '../../simulator/node-groups/nodes.ts';
@@ -23,8 +22,8 @@ function keysToSpreadOver(symptom: Symptom): string[] {
 
 /** Hard, but blind to closed nodes and to other releases, so that it holds up neither a drain nor a rollout. */
 function hardened(symptom: Symptom, rule: Omit<SpreadConstraint, 'whenUnsatisfiable'>): SpreadConstraint {
-  const matchLabelKeys =
-    rule.matchLabelKeys ?? (symptom.workload?.kind === 'Deployment' ? [TEMPLATE_HASH_LABEL] : undefined);
+  const revisionLabel = symptom.kind?.rollout?.revisionLabel;
+  const matchLabelKeys = rule.matchLabelKeys ?? (revisionLabel === undefined ? undefined : [revisionLabel]);
   return { ...rule, maxSkew: 1, whenUnsatisfiable: 'DoNotSchedule', nodeTaintsPolicy: 'Honor', matchLabelKeys };
 }
 

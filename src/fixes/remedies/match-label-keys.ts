@@ -1,5 +1,4 @@
 import { withValueAt } from '../../kube/json.ts';
-import { TEMPLATE_HASH_LABEL } from '../../kube/pods.ts';
 import { selects } from '../../kube/selectors.ts';
 import type { PodAffinityTerm, SpreadConstraint } from '../../kube/types/index.ts';
 import { hardSpreads, type Located, requiredTerms, spreadConstraints } from '../pod-rules.ts';
@@ -16,20 +15,22 @@ function rulesInTheWay(symptom: Symptom): Located<PodAffinityTerm | SpreadConstr
   ];
 }
 
-/** Lets a Deployment's rules about its own pods count one release at a time. */
+/** Lets a workload's rules about its own pods count one release at a time. */
 export function* matchLabelKeys(symptom: Symptom): Iterable<Proposal> {
-  if (symptom.workload?.kind !== 'Deployment') return;
+  const label = symptom.kind?.rollout?.revisionLabel;
+  if (label === undefined) return;
   const spec = rulesInTheWay(symptom)
     .filter(({ rule }) => selects(rule.labelSelector, symptom.pod?.metadata.labels))
-    .filter(({ rule }) => !rule.matchLabelKeys?.includes(TEMPLATE_HASH_LABEL))
+    .filter(({ rule }) => !rule.matchLabelKeys?.includes(label))
     .reduce(
       (edited, { rule, path }) =>
-        withValueAt(edited, [...path, 'matchLabelKeys'], [...(rule.matchLabelKeys ?? []), TEMPLATE_HASH_LABEL]),
+        withValueAt(edited, [...path, 'matchLabelKeys'], [...(rule.matchLabelKeys ?? []), label]),
       symptom.spec,
     );
   yield {
-    title: `count only pods of the same release, with matchLabelKeys: [${TEMPLATE_HASH_LABEL}]`,
+    title: `count only pods of the same release, with matchLabelKeys: [${label}]`,
     price: PRICE.tuning + 0.5,
+    safety: 'if it keeps serving',
     edits: symptom.setSpec(spec),
     tradeOff: 'An old and a new pod may share a node during a rollout.',
     suitsFirstDeploy: true,

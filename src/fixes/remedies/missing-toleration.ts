@@ -1,4 +1,5 @@
 import { listed } from '../../collections/words.ts';
+import { selectorKeys } from '../../drills/leak.ts';
 import { selectsNode } from '../../kube/selectors.ts';
 import { formatTaint, isTolerated } from '../../kube/taints.ts';
 import type { Node, Taint } from '../../kube/types/index.ts';
@@ -10,12 +11,17 @@ import type { Symptom } from '../symptom.ts';
 
 const MOST_POOLS = 3;
 
-export function* tolerating(symptom: Symptom, taints: readonly Taint[], price: number): Iterable<Proposal> {
+export function* tolerating(
+  symptom: Symptom,
+  taints: readonly Taint[],
+  price: number,
+  safety?: 'slip',
+): Iterable<Proposal> {
   const [names, tolerations] = [listed(taints.map(formatTaint)), taints.map(tolerationOf)];
   const spec = tolerations.reduce((edited, toleration) => appended(edited, ['tolerations'], toleration), symptom.spec);
   const tradeOff = price >= PRICE.drastic ? 'Those nodes were set aside for something else.' : undefined;
   const common = { tradeOff, setting: `tolerate ${names}` };
-  yield { title: `tolerate ${names}`, price, edits: symptom.setSpec(spec), ...common };
+  yield { title: `tolerate ${names}`, price, safety, edits: symptom.setSpec(spec), ...common };
   if (!suitsPolicy(symptom)) return;
   const policy = addAdmissionPolicy(symptom, 'place', { tolerations });
   yield { title: `tolerate ${names}, through a PlacementPolicy`, price: price + PRICE.addition, ...policy, ...common };
@@ -42,10 +48,10 @@ export function* missingToleration(symptom: Symptom): Iterable<Proposal> {
   );
   for (const taints of [...pools.values()].slice(0, MOST_POOLS)) {
     const isControlPlane = taints.some(({ key }) => /^node-role\.kubernetes\.io\/(control-plane|master)$/.test(key));
-    yield* tolerating(
-      symptom,
-      taints,
-      !isMeant ? PRICE.drastic : isControlPlane && pools.size > 1 ? PRICE.drastic : PRICE.tuning,
-    );
+    const price = !isMeant || (isControlPlane && pools.size > 1) ? PRICE.drastic : PRICE.tuning;
+    // A pod that selects a pool, or needs its devices, was plainly meant to run there. Any other was not invited.
+    const isAskedFor =
+      isMeant && pools.size === 1 && (selectorKeys(symptom.trouble.pod).length > 0 || devices.length > 0);
+    yield* tolerating(symptom, taints, price, isAskedFor ? 'slip' : undefined);
   }
 }

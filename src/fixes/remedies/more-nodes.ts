@@ -1,14 +1,15 @@
 import { groupBy } from '../../collections/lists.ts';
 import { counted } from '../../collections/words.ts';
-import { nameOf } from '../../drills/subjects.ts';
-import { troublesOf } from '../../drills/trouble.ts';
+import { nameOf } from '../../drills/observing/subjects.ts';
+import { troublesOf } from '../../drills/observing/trouble.ts';
 import { HOSTNAME_LABEL, zoneOf } from '../../kube/nodes.ts';
 import { selectsNode } from '../../kube/selectors.ts';
-import { isTolerated } from '../../kube/taints.ts';
-import type { Node } from '../../kube/types/index.ts';
+import { isTolerated, repellingTaint } from '../../kube/taints.ts';
+import type { Node, Pod } from '../../kube/types/index.ts';
+import { nextNodes } from '../../simulator/built-in/nodes.ts';
+import type { BuiltInCluster } from '../../simulator/built-in/schema.ts';
 import { settleLimit } from '../../simulator/deploy.ts';
 import { applyObject } from '../../simulator/loading/apply.ts';
-import { builtInNode } from '../../simulator/loading/built-in.ts';
 import { groupOfNode } from '../../simulator/node-groups/nodes.ts';
 import { lastingTaints } from '../pools.ts';
 import { PRICE, type Proposal } from '../proposal.ts';
@@ -32,13 +33,22 @@ function twinOf(model: Node, number: number): Node {
   };
 }
 
+/** The nodes that the pod's pool of the built-in cluster would get next, by their number from 1. */
+function nextIn(builtIn: BuiltInCluster, { spec }: Pod): (number: number) => Node | undefined {
+  const suitable = nextNodes(builtIn, MOST_ADDED).filter(
+    (node) => selectsNode(spec, node) && !repellingTaint(node, spec.tolerations),
+  );
+  return (number) => suitable[number - 1];
+}
+
 /** Adds nodes to the cluster in which the pods are stuck, until none is. Nothing if the new nodes stay empty. */
-function nodesNeeded(symptom: Symptom, nodeNumbered: (number: number) => Node): Node[] {
+function nodesNeeded(symptom: Symptom, nodeNumbered: (number: number) => Node | undefined): Node[] {
   const { subject, trial } = symptom.observation;
   const world = symptom.world.fork();
   const added: Node[] = [];
   for (let number = 1, unused = 0; added.length < MOST_ADDED && unused < MOST_TRIES; number++) {
     const node = nodeNumbered(number);
+    if (!node) break;
     if (trial.before.view.get('Node', node.metadata.name)) continue;
     const stuck = new Set(troublesOf(world, subject).map(({ pod }) => pod?.metadata.uid));
     added.push(node);
@@ -89,12 +99,16 @@ function growing(symptom: Symptom, model: Node, nodes: readonly Node[]): Proposa
 
 export function* moreNodes(symptom: Symptom): Iterable<Proposal> {
   // A daemon's pod belongs to its node.
-  if (symptom.trouble?.kind !== 'no-room' || symptom.workload?.kind === 'DaemonSet') return;
+  if (symptom.trouble?.kind !== 'no-room' || symptom.kind?.role === 'daemon') return;
   const models = modelsOf(symptom);
-  for (const model of symptom.isBuiltInCluster ? models.slice(0, 1) : models) {
-    const nodes = nodesNeeded(symptom, symptom.isBuiltInCluster ? builtInNode : (number) => twinOf(model, number));
+  const { builtIn } = symptom;
+  for (const model of builtIn ? models.slice(0, 1) : models) {
+    const nodes = nodesNeeded(
+      symptom,
+      builtIn ? nextIn(builtIn, symptom.trouble.pod) : (number) => twinOf(model, number),
+    );
     if (nodes.length === 0) continue;
-    yield symptom.isBuiltInCluster ? adding(nodes) : growing(symptom, model, nodes);
+    yield builtIn ? adding(nodes) : growing(symptom, model, nodes);
     return;
   }
 }
@@ -108,9 +122,9 @@ export function* secondNode(symptom: Symptom): Iterable<Proposal> {
       selectsNode(pod.spec, node) && lastingTaints(node).every((taint) => isTolerated(taint, pod.spec.tolerations)),
   );
   if (!only || other) return;
-  const proposal = symptom.isBuiltInCluster
-    ? adding([builtInNode(symptom.nodes.length + 1)])
-    : adding([twinOf(only, 1)], ` like ${only.metadata.name}`);
+  const next = symptom.builtIn ? nextIn(symptom.builtIn, pod)(1) : twinOf(only, 1);
+  if (!next) return;
+  const proposal = adding([next], symptom.builtIn ? '' : ` like ${only.metadata.name}`);
   const text = `First ${proposal.title}, and then replace the pods of ${nameOf(observation.subject)}.`;
   yield { ...proposal, manual: { ...proposal.manual, text, restarts: observation.subject } };
 }

@@ -15,10 +15,10 @@ const DEAD: Taint = { key: UNREACHABLE_TAINT, effect: 'NoExecute' };
 const USUAL_PATIENCE = 300;
 
 /** To name a pool's taint is to claim the pool, so that is only for a DaemonSet, or a pod with nowhere else to go. */
-function taintsToKeep({ nodes, spec, workload }: Symptom): Taint[] {
+function taintsToKeep({ nodes, spec, kind }: Symptom): Taint[] {
   const selected = nodes.filter((node) => selectsNode(spec, node));
   const common = selected.filter((node) => poolTaintsOf(node).length === 0);
-  return (workload?.kind === 'DaemonSet' || common.length === 0 ? selected : common).flatMap(lastingTaints);
+  return (kind?.role === 'daemon' || common.length === 0 ? selected : common).flatMap(lastingTaints);
 }
 
 /** Replaces the tolerations that cover a state of a node with ones for the lasting taints that they also covered. */
@@ -69,5 +69,5 @@ function* leaveDeadNodes(symptom: Symptom): Iterable<Proposal> {
 /** For a pod that tolerates so much that it stays on a node that is cordoned, or dead. */
 export function* narrowToleration(symptom: Symptom): Iterable<Proposal> {
   if (symptom.is('drain-returns')) yield* byName(symptom, CORDON);
-  if (symptom.is('node-loss-stuck') && symptom.workload?.kind !== 'StatefulSet') yield* leaveDeadNodes(symptom);
+  if (symptom.is('node-loss-stuck') && !symptom.kind?.isStateful) yield* leaveDeadNodes(symptom);
 }

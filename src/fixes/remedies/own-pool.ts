@@ -1,10 +1,11 @@
 import { groupBy } from '../../collections/lists.ts';
-import { allPodsOf } from '../../drills/trouble.ts';
+import { allPodsOf } from '../../drills/observing/trouble.ts';
 import { withValueAt } from '../../kube/json.ts';
 import { identityOf } from '../../kube/objects.ts';
 import { hasLabels, matchesNodeTerm, selectsNode } from '../../kube/selectors.ts';
 import { formatTaint, isTolerated, tolerates } from '../../kube/taints.ts';
-import type { Deployment, Node, PodSpec, StatefulSet } from '../../kube/types/index.ts';
+import type { KubeObject, Node, PodSpec } from '../../kube/types/index.ts';
+import { isReplicated, podTemplateOf, workloadKind, workloadsIn } from '../../workloads/index.ts';
 import { addAdmissionPolicy, operatorStep, policyFor, suitsPolicy } from '../policy.ts';
 import { lastingTaints, poolLabel, possibleNodes, requiring } from '../pools.ts';
 import { PRICE, type Proposal } from '../proposal.ts';
@@ -58,8 +59,8 @@ function keepOut(symptom: Symptom, [key, value]: [string, string]): Proposal {
 }
 
 /** Taints the pool that `owner` selects, which shuts out every stranger without an edit to any of them. */
-function dedicate(symptom: Symptom, owner: Deployment | StatefulSet, label: [string, string]): Proposal {
-  const policy = policyFor(owner, owner.spec.selector, 'dedicatedNodes', {
+function dedicate(symptom: Symptom, owner: KubeObject, label: [string, string]): Proposal {
+  const policy = policyFor(owner, workloadKind(owner)?.selector(owner) ?? {}, 'dedicatedNodes', {
     nodeSelector: { [label[0]]: label[1] },
     evictOthers: true,
   });
@@ -90,8 +91,8 @@ function* stayOutside(symptom: Symptom): Iterable<Proposal> {
     )
       yield keepOut(symptom, label);
   }
-  for (const owner of [...view.list('Deployment'), ...view.list('StatefulSet')]) {
-    const { nodeSelector = {}, tolerations } = owner.spec.template.spec;
+  for (const owner of workloadsIn(view).filter(isReplicated)) {
+    const { nodeSelector = {}, tolerations } = podTemplateOf(owner)?.spec ?? {};
     const label = Object.entries(nodeSelector).find(([key]) => !key.includes('kubernetes.io/'));
     const isTrespassed = hosts.some(({ metadata }) => hasLabels(metadata.labels, nodeSelector));
     if (!label || !tolerations || !isTrespassed || identityOf(owner) === observation.subject) continue;
@@ -103,5 +104,5 @@ function* stayOutside(symptom: Symptom): Iterable<Proposal> {
 export function* ownPool(symptom: Symptom): Iterable<Proposal> {
   const { pod, observation } = symptom;
   if (!symptom.is('placement-leak') || !pod) return;
-  yield* observation.headline.includes('outside') ? stayInside(symptom, pod.spec) : stayOutside(symptom);
+  yield* observation.leak === 'outward' ? stayInside(symptom, pod.spec) : stayOutside(symptom);
 }

@@ -35,7 +35,7 @@ function* outrank(symptom: Symptom): Iterable<Proposal> {
   if (added.length === 0) return;
   yield {
     title: 'give it a PriorityClass, so that it can preempt other pods',
-    price: written.kind === 'DaemonSet' ? PRICE.tuning : PRICE.drastic,
+    price: symptom.kind?.role === 'daemon' ? PRICE.tuning : PRICE.drastic,
     edits: [...added, ...symptom.setOnPods(FIELD, name)],
   };
 }

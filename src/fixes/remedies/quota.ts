@@ -1,10 +1,10 @@
 import { listed } from '../../collections/words.ts';
 import { autoscalerOf } from '../../control/workloads.ts';
-import { allPodsOf } from '../../drills/trouble.ts';
-import { valueAt } from '../../kube/json.ts';
+import { allPodsOf } from '../../drills/observing/trouble.ts';
 import { keyFor } from '../../kube/objects.ts';
 import { isActive } from '../../kube/pods.ts';
 import { amountOf, formatAmount } from '../../kube/quantity.ts';
+import { wantedReplicas } from '../../workloads/index.ts';
 import { PRICE, type Proposal } from '../proposal.ts';
 import type { Symptom } from '../symptom.ts';
 
@@ -24,9 +24,8 @@ function podsRefused(symptom: Symptom): number {
   const { subject } = symptom.observation;
   const wanted = symptom.is('scale-up-stuck')
     ? autoscalerOf(symptom.view, subject)?.spec.maxReplicas
-    : (valueAt(symptom.workload, ['spec', 'replicas']) ??
-      valueAt(symptom.workload, ['status', 'desiredNumberScheduled']));
-  return Math.max(1, Number(wanted ?? 1) - allPodsOf(symptom.world, subject).filter(isActive).length);
+    : wantedReplicas(symptom.workload);
+  return Math.max(1, (wanted ?? 1) - allPodsOf(symptom.world, subject).filter(isActive).length);
 }
 
 /** Raises a quota by what the refused pods ask for, and on a first deploy by one pod more, for a rollout. */
@@ -36,7 +35,8 @@ export function* moreQuota(symptom: Symptom): Iterable<Proposal> {
     (trouble?.kind === 'not-created' && EXCEEDED.exec(trouble.message)) || [];
   const quota = view.get('ResourceQuota', keyFor(workload?.metadata.namespace, name));
   if (!quota) return;
-  const pods = podsRefused(symptom) + (symptom.is('unschedulable') && workload?.kind === 'Deployment' ? 1 : 0);
+  const surges = workload && symptom.kind?.role === 'replicated' && symptom.kind.rollout?.limits(workload).surge;
+  const pods = podsRefused(symptom) + (symptom.is('unschedulable') && surges ? 1 : 0);
   const limits = [...amountsIn(requested)].map(([key, amount]) => {
     const total = (amountsIn(used).get(key) ?? 0) + amount * pods;
     return { key, value: formatAmount(resourceOf(key), total) };

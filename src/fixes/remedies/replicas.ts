@@ -1,38 +1,35 @@
 import { counted } from '../../collections/words.ts';
 import { budgetStatus } from '../../control/budgets.ts';
 import { autoscalerOf } from '../../control/workloads.ts';
-import { isService } from '../../drills/subjects.ts';
 import type { Edit } from '../../kube/edits.ts';
 import { valueAt } from '../../kube/json.ts';
-import { isKind } from '../../kube/kinds.ts';
-import { claimNamesOf } from '../../kube/pods.ts';
 import { shareOf } from '../../kube/quantity.ts';
 import { servingCount } from '../../simulator/serving.ts';
+import { isReplicated, workloadKind } from '../../workloads/index.ts';
 import { PRICE, type Proposal } from '../proposal.ts';
 import type { Symptom } from '../symptom.ts';
 import { blockingBudgets } from './budget-limits.ts';
 
-const REPLICAS = ['spec', 'replicas'];
-const KNATIVE_MINIMUM = ['metadata', 'annotations', 'autoscaling.knative.dev/min-scale'];
 /** More than this many pods on top are no cure for a budget. */
 const MOST_EXTRA = 10;
 const PRICE_OF_A_POD = 0.5;
 const setting = 'replicas';
 
-/** Sets the count wherever it is decided: on the workload, on its autoscaler, or for Knative. */
+/** Sets the count wherever it is decided: on the workload, or on its autoscaler. */
 function scaled(symptom: Symptom, replicas: number): Edit[] {
   const { written, view, observation } = symptom;
-  if (!written) return [];
-  if (isKind(written, 'KnativeService')) return symptom.setOnPods(KNATIVE_MINIMUM, String(replicas));
+  const kind = workloadKind(written);
+  if (!written || !kind?.scale) return [];
+  const own = symptom.change(written, kind.scale(written, replicas));
   const autoscaler = autoscalerOf(view, observation.subject);
-  if (!autoscaler) return symptom.setOn(written, [REPLICAS, replicas]);
+  if (!autoscaler) return own;
   return [
     ...symptom.setOn(
       autoscaler,
       [['spec', 'minReplicas'], replicas],
       [['spec', 'maxReplicas'], Math.max(replicas, autoscaler.spec.maxReplicas)],
     ),
-    ...(valueAt(written, REPLICAS) === undefined ? [] : symptom.setOn(written, [REPLICAS, replicas])),
+    ...(kind.replicasField && valueAt(written, kind.replicasField) === undefined ? [] : own),
   ];
 }
 
@@ -48,17 +45,21 @@ function enoughForBudget(symptom: Symptom): number | undefined {
   return undefined;
 }
 
-/** State, a disk or Recreate suggests a program that must run alone. */
-export function mayBeSingleton({ workload, pod, replicas }: Symptom): boolean {
+/** Volumes that are each pod's own, or that it only reads. */
+const PRIVATE_VOLUMES = ['name', 'emptyDir', 'ephemeral', 'configMap', 'secret', 'projected', 'downwardAPI', 'image'];
+
+/** State, a lasting volume or Recreate suggests a program that must run alone. */
+export function mayBeSingleton({ workload, kind, spec, replicas }: Symptom): boolean {
   if (replicas > 1) return false;
-  const recreates = valueAt(workload, ['spec', 'strategy', 'type']) === 'Recreate';
-  return recreates || workload?.kind === 'StatefulSet' || (pod !== undefined && claimNamesOf(pod).length > 0);
+  const recreates = workload !== undefined && kind?.rollout?.strategy(workload) === 'recreate';
+  const keepsData = spec.volumes?.some((volume) => Object.keys(volume).some((key) => !PRIVATE_VOLUMES.includes(key)));
+  return Boolean(recreates || kind?.isStateful || keepsData);
 }
 
 export function* moreReplicas(symptom: Symptom): Iterable<Proposal> {
   const { observation, replicas: current } = symptom;
-  if (!isService(observation.subject)) return;
-  const alone = observation.rule.endsWith('-outage') && current === 1;
+  if (!isReplicated(observation.subject)) return;
+  const alone = symptom.isOutage && current === 1;
   const replicas = alone ? 2 : symptom.is('drain-blocked', 'scale-down-blocked') ? enoughForBudget(symptom) : undefined;
   if (replicas === undefined) return;
   const base = mayBeSingleton(symptom) ? PRICE.drastic : symptom.is('rollout-outage') ? PRICE.outlay : PRICE.tuning;
@@ -75,7 +76,7 @@ export function* moreReplicas(symptom: Symptom): Iterable<Proposal> {
 export function* fewerReplicas(symptom: Symptom): Iterable<Proposal> {
   const { subject } = symptom.observation;
   const replicas = servingCount(symptom.world, subject);
-  if (!symptom.is('unschedulable') || !isService(subject) || replicas === 0 || replicas >= symptom.replicas) return;
+  if (!symptom.is('unschedulable') || !isReplicated(subject) || replicas === 0 || replicas >= symptom.replicas) return;
   yield {
     title: `run only the ${counted(replicas, 'replica')} that there is room for`,
     price: PRICE.sacrifice,

@@ -1,6 +1,6 @@
 import { groupBy, minBy, sumOf } from '../../collections/lists.ts';
 import { listed } from '../../collections/words.ts';
-import { allPodsOf, troublesOf } from '../../drills/trouble.ts';
+import { allPodsOf, troublesOf } from '../../drills/observing/trouble.ts';
 import { isActive } from '../../kube/pods.ts';
 import { amountOf } from '../../kube/quantity.ts';
 import type { Pod } from '../../kube/types/index.ts';

@@ -1,5 +1,5 @@
-import { nameOf } from '../../drills/subjects.ts';
-import { controllerOf, namespaceOf } from '../../kube/objects.ts';
+import { nameOf } from '../../drills/observing/subjects.ts';
+import { controllerOf, identityOf } from '../../kube/objects.ts';
 import { PRICE, type Proposal } from '../proposal.ts';
 import type { Symptom } from '../symptom.ts';
 
@@ -7,8 +7,7 @@ import type { Symptom } from '../symptom.ts';
 export function* restart(symptom: Symptom): Iterable<Proposal> {
   const { observation, pod, replicas } = symptom;
   const { subject } = observation;
-  const wasGiven =
-    pod !== undefined && symptom.draft.written(`Pod:${namespaceOf(pod)}/${pod.metadata.name}`) !== undefined;
+  const wasGiven = pod !== undefined && symptom.draft.written(identityOf(pod)) !== undefined;
   if (!symptom.is('drain-outage', 'node-loss-outage', 'zone-loss-outage') || replicas < 2 || !wasGiven) return;
   // A controller undoes the edit by which kubectl restarts what it owns.
   const how = symptom.workload && controllerOf(symptom.workload) ? 'delete, one at a time, the pods of' : 'restart';

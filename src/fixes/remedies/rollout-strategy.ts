@@ -1,76 +1,78 @@
 import type { Edit } from '../../kube/edits.ts';
-import { valueAt } from '../../kube/json.ts';
-import { isKind } from '../../kube/kinds.ts';
-import type { DaemonSet, Deployment, UpdateStrategy } from '../../kube/types/index.ts';
-import { rolloutLimits } from '../../simulator/controllers/deployment-plan.ts';
+import type { KubeObject } from '../../kube/types/index.ts';
 import { servingCount } from '../../simulator/serving.ts';
+import type { Rollout, RolloutLimits } from '../../workloads/index.ts';
 import { PRICE, type Proposal } from '../proposal.ts';
 import type { Symptom } from '../symptom.ts';
 
-type Limits = NonNullable<UpdateStrategy['rollingUpdate']>;
-type Rolling = Deployment | DaemonSet;
-
 const setting = 'strategy';
+const safety = 'if it keeps serving';
 
-function rolling(symptom: Symptom, workload: Rolling, limits: Limits): Edit[] {
-  const field = ['spec', workload.kind === 'Deployment' ? 'strategy' : 'updateStrategy'];
-  const written = valueAt(symptom.written, field) as UpdateStrategy | undefined;
-  const type = written?.type && 'RollingUpdate';
-  return symptom.setOn(workload, [
-    field,
-    { ...written, type, rollingUpdate: { ...written?.rollingUpdate, ...limits } },
-  ]);
+function within(symptom: Symptom, workload: KubeObject, rollout: Rollout, limits: RolloutLimits): Edit[] {
+  const written = symptom.draft.written(symptom.observation.subject);
+  return written ? symptom.change(workload, rollout.withLimits?.(written, limits)) : [];
 }
 
-function* unblockDeployment(symptom: Symptom, deployment: Deployment): Iterable<Proposal> {
-  if (deployment.spec.strategy?.type === 'Recreate') return;
+function* unblock(symptom: Symptom, workload: KubeObject, rollout: Rollout): Iterable<Proposal> {
+  if (rollout.strategy(workload) === 'recreate') return;
   // Pods that are down already use the allowance up.
   const down = symptom.replicas - servingCount(symptom.world, symptom.observation.subject);
-  const maxUnavailable = Math.max(rolloutLimits(deployment).unavailable, down) + 1;
+  const maxUnavailable = Math.max(rollout.limits(workload).unavailable, down) + 1;
   const title =
     maxUnavailable === 1 ? 'let one old pod stop first' : `let ${maxUnavailable} pods be unavailable in a rollout`;
-  if (maxUnavailable <= symptom.replicas) {
-    const edits = rolling(symptom, deployment, { maxUnavailable });
-    yield { title, price: PRICE.tuning, edits, setting };
-  }
+  if (maxUnavailable <= symptom.replicas)
+    yield {
+      title,
+      price: PRICE.tuning,
+      safety,
+      edits: within(symptom, workload, rollout, { maxUnavailable }),
+      setting,
+    };
   // Two pods of a disk's one writer may still overlap on one node, unless it is Recreate.
   const holdsDisk = symptom.trouble?.kind === 'no-volume' || symptom.obstacles('VolumeRestrictions').length > 0;
-  const price = holdsDisk ? PRICE.slip : symptom.replicas === 1 ? PRICE.addition : PRICE.drastic;
   yield {
     title: `stop the old pod${symptom.replicas === 1 ? '' : 's'} first, with the Recreate strategy`,
-    price,
-    edits: symptom.setOn(deployment, [['spec', 'strategy'], { type: 'Recreate' }]),
+    price: holdsDisk ? PRICE.slip : symptom.replicas === 1 ? PRICE.addition : PRICE.drastic,
+    edits: symptom.change(workload, rollout.toRecreate),
     setting,
   };
 }
 
-function* keepServing(symptom: Symptom, workload: Rolling): Iterable<Proposal> {
-  const isDeployment = isKind(workload, 'Deployment');
-  const recreates = isDeployment && workload.spec.strategy?.type === 'Recreate';
-  const tradeOff = recreates || !isDeployment ? 'An old and a new pod then run side by side for a while.' : undefined;
+function* keepServing(symptom: Symptom, workload: KubeObject, rollout: Rollout): Iterable<Proposal> {
+  const recreates = rollout.strategy(workload) === 'recreate';
+  const surges = !recreates && rollout.limits(workload).surge > 0;
+  const tradeOff = surges ? undefined : 'An old and a new pod then run side by side for a while.';
   // Whoever chose Recreate probably cannot have two releases running at once.
   const price = recreates ? PRICE.drastic : PRICE.tuning;
-  const surges = isDeployment && !recreates && rolloutLimits(workload).surge > 0;
+  // Nor can a drill tell whether a program that never ran twice, or twice on one node, is able to.
+  const ranSideBySide = surges || (!recreates && symptom.kind?.role === 'replicated' && symptom.replicas > 1);
   yield {
     title: 'start a new pod before an old one stops',
     price,
-    edits: rolling(symptom, workload, { ...(!surges && { maxSurge: 1 }), maxUnavailable: 0 }),
-    tradeOff,
+    safety: ranSideBySide ? safety : undefined,
+    edits: within(symptom, workload, rollout, { ...(!surges && { maxSurge: 1 }), maxUnavailable: 0 }),
+    tradeOff: ranSideBySide ? undefined : tradeOff,
     setting,
   };
   if (symptom.replicas < 2) return;
-  const edits = rolling(symptom, workload, { maxUnavailable: 1 });
-  yield { title: 'stop only one old pod at a time', price: price + 0.5, edits, tradeOff, setting };
+  yield {
+    title: 'stop only one old pod at a time',
+    price: price + 0.5,
+    safety: recreates ? undefined : safety,
+    edits: within(symptom, workload, rollout, { maxUnavailable: 1 }),
+    tradeOff: recreates ? tradeOff : undefined,
+    setting,
+  };
 }
 
 export function* rolloutStrategy(symptom: Symptom): Iterable<Proposal> {
-  const { workload } = symptom;
-  if (!workload || !(isKind(workload, 'Deployment') || isKind(workload, 'DaemonSet'))) return;
-  if (symptom.is('rollout-outage')) yield* keepServing(symptom, workload);
+  const { workload, kind } = symptom;
+  if (!workload || !kind?.rollout?.withLimits) return;
+  if (symptom.is('rollout-outage')) yield* keepServing(symptom, workload, kind.rollout);
   if (!symptom.is('rollout-stuck')) return;
-  if (isKind(workload, 'Deployment')) yield* unblockDeployment(symptom, workload);
-  else if (Number.parseInt(String(workload.spec.updateStrategy?.rollingUpdate?.maxSurge), 10) > 0) {
-    const edits = rolling(symptom, workload, { maxSurge: 0, maxUnavailable: 1 });
-    yield { title: "stop each node's old pod first", price: PRICE.tuning, edits, setting };
+  if (kind.role !== 'daemon') yield* unblock(symptom, workload, kind.rollout);
+  else if (kind.rollout.limits(workload).surge > 0) {
+    const edits = within(symptom, workload, kind.rollout, { maxSurge: 0, maxUnavailable: 1 });
+    yield { title: "stop each node's old pod first", price: PRICE.tuning, safety, edits, setting };
   }
 }

@@ -38,7 +38,15 @@ function* podSelector(symptom: Symptom, path: Path): Iterable<Proposal> {
   const retarget = (selector: LabelSelector | undefined, price: number): Proposal[] => {
     if (!selector || isEqual(selector, current) || !sets.some((labels) => selects(selector, labels))) return [];
     const edits = symptom.setOnPods(['spec', ...path, 'labelSelector'], selector);
-    return [{ title: `have the rule select ${formatSelector(selector)}`, price, edits, setting }];
+    return [
+      {
+        title: `have the rule select ${formatSelector(selector)}`,
+        price,
+        safety: price < PRICE.addition ? 'slip' : undefined,
+        edits,
+        setting,
+      },
+    ];
   };
   if (current) yield* retarget(mended(current, slipMender(sets)), PRICE.slip);
   // A rule that draws pods together is about others, and one that keeps them apart mostly about their own kind.
@@ -53,7 +61,13 @@ function* podSelector(symptom: Symptom, path: Path): Iterable<Proposal> {
       ([key]) => labelValue(pod?.metadata.labels, key) === undefined,
     );
     const edits = labels.flatMap(([key, value]) => symptom.setOnPods(['metadata', 'labels', key], value));
-    yield { title: `put ${formatSelector(current)} on the pods too`, price: PRICE.tuning, edits, setting };
+    yield {
+      title: `put ${formatSelector(current)} on the pods too`,
+      price: PRICE.tuning,
+      safety: 'slip',
+      edits,
+      setting,
+    };
   }
   yield* retarget(symptom.selector, PRICE.addition);
 }
@@ -63,7 +77,7 @@ function* nodePreference(symptom: Symptom, path: Path): Iterable<Proposal> {
   const wanted = (valueAt(symptom.spec, field) as NodeSelectorTerm['matchExpressions']) ?? [];
   const meant = wanted.map(slipMender(possibleNodes(symptom).map(({ metadata }) => metadata.labels)));
   const title = `prefer nodes with ${meant.map(formatRequirement).join(',')}`;
-  yield { title, price: PRICE.slip, edits: symptom.setOnPods(['spec', ...field], meant) };
+  yield { title, price: PRICE.slip, safety: 'slip', edits: symptom.setOnPods(['spec', ...field], meant) };
 }
 
 /** Points a rule that selects nothing at what it was meant for. */

@@ -1,5 +1,5 @@
 import { listed } from '../../collections/words.ts';
-import { templateOf } from '../../kube/pods.ts';
+import { podTemplateOf } from '../../workloads/index.ts';
 import { PRICE, type Proposal } from '../proposal.ts';
 import type { Symptom } from '../symptom.ts';
 
@@ -11,7 +11,7 @@ function annotating(symptom: Symptom, key: string, value: string | undefined): P
 }
 
 function* letGo(symptom: Symptom): Iterable<Proposal> {
-  const annotations = symptom.written && templateOf(symptom.written)?.metadata?.annotations;
+  const annotations = podTemplateOf(symptom.written)?.metadata?.annotations;
   const isPinned = annotations?.[SAFE_TO_EVICT] === 'false';
   const setting = 'safe-to-evict';
   if (annotations?.[DO_NOT_DISRUPT] === 'true') {

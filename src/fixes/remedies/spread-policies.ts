@@ -16,7 +16,10 @@ export function* spreadPolicies(symptom: Symptom): Iterable<Proposal> {
       edits: symptom.setOnPods(['spec', ...path, field], value),
     });
     if (symptom.view.list('Node').some((node) => taintsOf(node).length > 0))
-      yield set(`leave tainted and cordoned nodes out of ${spread}`, PRICE.slip, 'nodeTaintsPolicy', 'Honor');
+      yield {
+        ...set(`leave tainted and cordoned nodes out of ${spread}`, PRICE.slip, 'nodeTaintsPolicy', 'Honor'),
+        safety: 'slip',
+      };
     if (rule.nodeAffinityPolicy === 'Ignore')
       yield set(
         `leave the nodes that it does not select out of ${spread}`,

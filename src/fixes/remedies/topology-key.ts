@@ -18,7 +18,7 @@ function rulesAtFault(symptom: Symptom): Keyed[] {
   const { spec, fieldInSpec: path } = symptom;
   const rule = path && (valueAt(spec, path) as Keyed['rule'] | undefined);
   if (symptom.is('ineffective-constraint')) return path && rule?.topologyKey ? [{ rule, path }] : [];
-  if (symptom.observation.rule.endsWith('-outage') && symptom.replicas > 1)
+  if (symptom.isOutage && symptom.replicas > 1)
     return [...spreadConstraints(spec), ...requiredTerms(spec, 'podAntiAffinity')].filter(
       (each) => domainCount(symptom, each.rule.topologyKey) < 2,
     );
@@ -42,6 +42,8 @@ function* rekey(symptom: Symptom, { rule: { topologyKey: old }, path }: Keyed): 
     yield {
       title: `change the topologyKey${which} from ${old} to ${key}`,
       price: (isIdle ? PRICE.slip + 0.5 : PRICE.loosening - 0.5) + rank / 2,
+      // A rule over one domain, or none, does nothing, and nobody meant that.
+      safety: key === meant || (isIdle && symptom.obstacles('InterPodAffinity').length === 0) ? 'slip' : undefined,
       edits: symptom.setOnPods(['spec', ...path, 'topologyKey'], key),
       tradeOff: isIdle ? undefined : `Pods may then gather in one of the ${domainsOf(old)}.`,
       setting,

@@ -1,4 +1,5 @@
 import { nearMiss } from '../../collections/near-miss.ts';
+import { ruleInfo } from '../../drills/rules.ts';
 import { withValueAt } from '../../kube/json.ts';
 import { HOSTNAME_LABEL } from '../../kube/nodes.ts';
 import { isDaemonPod } from '../../kube/pods.ts';
@@ -37,7 +38,7 @@ function* preferNodes(symptom: Symptom): Iterable<Proposal> {
   )
     return;
   const isMet = symptom.nodes.some((node) => selectsNode(spec, node));
-  const price = isMet && !symptom.observation.rule.startsWith('drain-') ? PRICE.drastic : PRICE.sacrifice;
+  const price = isMet && ruleInfo(symptom.observation.rule).disturbance !== 'drain' ? PRICE.drastic : PRICE.sacrifice;
   const soft = without(terms.reduce(preferring, spec), required);
   yield { title: 'make the node affinity a preference', price, edits: symptom.setSpec(soft), tradeOff };
 }
@@ -64,7 +65,13 @@ function* unpin(symptom: Symptom, nodeName: string): Iterable<Proposal> {
   const hostname = symptom.view.get('Node', meant ?? '')?.metadata.labels?.[HOSTNAME_LABEL];
   if (hostname !== undefined) {
     const edits = symptom.setSpec(withValueAt(free, ['nodeSelector', HOSTNAME_LABEL], hostname));
-    yield { title: `ask for ${meant} with a nodeSelector, not nodeName`, price: PRICE.tuning, edits, setting };
+    yield {
+      title: `ask for ${meant} with a nodeSelector, not nodeName`,
+      price: PRICE.tuning,
+      safety: 'slip',
+      edits,
+      setting,
+    };
   }
   yield {
     title: 'let the scheduler choose the node',

@@ -1,13 +1,13 @@
 import { dump } from 'js-yaml';
 import type { CheckResult, Finding } from '../../answers/check.ts';
-import type { WorkloadName } from '../../control/workloads.ts';
 import { builtInSentence } from '../basis.ts';
 import { placeOf, tallyOf } from '../check.ts';
 import { htmlDocument } from '../html/document.ts';
+import { notJudgedSentences, otherGaps } from '../not-judged.ts';
 import { notModelledSentences } from '../not-modelled.ts';
 import { type Replay, replaysOf } from './replays.ts';
 import { bestDiff, type CiReport, eventLines, fixSentences } from './report.ts';
-import { byWorkload, newFirst } from './workloads.ts';
+import { byWorkload, type Drilled, newFirst } from './workloads.ts';
 
 const MOST_ROWS = 500;
 
@@ -22,17 +22,20 @@ export interface PageFinding
   readonly replay?: Replay;
 }
 
-export interface Row extends WorkloadName {
+export interface Row extends Omit<Drilled, 'findings'> {
   readonly findings: readonly PageFinding[];
 }
 
 export interface CheckPageData {
   readonly tally: string;
-  readonly failing: boolean;
+  readonly tone: 'failed' | 'unjudged' | 'passed';
+  /** What was checked, and when a cluster was read. */
+  readonly input: string;
   readonly setting: string;
   readonly drills: CheckResult['checked']['drills'];
   readonly rows: readonly Row[];
   readonly leftOut: { readonly findings: number; readonly rows: number };
+  readonly notJudged: readonly string[];
   readonly notModelled: readonly string[];
 }
 
@@ -54,7 +57,7 @@ function pageFinding(finding: Finding, report: CiReport): PageFinding {
 }
 
 export function render(report: CiReport): string {
-  const { findings, checked, builtInNodes, notModelled } = report.result;
+  const { findings, checked, notJudged, notModelled } = report.result;
   const drilled = byWorkload(report.result);
   const kept = drilled.slice(0, MOST_ROWS);
   const onPage = new Set(kept.flatMap((row) => row.findings));
@@ -69,12 +72,14 @@ export function render(report: CiReport): string {
   }));
   const data: CheckPageData = {
     tally: tallyOf(report.result),
-    failing: findings.some(report.isFailing),
-    setting: builtInNodes === undefined ? '' : builtInSentence(builtInNodes),
+    tone: findings.some(report.isFailing) ? 'failed' : notJudged.length > 0 ? 'unjudged' : 'passed',
+    input: `${report.inputName}${checked.takenAt ? `, as the cluster was at ${checked.takenAt}` : ''}`,
+    setting: builtInSentence(report.result) ?? '',
     drills: checked.drills,
     rows,
     leftOut: { findings: findings.length - shown.length, rows: drilled.length - kept.length },
-    notModelled: notModelledSentences(notModelled),
+    notJudged: notJudgedSentences(notJudged),
+    notModelled: notModelledSentences(otherGaps(notModelled)),
   };
   return htmlDocument('Stowage check', PAGE_SCRIPTS.check, data);
 }

@@ -1,5 +1,4 @@
 import { countOf, unique } from '../../collections/lists.ts';
-import type { Rule } from '../../drills/rules.ts';
 import { notModelledSentences } from '../not-modelled.ts';
 import { printable } from '../terminal.ts';
 import { type CiReport, plainText } from './report.ts';
@@ -10,6 +9,8 @@ type Attributes = Readonly<Record<string, string | number | undefined>>;
 interface Case {
   readonly attributes: Attributes;
   readonly failure?: Attributes;
+  /** Why it was not judged. */
+  readonly skipped?: string;
   readonly text?: string;
 }
 
@@ -38,27 +39,43 @@ function nested(children: readonly string[], indent: string): string {
   return `${children.map((child) => `\n${indent}  ${child}`).join('')}\n${indent}`;
 }
 
-function caseXml({ attributes, failure, text }: Case): string {
-  if (text === undefined) return element('testcase', attributes);
-  const child = failure ? element('failure', failure, escaped(text)) : element('system-out', {}, escaped(text));
-  return element('testcase', attributes, nested([child], '    '));
+function caseXml({ attributes, failure, skipped, text }: Case): string {
+  const children = [
+    ...(skipped === undefined ? [] : [element('skipped', { message: skipped })]),
+    ...(text === undefined ? [] : [element(failure ? 'failure' : 'system-out', failure ?? {}, escaped(text))]),
+  ];
+  return element('testcase', attributes, children.length > 0 ? nested(children, '    ') : undefined);
 }
 
 function totals(name: string, cases: readonly Case[]): Attributes {
-  return { name, tests: cases.length, failures: countOf(cases, ({ failure }) => failure !== undefined), errors: 0 };
+  const failures = countOf(cases, ({ failure }) => failure !== undefined);
+  return {
+    name,
+    tests: cases.length,
+    failures,
+    errors: 0,
+    skipped: countOf(cases, ({ skipped }) => skipped !== undefined),
+  };
 }
 
-/** A case for every rule, so that a test keeps its name when it starts or stops failing. */
-function workloadSuite({ namespace, workload, findings }: Drilled, rules: readonly Rule[], report: CiReport): Suite {
+/** A case for every rule of the drills that concern the workload, so that a test keeps its name when it starts or stops failing. */
+function workloadSuite({ namespace, workload, findings, verdicts, reasons }: Drilled, report: CiReport): Suite {
   const classname = `${namespace}/${workload}`;
-  const cases = unique([...rules, ...findings.map(({ rule }) => rule)]).map((name): Case => {
-    const finding = findings.find(({ rule }) => rule === name);
-    return {
-      attributes: { classname, name, file: finding?.source?.file, line: finding?.source?.line },
-      failure: finding && report.isFailing(finding) ? { type: name, message: finding.headline } : undefined,
-      text: finding && plainText(finding, report),
-    };
-  });
+  const drills = report.result.checked.drills.filter(({ name }) => verdicts[name] ?? reasons[name]);
+  const cases = unique([...drills.flatMap(({ rules }) => rules), ...findings.map(({ rule }) => rule)]).map(
+    (name): Case => {
+      const finding = findings.find(({ rule }) => rule === name);
+      const attributes = { classname, name, file: finding?.source?.file, line: finding?.source?.line };
+      const text = finding && plainText(finding, report);
+      if (finding && report.isFailing(finding))
+        return { attributes, failure: { type: name, message: finding.headline }, text };
+      const [reason] = drills.flatMap((drill) => (drill.rules.includes(name) && reasons[drill.name]) || []);
+      const message = reason && `not judged: ${reason}`;
+      return message && report.failsOnNotJudged
+        ? { attributes, failure: { type: 'not-judged', message }, text: text ?? printable(message) }
+        : { attributes, skipped: message, text };
+    },
+  );
   return { name: classname, cases };
 }
 
@@ -71,9 +88,8 @@ function notModelledSuite({ result, failsOnNotModelled }: CiReport): Suite {
 }
 
 export function render(report: CiReport): string {
-  const rules = report.result.checked.drills.flatMap((drill) => drill.rules);
   const suites = [
-    ...byWorkload(report.result).map((drilled) => workloadSuite(drilled, rules, report)),
+    ...byWorkload(report.result).map((drilled) => workloadSuite(drilled, report)),
     notModelledSuite(report),
   ];
   const children = suites.map(({ name, cases }) =>

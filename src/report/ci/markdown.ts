@@ -4,12 +4,20 @@ import { capitalised, counted } from '../../collections/words.ts';
 import { SEVERITIES } from '../../drills/rules.ts';
 import { builtInSentence } from '../basis.ts';
 import { placeOf, tallyOf } from '../check.ts';
+import { notJudgedSentences, otherGaps } from '../not-judged.ts';
 import { notModelledSentences } from '../not-modelled.ts';
 import { code, codeBlock, prose } from './markdown-text.ts';
 import { bestDiff, type CiReport, eventLines, fixSentences } from './report.ts';
 
 /** A GitHub comment holds 65,536 characters. The shares add up to less, with room for the headings. */
-const SHARES = { errors: 30_000, warnings: 15_000, notes: 5000, existing: 5000, notModelled: 5000 } as const;
+const SHARES = {
+  errors: 30_000,
+  warnings: 14_000,
+  notes: 4000,
+  existing: 4000,
+  notJudged: 4000,
+  notModelled: 4000,
+} as const;
 /** Lets a workflow find its earlier comment, and update it. */
 const MARKER = '<!-- stowage -->';
 
@@ -60,7 +68,7 @@ function fullEntry(finding: Finding, qualified: boolean, report: CiReport): stri
 }
 
 export function render(report: CiReport): string {
-  const { findings, notModelled, builtInNodes } = report.result;
+  const { findings, notModelled, notJudged } = report.result;
   const qualified = unique(findings.map(({ namespace }) => namespace)).length > 1;
   const item = (finding: Finding, ...sentences: string[]): string =>
     `- ${[`${headlineOf(finding, qualified)} (${tagsOf(finding)}).`, ...sentences.map(prose)].join(' ')}`;
@@ -70,12 +78,14 @@ export function render(report: CiReport): string {
   const [errors = [], warnings = [], notes = []] = SEVERITIES.map((wanted) =>
     findings.filter(({ severity, status }) => severity === wanted && status !== 'existing'),
   );
-  const gaps = notModelledSentences(notModelled);
+  const gaps = notModelledSentences(otherGaps(notModelled));
   return `${blocks(
     MARKER,
     '### Stowage',
     tallyOf(report.result),
     fitted(errors, (finding) => fullEntry(finding, qualified, report), '\n\n', SHARES.errors),
+    notJudged.length > 0 ? '#### Not judged' : '',
+    fitted(notJudgedSentences(notJudged), (gap) => `- ${prose(gap)}`, '\n', SHARES.notJudged),
     folded(counted(warnings.length, 'warning'), fitted(warnings, explained, '\n', SHARES.warnings)),
     folded(counted(notes.length, 'note'), fitted(notes, explained, '\n', SHARES.notes)),
     folded(counted(existing.length, 'existing finding'), fitted(existing, item, '\n', SHARES.existing)),
@@ -83,6 +93,6 @@ export function render(report: CiReport): string {
       'Not modelled',
       fitted(gaps, (gap) => `- ${prose(gap)}`, '\n', SHARES.notModelled),
     ),
-    builtInNodes === undefined ? '' : prose(builtInSentence(builtInNodes)),
+    prose(builtInSentence(report.result) ?? ''),
   )}\n`;
 }

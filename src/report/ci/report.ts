@@ -1,16 +1,19 @@
 import type { CheckResult, Finding, OfferedFix } from '../../answers/check.ts';
 import type { Inputs } from '../../kube/inputs.ts';
-import { placeOf, runsOf } from '../check.ts';
+import { openingOf, placeOf, runsOf } from '../check.ts';
 import { seconds } from '../seconds.ts';
 import { printable } from '../terminal.ts';
 
 /** What the formats for CI are made from. Each is a file of this folder that exports `render`. */
 export interface CiReport {
   readonly inputs: Inputs;
+  /** What was given, as the command line named it. */
+  readonly inputName: string;
   readonly result: CheckResult;
   /** Whether this finding fails the run, under `--fail-on`. */
   isFailing(finding: Finding): boolean;
   readonly failsOnNotModelled: boolean;
+  readonly failsOnNotJudged: boolean;
   /** The lines that a fix changes, each starting with a space, `+` or `-`. */
   diffOf(fix: OfferedFix): readonly string[];
   progress(text: string): void;
@@ -24,10 +27,7 @@ export function eventLines(finding: Finding): string[] {
 /** One sentence or more for each fix, the best first. */
 export function fixSentences({ fixes, searched }: Finding): string[] {
   if (fixes.length === 0) return searched ? ['No fix was found that passes the drills.'] : [];
-  return fixes.map(({ verified, title, cost, steps }, i) => {
-    const opening = i === 0 ? `Fix${verified ? ', verified' : ''}:` : 'Or';
-    return [`${opening} ${title}.`, cost, ...steps].join(' ');
-  });
+  return fixes.map((fix, i) => [`${openingOf(fix, i)} ${fix.title}.`, fix.cost, ...fix.steps].join(' '));
 }
 
 export function bestDiff({ fixes: [best] }: Finding, { diffOf }: CiReport): readonly string[] {

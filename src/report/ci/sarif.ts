@@ -5,15 +5,15 @@ import { pathToFileURL } from 'node:url';
 import { version } from '../../../package.json';
 import { type Finding, findingKey } from '../../answers/check.ts';
 import { capitalised } from '../../collections/words.ts';
-import { RULES, type Rule } from '../../drills/rules.ts';
+import { ALL_RULES, RULES, type Rule } from '../../drills/rules.ts';
 import { toJson } from '../json.ts';
+import { notJudgedSentences } from '../not-judged.ts';
 import { notModelledSentences } from '../not-modelled.ts';
 import { printable } from '../terminal.ts';
 import { type CiReport, fixSentences } from './report.ts';
 
 const SCHEMA = 'https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json';
 const BASELINE_STATES = { new: 'new', existing: 'unchanged' } as const;
-const RULE_IDS = Object.keys(RULES) as Rule[];
 
 /** In SARIF's messages, braces mark an argument, and `[text](target)` is a link. */
 function message(text: string): { text: string } {
@@ -22,11 +22,11 @@ function message(text: string): { text: string } {
 }
 
 function ruleOf(id: Rule): object {
-  const text = `${RULES[id]}.`;
+  const text = `${RULES[id].meaning}.`;
   return {
     id,
     name: id.split('-').map(capitalised).join(''),
-    shortDescription: { text: RULES[id] },
+    shortDescription: { text: RULES[id].meaning },
     fullDescription: { text },
     help: { text: `${text} To accept it for one workload, annotate that with stowage.dev/ignore: ${id}.` },
     properties: { tags: ['kubernetes', 'reliability'] },
@@ -65,7 +65,7 @@ function resultOf(finding: Finding): object {
   const { rule, severity, status, namespace, workload, summary, runs } = finding;
   return {
     ruleId: rule,
-    ruleIndex: RULE_IDS.indexOf(rule),
+    ruleIndex: ALL_RULES.indexOf(rule),
     level: severity,
     message: message([summary, ...fixSentences(finding).slice(0, 1)].join(' ')),
     locations: [
@@ -82,13 +82,19 @@ function resultOf(finding: Finding): object {
 }
 
 export function render({ result }: CiReport): string {
-  const toolExecutionNotifications = notModelledSentences(result.notModelled).map((sentence) => ({
-    level: 'note',
-    message: message(`Not modelled: ${sentence}`),
-  }));
+  const toolExecutionNotifications = [
+    ...notJudgedSentences(result.notJudged).map((sentence) => ({
+      level: 'warning',
+      message: message(`Not judged: ${sentence}`),
+    })),
+    ...notModelledSentences(result.notModelled).map((sentence) => ({
+      level: 'note',
+      message: message(`Not modelled: ${sentence}`),
+    })),
+  ];
   const run = {
-    tool: { driver: { name: 'stowage', version, semanticVersion: version, rules: RULE_IDS.map(ruleOf) } },
-    invocations: [{ executionSuccessful: true, toolExecutionNotifications }],
+    tool: { driver: { name: 'stowage', version, semanticVersion: version, rules: ALL_RULES.map(ruleOf) } },
+    invocations: [{ executionSuccessful: !result.checked.judgedNothing, toolExecutionNotifications }],
     results: result.findings.map(resultOf),
     properties: { builtInNodes: result.builtInNodes },
   };

@@ -5,10 +5,29 @@ import type { CheckPageData, PageFinding } from '../ci/html.ts';
 import { Grid } from './check/grid.tsx';
 import { mount } from './mount.ts';
 
-function CheckPage({ tally, failing, setting, drills, rows, leftOut, notModelled }: CheckPageData): VNode {
-  const [opened, setOpened] = useState<PageFinding | undefined>(
-    rows[0]?.findings.find(({ severity, status }) => severity === 'error' && status !== 'existing'),
+function Sentences({ title, sentences }: { title: string; sentences: readonly string[] }): VNode {
+  return (
+    <>
+      {sentences.length > 0 && <h2>{title}</h2>}
+      {sentences.map((sentence) => (
+        <p key={sentence}>{sentence}</p>
+      ))}
+    </>
   );
+}
+
+function CheckPage({
+  tally,
+  tone,
+  input,
+  setting,
+  drills,
+  rows,
+  leftOut,
+  notJudged,
+  notModelled,
+}: CheckPageData): VNode {
+  const [opened, setOpened] = useState<PageFinding>();
   const [filter, setFilter] = useState('');
   const matching = rows.filter(({ namespace, workload, findings }) =>
     [`${namespace}/${workload}`, ...findings.flatMap(({ rule, severity }) => [rule, severity])].some((text) =>
@@ -21,9 +40,15 @@ function CheckPage({ tally, failing, setting, drills, rows, leftOut, notModelled
         <div>
           <h1>Stowage check</h1>
           <p>
-            <strong class={failing ? 'failed' : 'passed'}>{tally}</strong>
+            <strong class={tone}>{tally}</strong>
           </p>
-          <p class="faint">Click a finding to open it. {setting}</p>
+          <p class="faint">
+            Of {input}. {setting}
+          </p>
+          <p class="faint">
+            Click a finding to open it. ✓ passed, ? not judged, and an empty cell is a drill that does not concern the
+            workload.
+          </p>
         </div>
         <input
           type="search"
@@ -39,10 +64,8 @@ function CheckPage({ tally, failing, setting, drills, rows, leftOut, notModelled
           them all.
         </p>
       )}
-      {notModelled.length > 0 && <h2>Not modelled</h2>}
-      {notModelled.map((sentence) => (
-        <p key={sentence}>{sentence}</p>
-      ))}
+      <Sentences title="Not judged" sentences={notJudged} />
+      <Sentences title="Not modelled" sentences={notModelled} />
     </>
   );
 }

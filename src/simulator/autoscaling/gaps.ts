@@ -14,8 +14,8 @@ import { cpuMetricOf } from './replica-calculator.ts';
 
 const PRIORITY_EXPANDER = 'cluster-autoscaler-priority-expander';
 
-/** What is left out of an HPA. */
-export function hpaGap(object: KubeObject, view: View): string | undefined {
+/** What is left out of an HPA. Its metrics matter only under a load, since the drills take it to both its bounds. */
+export function hpaGap(object: KubeObject, view: View, hasLoad: boolean): string | undefined {
   if (!isKind(object, 'HorizontalPodAutoscaler')) return undefined;
   const { scaleTargetRef: target, metrics = [] } = object.spec;
   if (!scaleTargetOf(view, object))
@@ -23,7 +23,7 @@ export function hpaGap(object: KubeObject, view: View): string | undefined {
   const others = metrics
     .filter((metric) => !cpuMetricOf(metric))
     .map(({ type, resource, containerResource }) => (resource ?? containerResource)?.name ?? `${type} metrics`);
-  return others.length > 0 ? `it follows only CPU here, not ${listed(unique(others), 3, 'or')}` : undefined;
+  return hasLoad && others.length > 0 ? `it follows only CPU here, not ${listed(unique(others), 3, 'or')}` : undefined;
 }
 
 function assumptionsAbout({ spec, status = {} }: NodeGroup, bootTime: string): string | undefined {

@@ -1,69 +1,121 @@
 import { findController } from '../../control/workloads.ts';
 import type { Inputs, NotModelled } from '../../kube/inputs.ts';
-import { groupOf, kindInfo, kindOf } from '../../kube/kinds.ts';
-import { controllerOf, referenceTo } from '../../kube/objects.ts';
+import { valueAt } from '../../kube/json.ts';
+import { isKind } from '../../kube/kinds.ts';
+import { controllerOf, namespaceOf, referenceTo } from '../../kube/objects.ts';
 import { isActive } from '../../kube/pods.ts';
 import type { KubeObject, Pod } from '../../kube/types/index.ts';
 import { schedulingGaps } from '../../scheduler/not-modelled.ts';
+import { podTemplateOf, selectsAnyPod, workloadKind } from '../../workloads/index.ts';
 import { autoscalerGaps, hpaGap } from '../autoscaling/gaps.ts';
 import { batchGap } from '../batch/gaps.ts';
 import { knativeGap } from '../knative/gaps.ts';
+import { unknownNeeds } from '../needs.ts';
 import type { World } from '../world.ts';
+import { mayMakeUnseenPods } from './custom-resources.ts';
+import type { Plan } from './plan.ts';
 
-const BUILT_IN_GROUP = /^(apps|batch|policy|autoscaling|extensions|)$|(^|\.)k8s\.io$|^stowage\.dev$/;
-/** Custom resources that are known to configure something, and to make no pods. */
-const CONFIGURATION =
-  /(Monitor|Rule|Probe|Config|Certificate|Issuer|Route|Policy|Secret|SecretStore|Middleware|VirtualService|Authentication|Dashboard|NodeClass|NodeClaim|Image)$/;
-
-export function isUnknownCustomResource(object: KubeObject): boolean {
-  return !kindInfo(kindOf(object)) && !BUILT_IN_GROUP.test(groupOf(object.apiVersion));
-}
-
-const SIMULATED_OWNERS = new Set(['ReplicaSet', 'StatefulSet', 'DaemonSet', 'Job', 'Deployment', 'Pod']);
+const MODELLED_VERSION = '1.34';
+const DESCHEDULER_IMAGE = /(^|\/)descheduler(:|@|$)/;
 
 /** Whether the pod has a controller that the simulation does not run, and so is never made again there. */
 export function hasUnknownController(world: World, pod: Pod): boolean {
   const reference = controllerOf(pod);
   if (!reference || reference.kind === 'Node') return false;
-  return !SIMULATED_OWNERS.has(kindOf(reference)) || !findController(world.view, pod);
+  return !workloadKind(findController(world.view, pod));
 }
 
-function about(object: KubeObject, message: string): NotModelled {
-  return { namespace: object.metadata.namespace, object: referenceTo(object), message };
+/** A warning if the cluster is of another version than the one modelled. `kubectl get` output tells only the kubelets'. */
+export function versionGaps({ serverVersion, existing }: Inputs): NotModelled[] {
+  const version = serverVersion ?? existing.find((object) => isKind(object, 'Node'))?.status?.nodeInfo?.kubeletVersion;
+  const minor = /^v?(\d+\.\d+)/.exec(version ?? '')?.[1];
+  if (minor === undefined || minor === MODELLED_VERSION) return [];
+  const message = `the cluster runs Kubernetes ${version}, and Stowage models ${MODELLED_VERSION}: scores and messages may differ`;
+  return [{ message }];
 }
 
-/** What the input holds that could change an answer, and that the simulation leaves out. */
-export function gapsOf(inputs: Inputs, world: World): NotModelled[] {
-  const objects = [...inputs.existing, ...inputs.applied];
-  const strangers = new Map<string, NotModelled>();
-  const gaps: NotModelled[] = [];
-  for (const object of objects) {
-    if (object.kind === 'Pod') {
-      const owner = controllerOf(object);
-      if (!owner || !isActive(object as Pod) || !hasUnknownController(world, object as Pod)) continue;
-      const { namespace } = object.metadata;
-      const name = `${owner.kind.toLowerCase()}/${owner.name}`;
-      strangers.set(`${namespace} ${name}`, {
-        namespace,
-        object: name,
-        message: 'this controller is not simulated: its pods stay as they are, and are not made again',
-      });
-    } else if (object.kind === 'ReplicationController') {
-      gaps.push(about(object, 'ReplicationControllers make no pods here; a Deployment would'));
-    } else if (object.kind === 'VerticalPodAutoscaler' || object.kind === 'ScaledObject') {
-      gaps.push(about(object, 'this autoscaler does not run, so requests and replicas stay as written'));
-    } else if (isUnknownCustomResource(object) && !CONFIGURATION.test(object.kind)) {
-      gaps.push(about(object, 'a custom resource; any pods that its controller would make are left out'));
-    } else {
-      const gap = batchGap(object) ?? hpaGap(object, world.view) ?? knativeGap(object, world);
-      if (gap) gaps.push(about(object, gap));
-    }
+function about(object: KubeObject, message: string, mayMakePods?: true): NotModelled {
+  return { namespace: object.metadata.namespace, object: referenceTo(object), message, mayMakePods };
+}
+
+function strangerGaps(pods: readonly Pod[], world: World): NotModelled[] {
+  const message = 'this controller is not simulated: its pods stay as they are, and are not made again';
+  const gaps = new Map<string, NotModelled>();
+  for (const pod of pods.filter((each) => isActive(each) && hasUnknownController(world, each))) {
+    const [{ namespace }, owner] = [pod.metadata, controllerOf(pod)];
+    const object = `${owner?.kind.toLowerCase()}/${owner?.name}`;
+    gaps.set(`${namespace} ${object}`, { namespace, object, message, mayMakePods: true });
   }
+  return [...gaps.values()];
+}
+
+/** A budget that selects nothing is no mistake where a custom resource may make the pods that it means. */
+export function guardsUnseenPods(budget: KubeObject, objects: readonly KubeObject[]): boolean {
+  return objects.some((object) => namespaceOf(object) === namespaceOf(budget) && mayMakeUnseenPods(object));
+}
+
+function gapOf(
+  object: KubeObject,
+  world: World,
+  podMakers: readonly KubeObject[],
+  hasLoad: boolean,
+): string | undefined {
+  if (object.kind === 'VerticalPodAutoscaler') {
+    const acts = valueAt(object, ['spec', 'updatePolicy', 'updateMode']) !== 'Off';
+    return acts ? 'it does not run here, so requests stay as written and it evicts no pod' : undefined;
+  }
+  if (isKind(object, 'ResourceQuota')) {
+    const limitsStorage = Object.keys(object.spec.hard ?? {}).some((name) =>
+      /persistentvolumeclaims$|requests\.storage$/.test(name),
+    );
+    return limitsStorage ? 'its limits on claims and storage are not enforced; those on pods are' : undefined;
+  }
+  if (isKind(object, 'PodDisruptionBudget')) {
+    const isForStrangers =
+      guardsUnseenPods(object, podMakers) && !selectsAnyPod(world.view, namespaceOf(object), object.spec.selector);
+    return isForStrangers ? 'selects no pod in the input; a custom resource in its namespace may make them' : undefined;
+  }
+  if (
+    !controllerOf(object) &&
+    podTemplateOf(object)?.spec.containers.some(({ image = '' }) => DESCHEDULER_IMAGE.test(image))
+  )
+    return 'the descheduler does not run here, so it evicts no pod';
+  return batchGap(object) ?? hpaGap(object, world.view, hasLoad) ?? knativeGap(object, world);
+}
+
+function assumptionGaps({ assumptions }: Plan): NotModelled[] {
+  return assumptions
+    .filter(({ user }) => !controllerOf(user))
+    .map(({ user, madeUp }) => about(user, `${referenceTo(madeUp)} is not in the input, so a plain one is assumed`));
+}
+
+/**
+ * What the input holds that could change an answer, and that the simulation leaves out or only assumes. Every command
+ * reports this one list. `restless` says why the cluster never came to rest, if it did not.
+ */
+export function notModelledIn(inputs: Inputs, plan: Plan, world: World, restless?: string): NotModelled[] {
+  const objects = [...inputs.existing, ...inputs.applied];
+  const others = objects.filter(({ kind }) => kind !== 'Pod');
+  const podMakers = others.filter(mayMakeUnseenPods);
+  const hasLoad = others.some((object) => isKind(object, 'Scenario') && object.spec.steps?.some(({ load }) => load));
+  const gaps = others.flatMap((object) => {
+    if (object.kind === 'ReplicationController')
+      return about(object, 'ReplicationControllers make no pods here; a Deployment would', true);
+    if (mayMakeUnseenPods(object))
+      return about(object, 'a custom resource; any pods that its controller would make are left out', true);
+    const gap = gapOf(object, world, podMakers, hasLoad);
+    return gap ? about(object, gap) : [];
+  });
+  const pods = objects.filter((object) => isKind(object, 'Pod'));
   return [
+    ...versionGaps(inputs),
     ...(inputs.notModelled ?? []),
     ...schedulingGaps(world.cluster, objects),
     ...autoscalerGaps(world),
     ...gaps,
-    ...strangers.values(),
+    ...strangerGaps(pods, world),
+    ...assumptionGaps(plan),
+    ...unknownNeeds(world.view),
+    ...(restless ? [{ message: `the cluster never comes to rest: ${restless}` }] : []),
   ];
 }

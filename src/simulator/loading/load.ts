@@ -3,6 +3,7 @@ import { findCondition, keyOf } from '../../kube/objects.ts';
 import type { KubeObject, Pod } from '../../kube/types/index.ts';
 import { Cluster } from '../../scheduler/cluster.ts';
 import { begin } from '../controllers/kubelet.ts';
+import { inArrivalOrder } from '../races.ts';
 import { DEAD_SINCE } from '../serving.ts';
 import type { Settings } from '../settings.ts';
 import { FIRST_EXISTING_UID, highestUid } from '../uids.ts';
@@ -33,9 +34,10 @@ export function loadWorld(plan: Plan, settings: Settings, budgets?: 'status' | '
 
 /** Applies and prunes, in order, and returns the objects that this changed. With `reconcile`, pods queue up in that order too. */
 export function applyPlan(world: World, plan: Plan, reconcile = true): KubeObject[] {
-  const changed = plan.atStart.filter((object) => {
+  const changed = inArrivalOrder(world, plan.atStart).filter((object) => {
     const isChange = applyObject(world, object);
     if (reconcile) world.reconcile();
+    if (world.settings.races === 'interleaved') world.scheduleOnce();
     return isChange;
   });
   for (const object of plan.pruned) prune(world, object);

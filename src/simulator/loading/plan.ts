@@ -6,23 +6,39 @@ import { controllerOf, identityOf } from '../../kube/objects.ts';
 import { selects } from '../../kube/selectors.ts';
 import { SECOND } from '../../kube/time.ts';
 import type { KubeObject } from '../../kube/types/index.ts';
+import { BUILT_IN_NODES, nodesByPool } from '../built-in/nodes.ts';
+import type { BuiltInCluster } from '../built-in/schema.ts';
 import { withContainerNames } from '../knative/defaults.ts';
 import { withNodeGroups } from '../node-groups/inference.ts';
-import { type Assumption, BUILT_IN_NODES, builtInCluster } from './built-in.ts';
+import { inFixedOrder } from '../races.ts';
+import type { ScenarioSpec } from '../scenario/schema.ts';
+import { type Assumption, assumeMissing } from './assumptions.ts';
 import { asExisting, latestTime } from './existing.ts';
 
 const POD_MAKERS = new Set(['Deployment', 'StatefulSet', 'DaemonSet', 'Job', 'CronJob', 'KnativeService', 'Headroom']);
 const NODE_SOURCES = new Set(['Node', 'NodeGroup', 'NodePool']);
 
+export interface BuiltIn {
+  readonly cluster: BuiltInCluster;
+  /** In all its pools. */
+  readonly nodeCount: number;
+  /** Whether the user said how large it is, with `--nodes`. */
+  readonly isSizeStated: boolean;
+  /** Whether it stands for a real cluster, whose pods are in the input while its Nodes are not. */
+  readonly isInferred: boolean;
+}
+
 /** The input, split at time 0. */
 export interface Plan {
   readonly before: readonly KubeObject[];
+  /** Those of `before` that are applied, and new: a budget, say, which must be there before its pods. */
+  readonly added: readonly KubeObject[];
   readonly atStart: readonly KubeObject[];
   /** What the Scenarios' steps will apply. */
   readonly later: readonly KubeObject[];
   readonly pruned: readonly KubeObject[];
-  /** The size of the built-in cluster, if that is what it runs on. */
-  readonly builtInNodes?: number;
+  /** The made-up nodes that it runs on, if the input has none. */
+  readonly builtIn?: BuiltIn;
   readonly assumptions: readonly Assumption[];
   readonly salt?: string;
   readonly start: number;
@@ -54,15 +70,31 @@ function appliedBySteps({ existing, applied }: Inputs): KubeObject[] {
     .flatMap(({ spec }) => spec.steps?.flatMap(({ apply }) => (apply as KubeObject | undefined) ?? []) ?? []);
 }
 
-export function planOf(inputs: Inputs): Plan {
-  const [existing = [], applied = []] = [inputs.existing, inputs.applied].map((objects) =>
-    objects.filter((object) => !isKind(object, 'Scenario')).map(withContainerNames),
-  );
-  const all = [...existing, ...applied];
-  const builtInNodes = all.some((object) => NODE_SOURCES.has(kindOf(object)))
+export function describesNodes({ existing, applied }: Inputs): boolean {
+  return [existing, applied].some((objects) => objects.some((object) => NODE_SOURCES.has(kindOf(object))));
+}
+
+/**
+ * Whether the cluster may have objects of this kind although the input shows none. So it is with a kind that RBAC
+ * forbade, and with one that is absent from the output of `kubectl get nodes,pods`. Nodes that someone wrote by hand
+ * describe a cluster in full.
+ */
+function unseenKinds({ existing, takenAt, notModelled = [] }: Inputs): (kind: string) => boolean {
+  if (takenAt !== undefined) return (kind) => notModelled.some(({ unreadKind }) => unreadKind === kind);
+  const isDump = existing.some(({ kind, metadata }) => kind === 'Node' && metadata.uid);
+  const seen = new Set(existing.map(({ kind }) => kind));
+  return (kind) => isDump && !seen.has(kind);
+}
+
+export function planOf(inputs: Inputs, setup: Pick<ScenarioSpec, 'builtInCluster' | 'races'> = {}): Plan {
+  const [existing = [], applied = []] = [inputs.existing, inputs.applied]
+    .map((objects) => objects.filter((object) => !isKind(object, 'Scenario')).map(withContainerNames))
+    .map((objects) => (setup.races ? inFixedOrder(objects) : objects));
+  const cluster = describesNodes(inputs)
     ? undefined
-    : (inputs.builtInNodes ?? BUILT_IN_NODES);
-  const builtIn = builtInNodes === undefined ? undefined : builtInCluster(all, builtInNodes);
+    : (setup.builtInCluster ?? { nodes: inputs.builtInNodes ?? BUILT_IN_NODES });
+  const nodes = cluster ? nodesByPool(cluster).flat() : [];
+  const assumed = assumeMissing([...existing, ...applied], cluster ? () => true : unseenKinds(inputs));
 
   const known = new Set(applied.length > 0 ? existing.map(identityOf) : []);
   const owners = new Set<string>();
@@ -71,16 +103,22 @@ export function planOf(inputs: Inputs): Plan {
   const byTime = groupBy(applied, (object) =>
     (known.size > 0 && known.has(identityOf(object))) || isAppliedAtStart(object, owners) ? 'at start' : 'before',
   );
-  const before = withNodeGroups([...(builtIn?.objects ?? []), ...existing, ...(byTime.get('before') ?? [])]);
+  const before = withNodeGroups([...nodes, ...assumed.objects, ...existing, ...(byTime.get('before') ?? [])]);
   const showsPods =
     inputs.takenAt !== undefined || existing.some((object) => object.kind === 'Pod' && controllerOf(object));
   return {
     before: asExisting(before),
+    added: byTime.get('before') ?? [],
     atStart: byTime.get('at start') ?? [],
     later: appliedBySteps(inputs),
     pruned: prunedBy(inputs),
-    builtInNodes,
-    assumptions: builtIn?.assumptions ?? [],
+    builtIn: cluster && {
+      cluster,
+      nodeCount: nodes.length,
+      isSizeStated: inputs.builtInNodes !== undefined,
+      isInferred: existing.some((object) => isKind(object, 'Pod') && object.spec.nodeName),
+    },
+    assumptions: assumed.assumptions,
     salt: inputs.salt,
     start: Math.ceil((inputs.takenAt ?? latestTime(before)) / SECOND) * SECOND,
     coldStart: !showsPods && existing.some((object) => POD_MAKERS.has(kindOf(object))),

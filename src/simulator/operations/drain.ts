@@ -5,6 +5,7 @@ import { isDaemonPod, isMirrorPod } from '../../kube/pods.ts';
 import { formatDuration, SECOND } from '../../kube/time.ts';
 import type { Node, Pod } from '../../kube/types/index.ts';
 import { Slot } from '../memory.ts';
+import { inEvictionOrder } from '../races.ts';
 import type { Controller, World } from '../world.ts';
 import { removeNode, setCordon } from './machines.ts';
 
@@ -44,10 +45,10 @@ export function startDrain(world: World, node: Node, reclaimAt?: number): string
   const { name } = node.metadata;
   const id = `${name} ${world.memory(DRAINS).size}`;
   setCordon(world, node, true);
-  const remaining = world.view
-    .podsOn(name)
-    .filter(isDrainable)
-    .map((pod) => ({ key: keyOf(pod), uid: pod.metadata.uid }));
+  const remaining = inEvictionOrder(world, world.view.podsOn(name).filter(isDrainable)).map((pod) => ({
+    key: keyOf(pod),
+    uid: pod.metadata.uid,
+  }));
   world.memory(DRAINS).set(id, { node, startedAt: world.now, remaining, reclaimAt });
   world.wake(drainController, id);
   return id;

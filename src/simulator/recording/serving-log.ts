@@ -1,5 +1,6 @@
 import { workloadIdentity } from '../../control/workloads.ts';
 import type { KubeObject, Pod } from '../../kube/types/index.ts';
+import { isAvailable, podsNeeded } from '../availability.ts';
 import { isServing, servingCount } from '../serving.ts';
 import type { Observer, World } from '../world.ts';
 
@@ -11,7 +12,7 @@ export interface ServingPoint {
 
 export interface Availability {
   readonly fewest: number;
-  /** Milliseconds with no serving pod. */
+  /** Milliseconds in which it was not available. */
   readonly downtime: number;
 }
 
@@ -38,12 +39,12 @@ export class ServingLog implements Observer {
   event(object: KubeObject, reason: string): void {
     if (reason !== 'Preempted' && reason !== 'TaintManagerEviction') return;
     const workload = workloadIdentity(this.world.view, object as Pod);
-    // Only what takes a workload's last serving pod explains an outage. The pod is told to stop right after this.
-    if (servingCount(this.world, workload) === 1 && isServing(this.world, object as Pod))
+    // Only what takes the last pod that a workload needs explains an outage. The pod is told to stop right after this.
+    if (servingCount(this.world, workload) === podsNeeded(this.world, workload) && isServing(this.world, object as Pod))
       this.disruptions.set(workload, reason);
   }
 
-  /** How the workload's last serving pod was ousted, if it was. */
+  /** Why Kubernetes itself stopped the pod that the workload could not do without, if it did. */
   disruptionReasonOf(workload: string): DisruptionReason | undefined {
     return this.disruptions.get(workload);
   }
@@ -63,7 +64,7 @@ export class ServingLog implements Observer {
     let downtime = 0;
     for (const [i, { at, count }] of points.entries()) {
       fewest = Math.min(fewest, count);
-      if (count === 0) downtime += (points[i + 1]?.at ?? this.world.now) - at;
+      if (!isAvailable(this.world, workload, count)) downtime += (points[i + 1]?.at ?? this.world.now) - at;
     }
     return { fewest, downtime };
   }

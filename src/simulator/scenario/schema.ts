@@ -1,7 +1,8 @@
 import * as z from 'zod';
 import type { KubeObject } from '../../kube/types/index.ts';
+import { builtInClusterSchema } from '../built-in/schema.ts';
 import { duration, labelSelector, name, ownKind, quantity } from '../schema-parts.ts';
-import { DEFAULT_RATES, DEFAULT_SWITCHES, DEFAULT_TIMINGS, EXPANDERS } from '../settings.ts';
+import { DEFAULT_RATES, DEFAULT_SWITCHES, DEFAULT_TIMINGS, EXPANDERS, RACES } from '../settings.ts';
 
 const MOST_REPLICAS = 300_000;
 const MOST_REPEATS = 10_000;
@@ -143,6 +144,13 @@ const spec = z.strictObject({
     .strictObject({ nodes: z.array(name).optional(), together: z.boolean().optional() })
     .optional()
     .describe("Steers ties for the top score: to these nodes first, then to where the pod's siblings are."),
+  races: z
+    .enum(RACES)
+    .optional()
+    .describe(
+      'Lets the seed choose the order in which workloads arrive and a drain evicts. With interleaved, the scheduler also binds between them.',
+    ),
+  builtInCluster: builtInClusterSchema.optional(),
   pods: z.array(behaviour).optional().describe('How containers behave. The first entry that matches counts.'),
   cluster: cluster.optional().describe("The control plane's and the autoscaler's settings."),
   steps: z.array(step).optional(),

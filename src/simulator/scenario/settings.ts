@@ -19,5 +19,11 @@ export function settingsOf(spec: ScenarioSpec, seed = spec.seed ?? DEFAULT_SEED)
     field,
     field in DEFAULT_TIMINGS ? millis(value as string) : value,
   ]);
-  return { seed, ties: spec.ties ?? {}, pods, cluster: { ...DEFAULT_CLUSTER, ...Object.fromEntries(given) } };
+  return {
+    seed,
+    ties: spec.ties ?? {},
+    races: spec.races,
+    pods,
+    cluster: { ...DEFAULT_CLUSTER, ...Object.fromEntries(given) },
+  };
 }

@@ -13,16 +13,19 @@ interface CellProps extends Pick<GridProps, 'drills' | 'opened' | 'onOpen'> {
   readonly column: number;
 }
 
-/** A rule is reported once for a workload, so a later drill that could give it too cannot be said to have passed. */
-function NoFinding({ drills, row, column }: CellProps): VNode {
-  const earlier = row.findings.find(
-    ({ rule, drill }) =>
-      drills[column]?.rules.includes(rule) && drills.findIndex(({ name }) => name === drill) < column,
-  );
-  const words = earlier ? `see the ${earlier.drill} drill` : 'nothing found';
+/** A drill can fail with no finding in its cell: a rule is reported once, under the first drill, and may be ignored. */
+function NoFinding({ drills, row, column }: CellProps): VNode | null {
+  const { name = '', rules = [] } = drills[column] ?? {};
+  const [verdict, reason] = [row.verdicts[name], row.reasons[name]];
+  if (!verdict && !reason) return null;
+  const elsewhere = row.findings.find(({ rule }) => rules.includes(rule));
+  let [sign, style, words] = ['✓', 'passed', 'passed'];
+  if (reason) [sign, style, words] = ['?', 'unjudged', `not judged: ${reason}`];
+  if (verdict === 'failed')
+    [sign, style, words] = ['–', 'faint', elsewhere ? `see the ${elsewhere.drill} drill` : 'ignored'];
   return (
-    <span class={earlier ? 'faint' : 'passed'} role="img" aria-label={words} title={words}>
-      {earlier ? '–' : '✓'}
+    <span class={style} role="img" aria-label={words} title={words}>
+      {sign}
     </span>
   );
 }
@@ -58,7 +61,7 @@ export function Grid({ drills, rows, opened, onOpen }: GridProps): VNode {
         <tr>
           <th>Workload</th>
           {drills.map(({ name, rules }) => (
-            <th key={name} title={rules.map((rule) => RULES[rule]).join('\n')}>
+            <th key={name} title={rules.map((rule) => RULES[rule].meaning).join('\n')}>
               {name}
             </th>
           ))}

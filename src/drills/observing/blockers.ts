@@ -1,13 +1,13 @@
-import { counted, listed } from '../collections/words.ts';
-import { budgetStatus } from '../control/budgets.ts';
-import { identityOf, isDeleting } from '../kube/objects.ts';
-import type { Pod, PodDisruptionBudget } from '../kube/types/index.ts';
-import { budgetRefusal } from '../simulator/eviction.ts';
-import { hasUnknownController } from '../simulator/loading/gaps.ts';
-import { drainOf, podOf } from '../simulator/operations/drain.ts';
-import type { World } from '../simulator/world.ts';
-import type { Observation } from './drill.ts';
-import type { Trial } from './stage.ts';
+import { counted, listed } from '../../collections/words.ts';
+import { budgetStatus } from '../../control/budgets.ts';
+import { identityOf, isDeleting } from '../../kube/objects.ts';
+import type { Pod, PodDisruptionBudget } from '../../kube/types/index.ts';
+import { budgetRefusal } from '../../simulator/eviction.ts';
+import { hasUnknownController } from '../../simulator/loading/gaps.ts';
+import { drainOf, podOf } from '../../simulator/operations/drain.ts';
+import type { World } from '../../simulator/world.ts';
+import type { Observation } from '../drill.ts';
+import type { Trial } from '../staging/stage.ts';
 import { nameOf, subjectOf } from './subjects.ts';
 import { describeTrouble, podTrouble, type Trouble, troublesOf } from './trouble.ts';
 

@@ -1,9 +1,11 @@
-import { groupBy, memoize } from '../collections/lists.ts';
-import { SECOND } from '../kube/time.ts';
-import { Recorder, type TimelineEntry } from '../simulator/recording/recorder.ts';
-import type { Observation } from './drill.ts';
-import type { Trial } from './stage.ts';
-import { lineageOf } from './subjects.ts';
+import { groupBy, memoize } from '../../collections/lists.ts';
+import { identityOf } from '../../kube/objects.ts';
+import { SECOND } from '../../kube/time.ts';
+import { Recorder, type TimelineEntry } from '../../simulator/recording/recorder.ts';
+import { lineageOf, roleOf } from '../../workloads/index.ts';
+import type { Observation } from '../drill.ts';
+import { ruleInfo } from '../rules.ts';
+import type { Trial } from '../staging/stage.ts';
 
 export interface Moment {
   /** Seconds from the start of the drill. */
@@ -43,7 +45,7 @@ export function timelineOf({ trial, subject, related = [], rule, trouble, downti
   const isOwn = ({ owner }: TimelineEntry): boolean =>
     owner !== undefined &&
     (owners.has(owner) ||
-      (owner.startsWith('Job:') && lineageOf(world.view, owner).some(({ kind }) => kind === 'CronJob')));
+      (roleOf(owner) === 'batch' && lineageOf(world.view, owner).some((above) => owners.has(identityOf(above)))));
   const all = entriesOf(trial);
   // An outage that ends is told up to its last Ready pod, and not on to the clearing up.
   const back = Number.isFinite(downtime) ? all.findLastIndex((entry) => entry.reason === 'Ready' && isOwn(entry)) : -1;
@@ -51,13 +53,13 @@ export function timelineOf({ trial, subject, related = [], rule, trouble, downti
   const own = entries.filter(isOwn);
   const nodes = new Set(own.map(({ node }) => node));
   const explained = new Set(own.flatMap(({ reason, object }) => (STOPS_POD.has(reason) ? object : [])));
+  const waited = new Set(own.flatMap(({ cause, object }) => (cause === undefined ? [] : object)));
   const isTold = (entry: TimelineEntry, index: number): boolean => {
     if (IMPLIED.has(entry.reason) || (entry.reason === 'Killing' && explained.has(entry.object))) return false;
     if (rule === 'job-retries-same-node' && RERUN.has(entry.reason)) return false;
     if (rule === 'unschedulable' && trouble && !entry.warning && entry.object !== `pod/${trouble.pod?.metadata.name}`)
       return false;
-    if (entry.reason === 'Scheduled' && rule.endsWith('outage') && !entry.message.includes('after waiting'))
-      return false;
+    if (entry.reason === 'Scheduled' && ruleInfo(rule).isOutage && !waited.has(entry.object)) return false;
     return entry.owner ? isOwn(entry) : index === 0 || (entry.node !== undefined && nodes.has(entry.node));
   };
   const origin = (before.now - before.start) / SECOND;

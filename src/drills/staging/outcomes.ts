@@ -1,5 +1,5 @@
-import { findNodes } from '../simulator/scenario/targets.ts';
-import type { World } from '../simulator/world.ts';
+import { findNodes } from '../../simulator/scenario/targets.ts';
+import type { World } from '../../simulator/world.ts';
 import type { Action, PlayOptions, Trial } from './stage.ts';
 
 export type Outcome = Pick<Trial, 'world' | 'log' | 'operations' | 'settled'>;

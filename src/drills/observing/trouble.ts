@@ -1,15 +1,16 @@
-import { ownerIdentity } from '../control/indexes.ts';
-import { podsOfWorkload } from '../control/workloads.ts';
-import { identityOf, keyOf } from '../kube/objects.ts';
-import { isActive, isReady } from '../kube/pods.ts';
-import type { Pod } from '../kube/types/index.ts';
-import { nearMisses } from '../scheduler/near-misses.ts';
-import { nodeOutlook } from '../simulator/autoscaling/outlook.ts';
-import { awaitsVolume } from '../simulator/controllers/attach-detach.ts';
-import { isRejected } from '../simulator/controllers/kubelet-admission.ts';
-import { CREATE_FAILURES } from '../simulator/controllers/pod-control.ts';
-import { whyPending } from '../simulator/diagnosis.ts';
-import type { World } from '../simulator/world.ts';
+import { ownerIdentity } from '../../control/indexes.ts';
+import { podsOfWorkload } from '../../control/workloads.ts';
+import { identityOf, keyOf } from '../../kube/objects.ts';
+import { isActive, isReady } from '../../kube/pods.ts';
+import type { KubeObject, Pod } from '../../kube/types/index.ts';
+import { nearMisses } from '../../scheduler/near-misses.ts';
+import { nodeOutlook } from '../../simulator/autoscaling/outlook.ts';
+import { awaitsVolume } from '../../simulator/controllers/attach-detach.ts';
+import { isRejected } from '../../simulator/controllers/kubelet-admission.ts';
+import { CREATE_FAILURES } from '../../simulator/controllers/pod-control.ts';
+import { whyPending } from '../../simulator/diagnosis.ts';
+import type { World } from '../../simulator/world.ts';
+import { podsOf, workloadKind } from '../../workloads/index.ts';
 
 /** What keeps a pod from running, for good. */
 export type Trouble =
@@ -39,9 +40,8 @@ function makersOf(world: World, identity: string): string[] {
 /** The workload's pods, with its Jobs' and with the helper pods that a policy made for them. */
 export function allPodsOf(world: World, identity: string): Pod[] {
   const { view } = world;
-  const own = identity.startsWith('CronJob:')
-    ? makersOf(world, identity).flatMap((job) => podsOfWorkload(view, job))
-    : podsOfWorkload(view, identity);
+  const workload = view.find(identity);
+  const own = workload && workloadKind(workload) ? podsOf(view, workload) : podsOfWorkload(view, identity);
   const helpers = own.flatMap((pod) =>
     pod.spec.schedulingGates?.length
       ? view.lookup('Pod', 'owner', ownerIdentity(pod, { ...pod, name: pod.metadata.name }))
@@ -58,6 +58,11 @@ export function troublesOf(world: World, identity: string): Trouble[] {
     ...allPodsOf(world, identity).flatMap((pod) => podTrouble(world, pod) ?? []),
     ...refusals.map((message): Trouble => ({ kind: 'not-created', message })),
   ];
+}
+
+/** For the drills that pass over a workload that is stuck as it stands, and has been reported for that. */
+export function whyAlreadyStuck(workload: KubeObject, { world }: { world: World }): string | undefined {
+  return troublesOf(world, identityOf(workload)).length > 0 ? 'some of its pods do not start' : undefined;
 }
 
 /** What else a reader wants to know of a Pending pod: a likely typing error, and why no node comes. */

@@ -1,17 +1,20 @@
-import { unique } from '../collections/lists.ts';
-import { podsOfWorkload } from '../control/workloads.ts';
-import { type Kind, type Kinds, STOWAGE_API_VERSION } from '../kube/kinds.ts';
-import { formatDuration, MINUTE, nextTick } from '../kube/time.ts';
-import type { KubeObject, Node } from '../kube/types/index.ts';
-import { AT_REST, settleLimit, worldAtStart } from '../simulator/deploy.ts';
-import { applyPlan } from '../simulator/loading/load.ts';
-import type { Plan } from '../simulator/loading/plan.ts';
-import { type Progress, reportProgress } from '../simulator/progress.ts';
-import { ServingLog } from '../simulator/recording/serving-log.ts';
-import type { Scenario, ScenarioSpec, Step } from '../simulator/scenario/schema.ts';
-import { settingsOf } from '../simulator/scenario/settings.ts';
-import { type Operation, takeStep } from '../simulator/scenario/steps.ts';
-import type { World } from '../simulator/world.ts';
+import { unique } from '../../collections/lists.ts';
+import { podsOfWorkload } from '../../control/workloads.ts';
+import { kindIn } from '../../kube/identity.ts';
+import { type Kind, type Kinds, STOWAGE_API_VERSION } from '../../kube/kinds.ts';
+import { formatDuration, MINUTE, nextTick } from '../../kube/time.ts';
+import type { KubeObject, Node } from '../../kube/types/index.ts';
+import { AT_REST, settleLimit, worldAtStart } from '../../simulator/deploy.ts';
+import { applyPlan } from '../../simulator/loading/load.ts';
+import type { Plan } from '../../simulator/loading/plan.ts';
+import { type Progress, reportProgress } from '../../simulator/progress.ts';
+import { ServingLog } from '../../simulator/recording/serving-log.ts';
+import type { Scenario, ScenarioSpec, Step } from '../../simulator/scenario/schema.ts';
+import { settingsOf } from '../../simulator/scenario/settings.ts';
+import { type Operation, takeStep } from '../../simulator/scenario/steps.ts';
+import type { World } from '../../simulator/world.ts';
+import { controlsPods, workloadsIn } from '../../workloads/index.ts';
+import { type Effort, FULL_EFFORT } from './effort.ts';
 import { type Outcome, Outcomes } from './outcomes.ts';
 
 /** A step whose time the stage sets. */
@@ -41,8 +44,16 @@ export interface Trial {
   replay(observe: (world: World) => void): Trial;
 }
 
-/** How one run breaks ties. */
-export type Order = Pick<ScenarioSpec, 'seed' | 'ties'>;
+/** How one run breaks ties, and in which order things arrive in it. */
+export type Order = Pick<ScenarioSpec, 'seed' | 'ties' | 'races'>;
+
+/** How a stage is to be drilled. */
+interface Terms {
+  readonly effort: Effort;
+  readonly focus?: ReadonlySet<string>;
+  readonly outcomes?: Outcomes;
+  readonly onTrial?: (world: World) => void;
+}
 
 type Act = (world: World) => Operation[];
 
@@ -81,14 +92,16 @@ export class Stage {
     /** What that changed. */
     readonly changed: readonly KubeObject[],
     readonly world: World,
-    /** The identities of the workloads that the drills are to touch; without it, all. */
-    readonly focus?: ReadonlySet<string>,
-    private readonly outcomes?: Outcomes,
-    private readonly onTrial?: (world: World) => void,
+    private readonly terms: Terms,
   ) {}
 
   static deploy(plan: Plan, order: Order, progress?: Progress): Stage {
-    const spec: ScenarioSpec = { ...order, cluster: { ...AT_REST, wakeIdleRevisions: true }, steps: [] };
+    const spec: ScenarioSpec = {
+      ...order,
+      builtInCluster: plan.builtIn?.cluster,
+      cluster: { ...AT_REST, wakeIdleRevisions: true },
+      steps: [],
+    };
     let changed: readonly KubeObject[] = [];
     const apply = (world: World): Operation[] => {
       changed = applyPlan(world, plan);
@@ -98,27 +111,54 @@ export class Stage {
     progress?.('loading the cluster');
     const arrival = trialOf(worldAtStart(plan, settingsOf(spec)), spec, apply, { observe });
     const world = onTheMinute(arrival);
-    return new Stage(plan, arrival, changed, world, undefined, new Outcomes(world));
+    return new Stage(plan, arrival, changed, world, { effort: FULL_EFFORT, outcomes: new Outcomes(world) });
+  }
+
+  get order(): Order {
+    const { seed, ties, races } = this.arrival.spec;
+    return { seed, ties, races };
   }
 
   get steered(): boolean {
-    return this.arrival.spec.ties !== undefined;
+    return this.order.ties !== undefined;
+  }
+
+  get effort(): Effort {
+    return this.terms.effort;
+  }
+
+  /** The identities of the workloads that the drills are to touch; without it, all. */
+  get focus(): ReadonlySet<string> | undefined {
+    return this.terms.focus;
+  }
+
+  /** The same run of another plan. */
+  redeploy(plan: Plan): Stage {
+    return Stage.deploy(plan, this.order).under({ effort: this.effort, focus: this.focus });
+  }
+
+  with(effort: Effort): Stage {
+    return this.under({ effort });
   }
 
   focusedOn(workloads: Iterable<string>): Stage {
-    return new Stage(this.plan, this.arrival, this.changed, this.world, new Set(workloads), this.outcomes);
+    return this.under({ focus: new Set(workloads) });
   }
 
   /** The same stage, calling `onTrial` with each trial's fork. */
   reporting(onTrial: (world: World) => void): Stage {
-    return new Stage(this.plan, this.arrival, this.changed, this.world, this.focus, this.outcomes, onTrial);
+    return this.under({ onTrial });
+  }
+
+  private under(terms: Partial<Terms>): Stage {
+    return new Stage(this.plan, this.arrival, this.changed, this.world, { ...this.terms, ...terms });
   }
 
   /** The stage that follows when the actions, which change `changed`, are taken on this one. */
   after(actions: readonly Action[], changed: readonly KubeObject[], options: PlayOptions = {}): Stage {
     const arrival = this.play(actions, options);
     // A search for fixes holds hundreds of these stages, so they keep no outcomes.
-    return new Stage(this.plan, arrival, changed, onTheMinute(arrival), this.focus);
+    return new Stage(this.plan, arrival, changed, onTheMinute(arrival), { effort: this.effort, focus: this.focus });
   }
 
   /** Takes the actions at one instant on a fork, and lets it come to rest. */
@@ -138,26 +178,31 @@ export class Stage {
         return takeStep(world, step);
       });
     const observe = (world: World): void => {
-      this.onTrial?.(world);
+      this.terms.onTrial?.(world);
       options.observe?.(world);
     };
     const playNow = (): Outcome => playOut(this.world, spec, act, { ...options, observe });
-    return trialOf(this.world, spec, act, options, this.outcomes?.of(actions, options, playNow) ?? playNow());
+    return trialOf(this.world, spec, act, options, this.terms.outcomes?.of(actions, options, playNow) ?? playNow());
   }
 
   concerns(identity: string): boolean {
     return this.focus?.has(identity) ?? true;
   }
 
-  /** The objects of these kinds that the drills are to touch. */
-  objects<K extends Kind>(...kinds: K[]): Kinds[K][] {
+  /** The objects of one kind that the drills are to touch. */
+  objects<K extends Kind>(kind: K): Kinds[K][] {
     const { view } = this.world;
-    if (!this.focus) return kinds.flatMap((kind) => view.list(kind));
-    return kinds.flatMap((kind) =>
-      [...(this.focus ?? [])].flatMap((identity) =>
-        identity.startsWith(`${kind}:`) ? ((view.find(identity) as Kinds[K]) ?? []) : [],
-      ),
+    if (!this.focus) return view.list(kind);
+    return [...this.focus].flatMap(
+      (identity) => (kindIn(identity) === kind && (view.find(identity) as Kinds[K])) || [],
     );
+  }
+
+  /** The workloads that the drills are to touch, but for bare pods. */
+  workloads(): KubeObject[] {
+    const { view } = this.world;
+    if (!this.focus) return workloadsIn(view);
+    return [...this.focus].flatMap((identity) => view.find(identity) ?? []).filter(controlsPods);
   }
 
   /** The nodes that the drills are to touch: those that hold a workload in focus. */

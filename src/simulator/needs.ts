@@ -1,11 +1,11 @@
 import { memoize } from '../collections/lists.ts';
 import type { View } from '../control/view.ts';
+import { identityFor } from '../kube/identity.ts';
 import type { NotModelled } from '../kube/inputs.ts';
-import { isKind, kindFromAlias } from '../kube/kinds.ts';
+import { kindFromAlias } from '../kube/kinds.ts';
 import { identityOf, keyFor, referenceTo } from '../kube/objects.ts';
 import type { KubeObject } from '../kube/types/index.ts';
-import { deploymentsOf } from '../simulator/knative/revisions.ts';
-import { lineageOf } from './subjects.ts';
+import { currentPart, isReplicated, lineageOf, workloadsIn } from '../workloads/index.ts';
 
 /** Lists, as `[NAMESPACE/]KIND/NAME` with commas, the workloads without which this one cannot serve. */
 const NEEDS_ANNOTATION = 'stowage.dev/needs';
@@ -18,19 +18,21 @@ interface Need {
 
 function resolve(view: View, reference: string, ownNamespace: string | undefined): KubeObject | undefined {
   const [name = '', alias = '', namespace = ownNamespace] = reference.split('/').reverse();
-  const object = view.find(`${kindFromAlias(alias)}:${keyFor(namespace, name)}`);
-  return object && isKind(object, 'KnativeService') ? deploymentsOf(view, object).at(-1) : object;
+  const object = view.find(identityFor(kindFromAlias(alias) ?? '', keyFor(namespace, name)));
+  return object && currentPart(view, object);
 }
 
 const needsIn = memoize((view: View): Need[] =>
-  [...view.list('Deployment'), ...view.list('StatefulSet')].flatMap((dependent) => {
-    const references = lineageOf(view, identityOf(dependent)).flatMap(
-      ({ metadata }) => metadata.annotations?.[NEEDS_ANNOTATION]?.split(/[\s,]+/) ?? [],
-    );
-    return references
-      .filter(Boolean)
-      .map((reference) => ({ dependent, reference, needed: resolve(view, reference, dependent.metadata.namespace) }));
-  }),
+  workloadsIn(view)
+    .filter(isReplicated)
+    .flatMap((dependent) => {
+      const references = lineageOf(view, identityOf(dependent)).flatMap(
+        ({ metadata }) => metadata.annotations?.[NEEDS_ANNOTATION]?.split(/[\s,]+/) ?? [],
+      );
+      return references
+        .filter(Boolean)
+        .map((reference) => ({ dependent, reference, needed: resolve(view, reference, dependent.metadata.namespace) }));
+    }),
 );
 
 /** The identities reached from `start` by following needs one way or the other. */

@@ -1,13 +1,14 @@
-import { listed } from '../collections/words.ts';
-import { podsOfWorkload } from '../control/workloads.ts';
-import { namespaceOf } from '../kube/objects.ts';
-import { isActive } from '../kube/pods.ts';
-import { labelValue, selectsNode } from '../kube/selectors.ts';
-import { repellingTaint } from '../kube/taints.ts';
-import type { Node, PodSpec, SpreadConstraint } from '../kube/types/index.ts';
-import type { World } from '../simulator/world.ts';
-import type { Observation, SharedCause } from './drill.ts';
-import type { Trial } from './stage.ts';
+import { listed } from '../../collections/words.ts';
+import { podsOfWorkload } from '../../control/workloads.ts';
+import { namespaceOf } from '../../kube/objects.ts';
+import { isActive } from '../../kube/pods.ts';
+import { labelValue, selectsNode } from '../../kube/selectors.ts';
+import { repellingTaint } from '../../kube/taints.ts';
+import type { Node, PodSpec, SpreadConstraint } from '../../kube/types/index.ts';
+import type { World } from '../../simulator/world.ts';
+import { workloadKind } from '../../workloads/index.ts';
+import type { Observation, SharedCause } from '../drill.ts';
+import type { Trial } from '../staging/stage.ts';
 
 /** Whether the constraint counts the node, by its two node policies. */
 export function countsNode(constraint: SpreadConstraint, spec: PodSpec, node: Node): boolean {
@@ -52,7 +53,7 @@ function spreadsOf({ view }: World, subject: string): Spread[] {
 export function skewAfterRollout(trial: Trial, subject: string): Observation[] {
   const after = spreadsOf(trial.world, subject);
   if (after.every(({ skew, constraint }) => skew <= constraint.maxSkew)) return [];
-  const before = spreadsOf(trial.before, subject);
+  const [before, workload] = [spreadsOf(trial.before, subject), trial.world.view.find(subject)];
   return after.flatMap(
     ({ constraint: { maxSkew, topologyKey, matchLabelKeys }, counts, skew }, index): Observation[] => {
       if (skew <= maxSkew || (before[index]?.skew ?? 0) > maxSkew) return [];
@@ -69,7 +70,7 @@ export function skewAfterRollout(trial: Trial, subject: string): Observation[] {
           trial,
           headline: 'ends a rollout more uneven than its maxSkew',
           cause: matchLabelKeys?.length ? undefined : OLD_PODS_COUNT,
-          field: ['spec', 'template', 'spec', 'topologySpreadConstraints', index],
+          field: workload && workloadKind(workload)?.podField(workload, ['spec', 'topologySpreadConstraints', index]),
           explain: () =>
             `It ends with ${listed(shown, 4)}: a skew of ${skew} over ${topologyKey}, where it allows ${maxSkew}. ${why}, and nothing evens them out afterwards.`,
         },

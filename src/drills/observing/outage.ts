@@ -1,14 +1,18 @@
-import { unique } from '../collections/lists.ts';
-import { listed } from '../collections/words.ts';
-import { podsOfWorkload } from '../control/workloads.ts';
-import { formatDuration } from '../kube/time.ts';
-import type { DisruptionReason } from '../simulator/recording/serving-log.ts';
-import { isServing, servingCount } from '../simulator/serving.ts';
-import { dependentsOf } from './dependencies.ts';
-import type { Observation, SharedCause } from './drill.ts';
-import type { Rule, Severity } from './rules.ts';
-import type { Trial } from './stage.ts';
-import { isService, nameOf, replicasOf } from './subjects.ts';
+import { unique } from '../../collections/lists.ts';
+import { listed } from '../../collections/words.ts';
+import { budgetStatus } from '../../control/budgets.ts';
+import { autoscalerOf, podsOfWorkload } from '../../control/workloads.ts';
+import { formatDuration } from '../../kube/time.ts';
+import { isAvailable } from '../../simulator/availability.ts';
+import { dependentsOf } from '../../simulator/needs.ts';
+import type { DisruptionReason } from '../../simulator/recording/serving-log.ts';
+import { isServing } from '../../simulator/serving.ts';
+import type { World } from '../../simulator/world.ts';
+import { isReplicated } from '../../workloads/index.ts';
+import type { Observation, SharedCause } from '../drill.ts';
+import { type Rule, ruleInfo, type Severity } from '../rules.ts';
+import type { Trial } from '../staging/stage.ts';
+import { nameOf, replicasOf } from './subjects.ts';
 
 export const SINGLE_REPLICA: SharedCause = {
   headline: 'run a single replica',
@@ -16,7 +20,7 @@ export const SINGLE_REPLICA: SharedCause = {
   explanation: 'Nothing serves from when that pod stops until its replacement is Ready.',
 };
 
-const OUSTINGS: Readonly<Record<DisruptionReason, string>> = {
+const DISRUPTIONS: Readonly<Record<DisruptionReason, string>> = {
   Preempted: 'Pods of higher priority preempt it',
   TaintManagerEviction: 'A taint that it does not tolerate evicts it',
 };
@@ -27,14 +31,26 @@ export interface OutageKind {
   readonly occasion: string;
   /** What takes the pods away, as a sentence without its full stop. */
   why(subject: string): string;
-  /** By default an error with two or more replicas, and a warning with one. */
-  severity?(subject: string): Severity;
-  /** By default, every Deployment and StatefulSet. */
+  /** By default the rule's worst. For a lone replica it is a note, unless the input shows that more was expected. */
+  severity?(subject: string, usual: Severity): Severity;
+  /** By default, every replicated workload. */
   counts?(subject: string): boolean;
 }
 
-export function severityByReplicas({ before }: Trial, subject: string): Severity {
-  return replicasOf(before, subject) > 1 ? 'error' : 'warning';
+/** An autoscaler that may add replicas, or a budget that insists on one, shows that it is meant to stay up. */
+function isMeantToStayUp({ view }: World, subject: string): boolean {
+  const pod = podsOfWorkload(view, subject).at(-1);
+  const budgets = pod ? view.selecting('PodDisruptionBudget', pod) : [];
+  return (
+    (autoscalerOf(view, subject)?.spec.maxReplicas ?? 1) > 1 ||
+    budgets.some((budget) => budgetStatus(view, budget).desiredHealthy > 0)
+  );
+}
+
+/** That a lone replica goes down with its node is true of every one, so it is only a note. */
+function usualSeverity({ before, log }: Trial, rule: Rule, subject: string): Severity {
+  if (replicasOf(before, subject) > 1) return ruleInfo(rule).worst;
+  return isMeantToStayUp(before, subject) || log.disruptionReasonOf(subject) ? 'warning' : 'note';
 }
 
 /** `Its only pod runs on node-1`, or `All 3 of its pods run on node-1`. */
@@ -47,24 +63,28 @@ export function whereItRuns({ before }: Trial, subject: string): string {
 
 function lengthOf({ world, log, settled }: Trial, subject: string): string {
   const { downtime } = log.availability(subject);
-  if (servingCount(world, subject) > 0) return `No pod serves for ${formatDuration(downtime)}.`;
+  if (isAvailable(world, subject)) return `No pod serves for ${formatDuration(downtime)}.`;
   return settled ? 'It does not come back by itself.' : `It is still down after ${formatDuration(downtime)}.`;
 }
 
 /** The workloads that served before the trial and at some moment of it did not, with those that need them. */
 export function outagesIn(trial: Trial, kind: OutageKind): Observation[] {
   const { before, world, log } = trial;
-  const { rule, occasion, counts = isService, severity = (subject) => severityByReplicas(trial, subject) } = kind;
+  const { rule, occasion, counts = isReplicated } = kind;
+  const severity = (subject: string): Severity => {
+    const usual = usualSeverity(trial, rule, subject);
+    return kind.severity?.(subject, usual) ?? usual;
+  };
   const isMeantToServe = (subject: string): boolean =>
-    servingCount(before, subject) > 0 && world.view.find(subject) !== undefined && replicasOf(world, subject) > 0;
+    isAvailable(before, subject) && world.view.find(subject) !== undefined && replicasOf(world, subject) > 0;
   const down = log
     .touched()
     .filter((subject) => counts(subject) && isMeantToServe(subject) && log.availability(subject).downtime > 0);
   const headline = `stops serving ${occasion}`;
   // A bystander goes down for another reason than the drill's own victims.
   const why = (subject: string): string => {
-    const ousting = log.disruptionReasonOf(subject);
-    return ousting ? OUSTINGS[ousting] : kind.why(subject);
+    const reason = log.disruptionReasonOf(subject);
+    return reason ? DISRUPTIONS[reason] : kind.why(subject);
   };
   const own = down.map(
     (subject): Observation => ({
@@ -73,8 +93,8 @@ export function outagesIn(trial: Trial, kind: OutageKind): Observation[] {
       trial,
       headline,
       severity: severity(subject),
-      downtime: servingCount(world, subject) > 0 ? log.availability(subject).downtime : Number.POSITIVE_INFINITY,
-      cause: replicasOf(before, subject) === 1 ? SINGLE_REPLICA : undefined,
+      downtime: isAvailable(world, subject) ? log.availability(subject).downtime : Number.POSITIVE_INFINITY,
+      cause: replicasOf(before, subject) === 1 && !log.disruptionReasonOf(subject) ? SINGLE_REPLICA : undefined,
       explain: () => `${why(subject)}. ${lengthOf(trial, subject)}`,
     }),
   );

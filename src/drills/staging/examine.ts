@@ -1,0 +1,74 @@
+import { memoize, unique } from '../../collections/lists.ts';
+import { type Progress, reportProgress } from '../../simulator/progress.ts';
+import type { World } from '../../simulator/world.ts';
+import type { Drill, Observation } from '../drill.ts';
+import { drillsFor } from '../index.ts';
+import { isWorse, type Rule } from '../rules.ts';
+import type { Stage } from './stage.ts';
+
+/** One rule and subject, over all runs. */
+export interface Found {
+  /** The worst that was seen, and of those the first. */
+  readonly observation: Observation;
+  readonly drill: Drill;
+  readonly stage: Stage;
+  /** All the runs that were examined, of which `stage` is one. */
+  readonly runs: readonly Stage[];
+  /** Every drill that saw it. */
+  readonly drills: ReadonlySet<Drill>;
+  /** In how many unsteered runs it was seen. */
+  readonly failed: number;
+}
+
+export interface ExamineOptions {
+  /** By default, all. */
+  readonly rules?: ReadonlySet<Rule>;
+  readonly progress?: Progress;
+}
+
+export function keyOfObservation({ rule, subject }: Pick<Observation, 'rule' | 'subject'>): string {
+  return `${rule} ${subject}`;
+}
+
+/** Runs the drills on every stage, and gives one entry for each rule and subject. */
+export function examine(runs: readonly Stage[], { rules, progress }: ExamineOptions = {}): Found[] {
+  const found = new Map<string, Found>();
+  for (const [run, stage] of runs.entries()) {
+    const seen = new Set<string>();
+    for (const drill of drillsFor(rules)) {
+      let trials = 0;
+      const report = (world: World): void => {
+        const doing = `run ${run + 1} of ${runs.length}, ${drill.name} drill ${++trials}`;
+        progress?.(doing);
+        reportProgress(world, progress, doing);
+      };
+      for (const observation of drill.run(progress ? stage.reporting(report) : stage)) {
+        if (rules && !rules.has(observation.rule)) continue;
+        const key = keyOfObservation(observation);
+        const known = found.get(key);
+        const failed = (known?.failed ?? 0) + (seen.has(key) || stage.steered ? 0 : 1);
+        const drills = new Set([...(known?.drills ?? []), drill]);
+        seen.add(key);
+        const keeps = known && !isWorse(observation.severity, known.observation.severity);
+        found.set(key, { ...(keeps ? known : { observation, drill, stage, runs }), failed, drills });
+      }
+    }
+  }
+  return [...found.values()];
+}
+
+/** What the finding's drill shows of the same rule and subject on this stage. */
+export function recurrence({ drill, observation }: Found, stage: Stage): Observation | undefined {
+  for (const other of drill.run(stage)) if (keyOfObservation(other) === keyOfObservation(observation)) return other;
+  return undefined;
+}
+
+/**
+ * The workloads to drill in order to see a finding again. Mostly that is its subject alone. A bystander, which goes
+ * down when another workload rolls out or another node is drained, needs those that its trial disturbed.
+ */
+export const focusOf = memoize((found: Found): readonly string[] => {
+  const { subject, related = [], trial } = found.observation;
+  if (trial === found.stage.arrival || recurrence(found, found.stage.focusedOn([subject]))) return [subject];
+  return unique([subject, ...related, ...trial.log.touched()]);
+});

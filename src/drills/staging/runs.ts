@@ -1,0 +1,36 @@
+import type { Inputs } from '../../kube/inputs.ts';
+import type { BuiltInCluster } from '../../simulator/built-in/schema.ts';
+import { planOf } from '../../simulator/loading/plan.ts';
+import type { Progress } from '../../simulator/progress.ts';
+import { type EffortOptions, effortFor } from './effort.ts';
+import { deployFitted } from './fitted.ts';
+import { type Order, Stage } from './stage.ts';
+
+export interface RunOptions extends EffortOptions {
+  readonly seed: number;
+  readonly progress?: Progress;
+}
+
+/** Half of the runs let the scheduler bind between one workload's arrival and the next. */
+function orderOf(seed: number, run: number): Order {
+  return { seed: (seed + run) % 2 ** 31, races: run % 2 === 0 ? 'interleaved' : 'shuffled' };
+}
+
+/** The input at rest in each run, on its own nodes or else on built-in ones that are fitted to it. The steered run is last. */
+export function deployRuns(inputs: Inputs, options: RunOptions): Stage[] {
+  const { seed, progress } = options;
+  const first = deployFitted(inputs, orderOf(seed, 0), progress);
+  const effort = effortFor(first.world.view.count('Pod'), options);
+  const orders = Array.from({ length: effort.runs - 1 }, (_, i) => orderOf(seed, i + 1));
+  if (effort.steers) orders.push({ ...orderOf(seed, 0), ties: { together: true } });
+  return [first, ...orders.map((order) => Stage.deploy(first.plan, order, progress))].map((stage) =>
+    stage.with(effort),
+  );
+}
+
+/** The same runs of other inputs, or on another built-in cluster. */
+export function redeployRuns(runs: readonly Stage[], inputs: Inputs, cluster?: BuiltInCluster): Stage[] {
+  const [{ plan: original, order }] = runs as [Stage];
+  const plan = planOf(inputs, { races: order.races, builtInCluster: cluster ?? original.builtIn?.cluster });
+  return runs.map((run) => run.redeploy(plan));
+}
