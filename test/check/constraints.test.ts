@@ -29,8 +29,11 @@ test('rules that work are left alone, and so is a budget over a workload that is
   ).toEqual([]);
 });
 
-test('a label that only the built-in cluster lacks is a note', () => {
-  expect(brief(flaws([deployment('web', 2, spread('rack'))]))).toEqual(['note ineffective-constraint deployment/web']);
+test('the built-in cluster has any label that a rule spreads over, unless it is mistyped', () => {
+  expect(brief(flaws([deployment('web', 2, spread('rack'))]))).toEqual([]);
+  expect(brief(flaws([deployment('web', 2, spread('kubernetes.io/hostnme'))]))).toEqual([
+    'warning ineffective-constraint deployment/web',
+  ]);
 });
 
 test('a budget that allows every eviction protects nothing', () => {

@@ -39,7 +39,7 @@ test("an outage's timeline ends when the workload is back, though its dead node 
 test('two budgets over one pod block its eviction, however lenient each is', () => {
   const second = patched(budget('web', { maxUnavailable: 1 }), { metadata: { name: 'other' } });
   const [finding] = findingsOf([deployment('web', 3), budget('web', { maxUnavailable: 1 }), second]);
-  expect(finding?.summary).toMatch(/blocks the drain.*budgets web and other/);
+  expect(finding?.summary).toMatch(/blocks the drain.*budgets other and web/);
 });
 
 test('a drain that must wait for each replacement is not blocked', () => {
@@ -113,7 +113,7 @@ test('a pod that tolerates everything comes back to a drained node, and never le
 
 test("a Deployment's pods are replaced after a node dies, and a StatefulSet's are not", () => {
   expect(brief(findingsOf([deployment('web', 2), statefulSet('db', 2)]), 'node-loss-stuck')).toEqual([
-    'warning node-loss-stuck statefulset/db',
+    'note node-loss-stuck statefulset/db',
   ]);
 });
 

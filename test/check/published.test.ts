@@ -21,7 +21,7 @@ async function checked(file: string, ...args: string[]) {
 
 describe.skipIf(!hasPublishedManifests)('manifests that other projects publish', () => {
   test("Argo CD's haproxy never finishes a rollout on three nodes, and does on four", async () => {
-    const { code, findings } = await checked('argo-cd-ha.yaml');
+    const { code, findings } = await checked('argo-cd-ha.yaml', '--nodes', '3');
     expect([code, errorsOf(findings)]).toEqual([1, ['error rollout-stuck deployment/argocd-redis-ha-haproxy']]);
     expect(findings[0]).toMatchObject({
       nodesNeeded: 4,
@@ -52,9 +52,11 @@ describe.skipIf(!hasPublishedManifests)('manifests that other projects publish',
     expect(notModelled.map(({ object }: any) => object)).toContain('poddisruptionbudget/prometheus-k8s');
   });
 
-  test('twelve single replicas take one entry', async () => {
+  test('twelve single replicas take one note', async () => {
     const { stdout } = await stowage(['check', '-f', join(PUBLISHED_MANIFESTS, 'online-boutique.yaml')]);
-    expect(stdout.match(/^warning.*/gm)).toEqual([expect.stringContaining('12 workloads run a single replica')]);
+    expect(stdout.match(/^(warning|note).*/gm)).toEqual([
+      expect.stringMatching(/^note +12 workloads run a single replica/),
+    ]);
   });
 
   const others = hasPublishedManifests

@@ -83,18 +83,22 @@ test.each([
   ['a GPU', { containers: [{ name: 'main', image: 'a:1', resources: { limits: { 'nvidia.com/gpu': 1 } } }] }],
   ['a node by name', { nodeName: 'rack-7' }],
   ['a PriorityClass that is not in the input', { priorityClassName: 'gold' }],
-])('asking for %s is a note on the built-in cluster, and an error on real nodes', (_, spec) => {
-  expect(brief(findingsOf([deployment('web', 2, spec)]), 'unschedulable')).toEqual([
-    'note unschedulable deployment/web',
-  ]);
+])('asking for %s is no fault on the built-in cluster, and an error on real nodes', (_, spec) => {
+  expect(brief(findingsOf([deployment('web', 2, spec)]), 'unschedulable')).toEqual([]);
   expect(brief(findingsOf([...nodes(3), deployment('web', 2, spec)]), 'unschedulable')).toEqual([
     'error unschedulable deployment/web',
   ]);
 });
 
-test('what more nodes would cure keeps its severity, and says how many it takes', () => {
-  const [finding] = findingsOf([deployment('web', 21, { cpu: '3' })]);
-  expect(finding).toMatchObject({ rule: 'unschedulable', severity: 'error', nodesNeeded: 11 });
+test('what more nodes would cure says how many it takes, and is an error only on a stated size', () => {
+  const objects = [deployment('web', 21, { cpu: '3' })];
+  const first = (more = {}) => findingsOf(objects, [], { rules: ['unschedulable'] }, more)[0];
+  expect(first()).toMatchObject({
+    severity: 'warning',
+    nodesNeeded: 11,
+    summary: expect.stringContaining('needs at least 11 nodes'),
+  });
+  expect(first({ builtInNodes: 3 })).toMatchObject({ severity: 'error', nodesNeeded: 11 });
 });
 
 test('Jobs, CronJobs and bare pods that cannot start are found, a deadline notwithstanding', () => {

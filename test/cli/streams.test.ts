@@ -62,7 +62,7 @@ describe.skipIf(!hasScript)('on a terminal', () => {
     [{ NO_COLOR: '1' }, false],
     [{ TERM: 'dumb' }, false],
   ])('with %j, colour is %s', async (more, coloured) => {
-    const screen = await text(onTerminal('check -f stuck.yaml', more).stdout);
+    const screen = await text(onTerminal('check -f stuck.yaml --nodes 3', more).stdout);
     expect([screen.includes('never finishes'), screen.includes(RED)]).toEqual([true, coloured]);
   });
 

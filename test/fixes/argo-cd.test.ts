@@ -37,12 +37,12 @@ describe.each(SOURCES)('over %s, running', (_, read) => {
   let stuck: any;
 
   beforeAll(async () => {
-    inputs = inputsOf([...(await read())]);
+    inputs = inputsOf([...(await read())], [], { builtInNodes: 3 });
     investigation = investigate(inputs, { runs: 2, rules: ['rollout-stuck'] });
     [stuck] = investigation.findings;
   });
 
-  const verifier = () => new Verifier(investigation.stages, investigation.findings);
+  const verifier = () => new Verifier(investigation.runs, investigation.findings);
   const verify = (...edits: Edit[]) => verifier().verify(stuck, { draft: new Draft(inputs, edits), manual: [] });
 
   test('matchLabelKeys alone hangs just as before', () => {
@@ -69,7 +69,7 @@ describe.each(SOURCES)('over %s, running', (_, read) => {
   });
 
   test('so that is the fix, and matchLabelKeys is for a workload that is not running yet', () => {
-    const fixes = new FixFinder(inputs, investigation).fixesFor(stuck);
+    const fixes = new FixFinder(inputs, investigation.findings, 1).offersFor(stuck).map(({ fix }) => fix);
     expect(fixes).toMatchObject([
       { title: 'let one old pod stop first', cost: 'A rollout takes 36s, with at least 2 of 3 serving.', steps: [] },
       { title: 'add a node', verified: true, writable: false },

@@ -9,14 +9,30 @@ import { check, folderWith, HEALTHY, NOT_MODELLED, SINGLE, STUCK, stuck, TWO_RUL
 const VERSION_1 = join(ROOT, 'test/fixtures/baselines/version-1.json');
 
 async function outcome(objects: object[], args: string[] = []) {
-  const { code, stdout } = await check(objects, ['-o', 'json', '--fixes', 'none', ...args]);
+  const { code, stdout } = await check(objects, [
+    '-o',
+    'json',
+    '--fixes',
+    'none',
+    '--nodes',
+    '3',
+    '--runs',
+    '1',
+    ...args,
+  ]);
   const { findings, ignored } = JSON.parse(stdout);
   const found = findings.map(({ rule, workload, status }) => [workload, rule, status].filter(Boolean).join(' '));
   return { code, found, ignored };
 }
 
 describe('--fail-on', () => {
-  const inputs = { error: [STUCK], warning: [SINGLE], gap: [NOT_MODELLED], nothing: HEALTHY };
+  const inputs = {
+    error: [STUCK],
+    warning: [SINGLE],
+    gap: [NOT_MODELLED, ...HEALTHY],
+    'only a gap': [NOT_MODELLED],
+    nothing: HEALTHY,
+  };
 
   test.each([
     ['error', 'error', 1],
@@ -26,6 +42,10 @@ describe('--fail-on', () => {
     ['note', 'warning', 1],
     ['never', 'error', 0],
     ['error', 'gap', 0],
+    ['error', 'only a gap', 3],
+    ['never', 'only a gap', 3],
+    ['not-judged', 'gap', 1],
+    ['not-judged', 'warning', 0],
     ['not-modelled', 'gap', 1],
     ['not-modelled', 'error', 1],
     ['not-modelled', 'warning', 0],
@@ -36,7 +56,10 @@ describe('--fail-on', () => {
 
   test('names its choices', async () => {
     const { code, stderr } = await check(HEALTHY, ['--fail-on', 'everything']);
-    expect([code, stderr]).toEqual([2, expect.stringContaining('error, warning, note, not-modelled, never')]);
+    expect([code, stderr]).toEqual([
+      2,
+      expect.stringContaining('error, warning, note, not-judged, not-modelled, never'),
+    ]);
   });
 });
 
@@ -78,6 +101,15 @@ describe('stowage.dev/ignore', () => {
       ignored: 1,
     });
     expect((await outcome([ignoring('rollout-stuck')], TWO_RULES)).found).toEqual(['deployment/web drain-stranded']);
+  });
+
+  test('works on the pod template too', async () => {
+    const metadata = { annotations: { 'stowage.dev/ignore': 'all' } };
+    expect(await outcome([patched(STUCK, { spec: { template: { metadata } } })], TWO_RULES)).toEqual({
+      code: 0,
+      found: [],
+      ignored: 2,
+    });
   });
 
   test.each(['all', 'drain-stranded, rollout-stuck'])('"%s" silences both', async (rules) => {

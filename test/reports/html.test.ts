@@ -3,6 +3,7 @@ import type { Browser } from 'playwright-core';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { describeInBrowser, launchBrowser, openReport } from '../support/browser.ts';
 import { asList, budget } from '../support/builders.ts';
+import { hpa } from '../support/played.ts';
 import { stowage } from '../support/run.ts';
 import { check, HEALTHY, HOSTILE, HOSTILE_NAMES, many, NOT_MODELLED, STUCK, TWO_RULES } from './check.ts';
 
@@ -25,15 +26,17 @@ describeInBrowser('check -o html', () => {
     const cells = (row: string[]) => Object.fromEntries(row.map((cell, column) => [rows[0][column], cell]));
     expect(rows.slice(1).map(cells)).toMatchObject([
       { Workload: 'deployment/web', deploy: '✓', rollout: 'stuck', drain: 'stranded' },
+      { Workload: 'deployment/batch', deploy: '?', rollout: '?', drain: '?' },
       { Workload: 'deployment/api', deploy: '✓', rollout: '✓', drain: '✓' },
-      { Workload: 'deployment/batch', deploy: '✓', rollout: '✓', drain: '✓' },
     ]);
-    expect(await page.locator('main').innerText()).toMatch(/1 error, 1 warning.*Not modelled.*volcano/s);
+    expect(await page.locator('main').innerText()).toMatch(/1 error, 1 warning.*Of app\.yaml.*Not judged.*volcano/s);
+    expect(await page.getByRole('region').count()).toBe(0);
     expect(problems).toEqual([]);
   });
 
-  test("opens on the first error, with its explanation, its fix's diff and its timeline", async () => {
+  test("an error opens with its explanation, its fix's diff and its timeline", async () => {
     const { page } = await openReport(browser, html);
+    await page.getByRole('button', { name: 'rollout-stuck' }).click();
     const finding = page.getByRole('region', { name: 'Finding' });
     expect(await finding.innerText()).toMatch(/never finishes a rollout.*app\.yaml:\d+.*each hold a pod of app=web/s);
     expect(await finding.locator('.diff .passed').allInnerTexts()).toContainEqual(
@@ -55,8 +58,8 @@ describeInBrowser('check -o html', () => {
     await page.getByRole('region').waitFor({ state: 'detached' });
   });
 
-  test('a rule that several drills give stands under the one that found it, and later ones do not pass', async () => {
-    const blocked = [HEALTHY[0], budget('api', { maxUnavailable: 0 })];
+  test('a rule that several drills give stands under the one that found it, and a later one that fails shows no tick', async () => {
+    const blocked = [HEALTHY[0], budget('api', { maxUnavailable: 0 }), hpa('api', 2, 4)];
     const { page } = await openReport(
       browser,
       (await check(blocked, ['-o', 'html', '--rule', 'drain-blocked'])).stdout,

@@ -53,7 +53,18 @@ test('each workload is a suite, with a case for each rule', async () => {
   ]);
 });
 
+test('what was not judged is skipped, with the reason', async () => {
+  const { root, cases } = await junit([...HEALTHY, NOT_MODELLED]);
+  const skipped = cases.filter(({ children }) => children[0]?.tag === 'skipped');
+  expect([root.skipped, ...skipped.map(({ classname }) => classname)]).toEqual([
+    '2',
+    ...Array(2).fill('default/deployment/batch'),
+  ]);
+  expect(skipped[0].children[0].message).toContain('its scheduler, volcano');
+});
+
 test.each([
+  ['--fail-on', 'not-judged', ['rollout-stuck', 'rollout-stuck', 'drain-stranded']],
   ['--fail-on', 'warning', ['rollout-stuck', 'drain-stranded']],
   ['--fail-on', 'never', []],
   ['--fail-on', 'not-modelled', ['rollout-stuck', 'not-modelled']],

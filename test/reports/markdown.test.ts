@@ -21,8 +21,9 @@ test('errors are in view, and the rest is folded', async () => {
   expect(inView).toContain('1 error, 1 warning.');
   expect(inView).toContain('#### Error: `deployment/web` never finishes a rollout');
   expect(inView).toMatch(/Fix, verified: .*```diff\n.*\n\+ .*maxUnavailable: 1/s);
-  expect(inView).toContain('On the built-in cluster');
-  expect(inView).not.toMatch(/drain-stranded|volcano/);
+  expect(inView).toContain('Assumed a built-in cluster');
+  expect(inView).toMatch(/#### Not judged.*volcano/s);
+  expect(inView).not.toContain('drain-stranded');
   expect(stdout).toMatch(/<summary>1 warning<.*drain-stranded.*<summary>Not modelled<.*volcano/s);
 });
 
@@ -60,6 +61,7 @@ test('any text stays text', () => {
 test('hundreds of findings fit in a comment, and those left out are counted', async () => {
   const { stdout } = await check(many(200), ['-o', 'markdown', '--runs', '1', '--rule', 'rollout-outage,drain-outage']);
   expect(stdout.length).toBeLessThan(GITHUB_COMMENT_LIMIT);
-  expect(stdout).toContain('400 warnings');
-  expect(stdout.match(/^- /gm).length + Number(/And (\d+) more/.exec(stdout)[1])).toBe(400);
+  expect(stdout).toContain('200 warnings, 200 notes');
+  const leftOut = Array.from(stdout.matchAll(/And (\d+) more/g), ([, count]) => Number(count));
+  expect(leftOut.reduce((sum, count) => sum + count, stdout.match(/^- /gm).length)).toBe(400);
 });

@@ -37,12 +37,13 @@ export interface OutageKind {
   counts?(subject: string): boolean;
 }
 
-/** An autoscaler that may add replicas, or a budget that insists on one, shows that it is meant to stay up. */
+/** An autoscaler that may add replicas, a budget that insists on one, or a workload that needs it: each expects it to stay up. */
 function isMeantToStayUp({ view }: World, subject: string): boolean {
   const pod = podsOfWorkload(view, subject).at(-1);
   const budgets = pod ? view.selecting('PodDisruptionBudget', pod) : [];
   return (
     (autoscalerOf(view, subject)?.spec.maxReplicas ?? 1) > 1 ||
+    dependentsOf(view, subject).length > 0 ||
     budgets.some((budget) => budgetStatus(view, budget).desiredHealthy > 0)
   );
 }
