@@ -3,6 +3,7 @@ import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { OWN_SCHEMAS } from '../src/manifests/validating/own-schemas.ts';
+import { CONFIG_SCHEMA } from '../src/sources/config.ts';
 
 const folder = process.argv[2] ?? 'schemas';
 
@@ -12,7 +13,7 @@ function withoutRules(key: string, value: unknown): unknown {
 }
 
 await mkdir(folder, { recursive: true });
-for (const [kind, schema] of OWN_SCHEMAS) {
+for (const [kind, schema] of [...OWN_SCHEMAS, ['Config', CONFIG_SCHEMA] as const]) {
   const document = { title: kind, ...z.toJSONSchema(schema, { target: 'draft-7', io: 'input' }) };
   await writeFile(join(folder, `${kind.toLowerCase()}.json`), `${JSON.stringify(document, withoutRules, 2)}\n`);
 }

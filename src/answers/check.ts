@@ -22,6 +22,8 @@ import { type InvestigateOptions, investigate, isChange, type Reported } from '.
 
 /** Names one finding across runs of `check`. */
 export interface FindingId {
+  /** The overlay, chart, cluster folder or Argo CD destination. Plain manifests have none. */
+  readonly environment?: string;
   readonly rule: string;
   readonly namespace: string;
   /** `deployment/web` */
@@ -72,8 +74,15 @@ export interface CheckResult extends Basis {
   readonly ignored: number;
   /** The workloads that some drill could say nothing about, each with the reason. */
   readonly notJudged: readonly NotJudged[];
+  /** Against another revision: the findings that it had, and that are gone. */
+  readonly cured?: readonly FindingId[];
+  /** Where the ignores of `.stowage.yaml` stand that match no finding, as `file:line`. */
+  readonly unusedIgnores?: readonly string[];
   /** What was drilled. */
   readonly checked: {
+    readonly environments?: readonly string[];
+    /** Against another revision: the environments that are the same there, and so were not drilled. */
+    readonly unchanged?: readonly string[];
     readonly workloads: readonly CheckedWorkload[];
     readonly drills: readonly { readonly name: string; readonly rules: readonly Rule[] }[];
     readonly nodes: number;

@@ -15,11 +15,13 @@ import { podsOf, rootOwnerOf, successorOf, WORKLOAD_KINDS } from '../workloads/i
 import { type InvestigateOptions, type Investigation, isReported } from './findings.ts';
 
 export interface NotJudged extends WorkloadName {
+  readonly environment?: string;
   readonly drills: readonly string[];
   readonly reason: string;
 }
 
 export interface CheckedWorkload extends WorkloadName {
+  readonly environment?: string;
   /** By drill. One that does not concern the workload is absent. */
   readonly verdicts: Readonly<Record<string, Verdict['outcome']>>;
 }

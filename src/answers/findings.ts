@@ -27,6 +27,8 @@ export interface InvestigateOptions extends EffortOptions {
   /** By default, all. */
   readonly rules?: readonly Rule[];
   readonly scope?: Scope;
+  /** Silences findings, as the annotation does. */
+  isIgnored?(finding: { rule: Rule; namespace: string; workload: string }): boolean;
   readonly progress?: Progress;
 }
 
@@ -56,7 +58,7 @@ export function isReported(view: View, subject: string, { namespace, selector }:
 }
 
 /** The pod template counts too, since its annotations are all that many charts let their users set. */
-function isIgnored({ stage, observation: { subject, rule } }: Found): boolean {
+function isAnnotatedAway({ stage, observation: { subject, rule } }: Found): boolean {
   return lineageOf(stage.world.view, subject)
     .flatMap((object) => [object.metadata.annotations, podTemplateOf(object)?.metadata?.annotations])
     .flatMap((annotations) => annotations?.[IGNORE_ANNOTATION]?.split(/[\s,]+/) ?? [])
@@ -86,6 +88,9 @@ export function investigate(inputs: Inputs, options: InvestigateOptions = {}): I
   const inScope = [...seen, ...foundOnSmallCluster(inputs, runs, seen, wanted)].filter(
     ({ stage, observation: { subject } }) => stage.concerns(subject) && isReported(stage.world.view, subject, scope),
   );
+  const isIgnored = (finding: Found): boolean =>
+    options.isIgnored?.({ rule: finding.observation.rule, ...workloadName(finding.observation.subject) }) ||
+    isAnnotatedAway(finding);
   const found = inScope.filter((finding) => !isIgnored(finding));
   const [statusOf, weigh] = [statusJudge(inputs, found), weigher(inputs)];
   const [{ plan, world, arrival }] = runs as [Stage];

@@ -25,6 +25,10 @@ export interface Fix {
   /** What must be done by hand, or waited for. */
   readonly steps: readonly string[];
   readonly edits: readonly Edit[];
+  /** For a chart, the values that make the edits. */
+  readonly values?: Readonly<Record<string, unknown>>;
+  /** For what was rendered, the user's files that take the fix. */
+  readonly files?: readonly string[];
 }
 
 /** Proposals that are tried together, and the input with their edits. */

@@ -3,6 +3,7 @@ import type { KubeObject, LabelSelector } from './types/index.ts';
 
 /** Something in the input that could change the answer, and that we leave out or only assume. */
 export interface NotModelled {
+  readonly environment?: string;
   readonly namespace?: string;
   /** `kind/name`, when it is about one object. */
   readonly object?: string;
@@ -27,6 +28,8 @@ export interface Inputs {
   readonly takenAt?: number;
   /** The Kubernetes version that `existing` was read from, such as `v1.34.3`. */
   readonly serverVersion?: string;
+  /** The API versions that a live cluster serves, such as `apps/v1`. Charts ask for them. */
+  readonly apiVersions?: readonly string[];
   /** The salt of the hashes that stand for private values in `existing`. Only the snapshot's owner has it. */
   readonly salt?: string;
   /** Gaps known from reading, such as a kind that RBAC forbids. */

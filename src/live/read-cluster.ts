@@ -142,5 +142,6 @@ export async function readCluster(choice: ClusterChoice, progress: (text: string
     takenAt: Math.ceil(Date.now() / SECOND) * SECOND,
     serverVersion,
     notModelled: reads.flatMap(({ gap }) => gap ?? []),
+    apiVersions: reading.served,
   };
 }

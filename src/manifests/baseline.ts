@@ -13,8 +13,13 @@ function isFindingId(value: unknown): value is FindingId {
 
 /** One finding a line, sorted, so that a change to it reads well in a diff. */
 export function baselineText(findings: readonly FindingId[]): string {
-  const sorted = findings.toSorted((a, b) => compareText(findingKey(a), findingKey(b)));
-  const lines = sorted.map(({ rule, namespace, workload }) => `\n    ${JSON.stringify({ rule, namespace, workload })}`);
+  const sorted = findings.toSorted((a, b) =>
+    compareText(`${findingKey(a)} ${a.environment}`, `${findingKey(b)} ${b.environment}`),
+  );
+  const lines = sorted.map(
+    ({ rule, namespace, workload, environment }) =>
+      `\n    ${JSON.stringify({ rule, namespace, workload, environment })}`,
+  );
   return `{\n  "version": ${VERSION},\n  "findings": [${lines.join(',')}\n  ]\n}\n`;
 }
 

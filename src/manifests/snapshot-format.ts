@@ -16,7 +16,7 @@ export interface Seal {
   readonly keyCheck: string;
 }
 
-export type Snapshot = Pick<Inputs, 'existing' | 'takenAt' | 'serverVersion' | 'salt' | 'notModelled'>;
+export type Snapshot = Pick<Inputs, 'existing' | 'takenAt' | 'serverVersion' | 'apiVersions' | 'salt' | 'notModelled'>;
 
 /** Version 1 holds its salt. Version 2 holds a seal in its place, and is otherwise the same. */
 const FORMAT_VERSION = 2;

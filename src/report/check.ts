@@ -4,6 +4,7 @@ import { counted, listed } from '../collections/words.ts';
 import { ruleInfo, SEVERITIES, type Severity } from '../drills/rules.ts';
 import { formatDuration, SECOND } from '../kube/time.ts';
 import { basisLines, sections, styled } from './basis.ts';
+import { folded } from './environments.ts';
 import { notJudgedCount, notJudgedLines, otherGaps } from './not-judged.ts';
 import { columns, printable, type Style, type Terminal, wrap } from './terminal.ts';
 
@@ -19,8 +20,8 @@ const INDENT = '  ';
 const MOST_MEMBERS = 12;
 const MOST_ENTRIES = 40;
 
-export function placeOf({ source }: Finding): string {
-  return source ? `${source.file}:${source.line}` : '';
+export function placeOf({ source, environment }: Finding): string {
+  return [source && `${source.file}:${source.line}`, environment && `in ${environment}`].filter(Boolean).join(' ');
 }
 
 function title(severity: Severity, text: string, tags: readonly string[], { width, paint }: Terminal): string[] {
@@ -164,9 +165,11 @@ function existingLines(existing: readonly Finding[], name: Namer, terminal: Term
   return [terminal.paint('bold', 'Existing findings, which do not fail the run'), ...columns(rows, INDENT)];
 }
 
-export function tallyOf({ findings, checked, ignored, notJudged }: CheckResult): string {
+export function tallyOf({ findings, checked, ignored, notJudged, cured = [] }: CheckResult): string {
+  const { environments = [], unchanged = [] } = checked;
+  if (checked.runs === 0) return 'No new errors. The change leaves what is deployed as it is, so nothing was drilled.';
   const fresh = findings.filter(({ status }) => status !== 'existing');
-  const adjective = findings.some(({ status }) => status) ? 'new ' : '';
+  const adjective = checked.unchanged || findings.some(({ status }) => status) ? 'new ' : '';
   const counts = SEVERITIES.flatMap((severity) => {
     const count = countOf(fresh, (finding) => finding.severity === severity);
     if (count > 0) return counted(count, adjective + severity);
@@ -176,12 +179,18 @@ export function tallyOf({ findings, checked, ignored, notJudged }: CheckResult):
   const others = [
     [findings.length - fresh.length, 'existing'],
     [ignored, 'ignored'],
+    [cured.length, 'cured'],
   ].flatMap(([count, word]) => (count ? `${count} ${word}` : []));
-  const extent = `${counted(checked.workloads.length, 'workload')} on ${counted(checked.nodes, 'node')}, in ${counted(checked.runs, 'run')}`;
+  const where =
+    environments.length > 1
+      ? `of ${environments.length} environments (${listed(environments, 8)})`
+      : `on ${counted(checked.nodes, 'node')}`;
+  const extent = `${counted(checked.workloads.length, 'workload')} ${where}, in ${counted(checked.runs, 'run')}`;
   const unjudged = notJudgedCount(notJudged);
   const sentences = [
     [...counts, ...others].join(', '),
     !checked.judgedNothing && `Drilled ${extent}`,
+    unchanged.length > 0 && `Unchanged, and so not drilled: ${listed(unchanged)}`,
     unjudged && `Not judged, in all drills or some: ${unjudged}`,
     checked.cuts.length > 0 && `Cut for the cluster's size (--effort full cuts nothing): ${checked.cuts.join('; ')}`,
   ];
@@ -194,7 +203,8 @@ export function toneOf({ findings, notJudged }: CheckResult): 'red' | 'yellow' |
   return notJudged.length > 0 ? 'yellow' : 'green';
 }
 
-export function checkLines(result: CheckResult, terminal: Terminal, options: CheckReportOptions): string[] {
+export function checkLines(all: CheckResult, terminal: Terminal, options: CheckReportOptions): string[] {
+  const result = folded(all);
   const { findings } = result;
   const { verbose } = options;
   const qualified = unique(findings.map(({ namespace }) => namespace)).length > 1;

@@ -1,8 +1,10 @@
 import { FILE_HEADERS_ONLY, formatPatch, type StructuredPatchHunk, structuredPatch } from 'diff';
 import { dump } from 'js-yaml';
+import { listed } from '../collections/words.ts';
 import { Draft } from '../fixes/draft.ts';
 import type { Edit } from '../kube/edits.ts';
 import type { Inputs } from '../kube/inputs.ts';
+import type { JsonObject } from '../kube/json.ts';
 import { referenceTo } from '../kube/objects.ts';
 import { withRecordedFields } from '../kube/ownership.ts';
 import { redacted } from '../kube/private-fields.ts';
@@ -84,6 +86,12 @@ export function objectDiff(edits: readonly Edit[], inputs: Inputs): string[] {
     .flatMap(({ before, after }) =>
       shownLines(hunksOf(shown(before), shown(after), REPORT_CONTEXT), () => referenceTo(after)),
     );
+}
+
+/** Helm values, with all the keys above them, which the few lines around a change in a long file would not show. */
+export function valuesDiff(values: JsonObject, files: readonly string[]): string[] {
+  const lines = dump(values, { lineWidth: -1 }).trimEnd().split('\n');
+  return [`  # values${files.length > 0 ? `, in ${listed(files)}` : ''}`, ...lines.map((line) => `+ ${line}`)];
 }
 
 /** The lines of the user's files that change. Undefined if they cannot be shown. */

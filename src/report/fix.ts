@@ -26,8 +26,10 @@ function verbatim(text: string): string[] {
     .map((line) => line.replace(/[^\t\r]+|\r(?!$)/g, printable));
 }
 
-function heading({ severity, headline, rule, namespace }: Problem, { paint }: Terminal): string {
-  const place = namespace === 'default' ? rule : `${rule}, in ${namespace}`;
+function heading({ severity, headline, rule, namespace, environment }: Problem, { paint }: Terminal): string {
+  const place = [rule, namespace !== 'default' && `in ${namespace}`, environment && `of ${environment}`]
+    .filter(Boolean)
+    .join(', ');
   return `${paint(severity === 'error' ? 'red' : 'yellow', severity)}  ${paint('bold', printable(headline))}  ${paint('dim', printable(`(${place})`))}`;
 }
 

@@ -14,7 +14,7 @@ export function notJudgedSentences(entries: readonly NotJudged[]): string[] {
     const drills = unique(group.flatMap((entry) => entry.drills));
     const isPartial = drills.length <= MOST_DRILLS_NAMED && !drills.includes('deploy');
     const where = isPartial ? `, in the ${listed(drills, drills.length)} drill${drills.length > 1 ? 's' : ''}` : '';
-    const workloads = listed(group.flatMap(({ workload }) => workload || []));
+    const workloads = listed(unique(group.flatMap(({ workload }) => workload || [])));
     return workloads ? `${workloads}${where}: ${reason}` : reason;
   });
 }

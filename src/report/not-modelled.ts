@@ -1,4 +1,4 @@
-import { groupBy } from '../collections/lists.ts';
+import { groupBy, unique } from '../collections/lists.ts';
 import { listed } from '../collections/words.ts';
 import type { NotModelled } from '../kube/inputs.ts';
 import { type Terminal, wrap } from './terminal.ts';
@@ -6,7 +6,7 @@ import { type Terminal, wrap } from './terminal.ts';
 /** One sentence a cause, with the objects that it concerns. */
 export function notModelledSentences(entries: readonly NotModelled[]): string[] {
   return [...groupBy(entries, ({ message }) => message)].map(([message, group]) => {
-    const objects = group.flatMap(({ object }) => object ?? []);
+    const objects = unique(group.flatMap(({ object }) => object ?? []));
     return objects.length > 0 ? `${listed(objects)}: ${message}` : message;
   });
 }

@@ -86,15 +86,10 @@ describeReal('with the real tools', () => {
     const { inputs } = await readInputs({ kustomize: [folderWith(overlay)] });
     expect(inputs.applied).toMatchObject([{ metadata: { name: 'web', namespace: 'shop' } }]);
     const broken = folderWith({ 'kustomization.yaml': 'resources: [absent.yaml]\n' });
-    await expect(readInputs({ kustomize: [broken] })).rejects.toThrow(/kubectl kustomize .* failed: .*absent.yaml/);
+    await expect(readInputs({ kustomize: [broken] })).rejects.toThrow('there is no file or folder absent.yaml');
   });
 
-  test('-k says what it needs', async () => {
-    vi.stubEnv('PATH', scratchFolder());
-    await expect(readInputs({ kustomize: [folderWith(overlay)] })).rejects.toThrow('needs kubectl or kustomize');
-  });
-
-  test("Helm's own starter chart is read once rendered, and refused before", async () => {
+  test("Helm's own starter chart is read once rendered, and its templates alone are refused", async () => {
     const chart = join(scratchFolder(), 'shop');
     await run(binary('helm'), ['create', chart]);
     const { objects, notModelled, problems } = await readText(
@@ -102,7 +97,7 @@ describeReal('with the real tools', () => {
     );
     expect([objects.map(referenceTo), problems]).toEqual([['service/a-shop', 'deployment/a-shop'], []]);
     expect(notModelled).toMatchObject([{ object: 'pod/a-shop-test-connection' }]);
-    const refusal = await readInputs({ filename: [chart], recursive: true }).catch((error) => error);
+    const refusal = await readInputs({ filename: [join(chart, 'templates')], recursive: true }).catch((error) => error);
     expect(refusal.problems.length).toBeGreaterThan(3);
     for (const { message } of refusal.problems) expect(message).toContain('unrendered Helm template');
   });

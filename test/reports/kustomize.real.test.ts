@@ -6,12 +6,12 @@ import { stowage } from '../support/run.ts';
 import { folderWith, STUCK, TWO_RULES, yamlOf } from './check.ts';
 
 describeReal('SARIF of a kustomization', () => {
-  test('points at the file that lists its resources', async () => {
+  test('points at the file in which the object is written', async () => {
     const cwd = folderWith({ 'prod/kustomization.yml': 'resources: [web.yaml]\n', 'prod/web.yaml': yamlOf([STUCK]) });
     const env = { PATH: binariesFolder + delimiter + process.env.PATH };
     const { stdout } = await stowage(['check', '-k', 'prod', '-o', 'sarif', ...TWO_RULES], { cwd, env });
     expect(JSON.parse(stdout).runs[0].results[0].locations[0].physicalLocation).toEqual({
-      artifactLocation: { uri: 'prod/kustomization.yml', uriBaseId: '%SRCROOT%' },
+      artifactLocation: { uri: 'prod/web.yaml', uriBaseId: '%SRCROOT%' },
       region: { startLine: 1 },
     });
   });

@@ -1,21 +1,23 @@
 import { type Command, Option } from '@commander-js/extra-typings';
-import { check, fails, type OfferedFix } from '../../answers/check.ts';
+import { fails } from '../../answers/check.ts';
 import { SEVERITIES } from '../../drills/rules.ts';
 import { baselineText, readBaseline } from '../../manifests/baseline.ts';
 import { writeAtomically } from '../../manifests/writing/write-atomically.ts';
 import { checkLines } from '../../report/check.ts';
 import type { CiReport } from '../../report/ci/report.ts';
-import { fixDiff } from '../../report/fix-diff.ts';
+import { checkProject } from '../checking.ts';
 import { investigateOptions, withDrillOptions } from '../drill-options.ts';
 import { EXIT } from '../failure.ts';
-import { inputName, readInputs, withInputOptions, withSources } from '../inputs.ts';
-import { listOption, outputOption, printResult } from '../output.ts';
+import { inputName, withInputOptions } from '../input-options.ts';
+import { listOption, outputOption, printResult, warn } from '../output.ts';
 import { clearProgress, showProgress } from '../progress.ts';
+import { readProject } from '../project.ts';
 
 const EXAMPLES = `
 Examples:
   stowage check -f deploy/                           on the built-in cluster
-  helm template . | stowage check -f - --nodes 5
+  stowage check -f chart/ --values prod.yaml         a chart, with the fix as a value
+  stowage check -f . --base main                     what a change brings to each environment
   stowage check --live -f deploy/                    is this change safe on my cluster?
   stowage check -f deploy/ -o sarif > stowage.sarif  for code scanning
   stowage check -f deploy/ --write-baseline .stowage-baseline.json`;
@@ -52,33 +54,46 @@ export function define(command: Command): void {
         .default('errors' as const),
     )
     .addOption(listOption('--fail-on <what>', 'what exits 1, with commas; by default, error', CONDITIONS))
+    .option('--base <ref>', 'check the change from this git revision; only new findings fail')
     .option('--baseline <file>', 'findings that are accepted, and do not fail the run')
     .option('--write-baseline <file>', "accept today's findings, and save them as a baseline")
     .addHelpText('after', EXAMPLES)
     .action(async (options) => {
       const baseline = options.baseline === undefined ? undefined : await readBaseline(options.baseline);
-      const { inputs, scope, files } = await readInputs(options);
+      const project = await readProject(options);
       // Short text shows no warning's timeline, and each costs a replay.
       const isBrief = options.output === 'text' && !options.verbose && ['none', 'errors'].includes(options.fixes);
-      const result = withSources(inputs, () =>
-        check(inputs, {
-          ...investigateOptions(options),
-          scope,
-          baseline,
-          fixes: options.fixes,
-          warningTimelines: isBrief ? false : undefined,
-        }),
-      );
+      const {
+        inputsOf,
+        diffOf,
+        result: found,
+      } = await checkProject(project, {
+        ...investigateOptions(options),
+        baseline,
+        fixes: options.fixes,
+        warningTimelines: isBrief ? false : undefined,
+      });
+      // An ignore may well be meant for what this run leaves out.
+      const isPartial = found.checked.unchanged?.length || (options.environment ?? options.rule ?? options.skip);
+      const unusedIgnores = isPartial ? [] : project.unusedIgnores();
+      for (const place of unusedIgnores) warn(`${place}: this ignore matches no finding`);
+      const result = unusedIgnores.length > 0 ? { ...found, unusedIgnores } : found;
       if (options.writeBaseline !== undefined)
         await writeAtomically(options.writeBaseline, baselineText(result.findings));
-      const gate = gateOf(options.writeBaseline === undefined ? (options.failOn ?? []) : ['never']);
-      const diffOf = ({ edits }: OfferedFix): string[] => fixDiff(edits, inputs, files);
+      const gate = gateOf(options.writeBaseline === undefined ? (options.failOn ?? project.failOn ?? []) : ['never']);
       const { output, verbose } = options;
       if (output === 'text' || output === 'json' || output === 'yaml') {
         printResult(output, result, (terminal) => checkLines(result, terminal, { verbose, diffOf }));
       } else {
         const { render } = await CI_FORMATS[output]();
-        const text = render({ inputs, inputName: inputName(options), result, ...gate, diffOf, progress: showProgress });
+        const text = render({
+          inputsOf,
+          inputName: inputName(project.subjects[0]?.options ?? options),
+          result,
+          ...gate,
+          diffOf,
+          progress: showProgress,
+        });
         clearProgress();
         process.stdout.write(text);
       }

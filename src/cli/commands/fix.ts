@@ -1,15 +1,15 @@
 import type { Command } from '@commander-js/extra-typings';
-import { type FixResult, fix } from '../../answers/fix.ts';
+import type { FixResult } from '../../answers/fix.ts';
 import type { Edit } from '../../kube/edits.ts';
 import { writeFiles } from '../../manifests/writing/changed-file.ts';
-import { editFiles } from '../../manifests/writing/edit.ts';
 import { fixLines } from '../../report/fix.ts';
 import { unifiedDiff } from '../../report/fix-diff.ts';
-import { patchesFor } from '../../report/fix-patches.ts';
 import { investigateOptions, withDrillOptions } from '../drill-options.ts';
 import { EXIT } from '../failure.ts';
-import { readInputs, withInputOptions, withSources } from '../inputs.ts';
+import { fixProject } from '../fixing.ts';
+import { withInputOptions } from '../input-options.ts';
 import { outputOption, printResult } from '../output.ts';
+import { readProject } from '../project.ts';
 
 const EXAMPLES = `
 Examples:
@@ -17,7 +17,8 @@ Examples:
   stowage fix -f deploy/ --write               make the safe ones
   stowage fix -f deploy/ --write --unsafe      and those that give something up
   stowage fix -f deploy/ --warnings --rule ineffective-constraint
-  helm template . | stowage fix -f -           patches for kubectl or kustomize
+  stowage fix -f chart/ --values prod.yaml     the fixes as values
+  stowage fix -f overlays/prod --write         as patches in that overlay
   stowage fix --live -n shop                   kubectl commands for what runs now`;
 
 /** Whether an error has no fix, or one whose edits are not all in the files. */
@@ -35,18 +36,20 @@ export function define(command: Command): void {
     .addOption(outputOption())
     .addHelpText('after', EXAMPLES)
     .action(async (options) => {
-      const { inputs, scope, files } = await readInputs(options);
+      const project = await readProject(options);
       const { warnings, notes, unsafe, write: written = false } = options;
-      const result = withSources(inputs, () =>
-        fix(inputs, { ...investigateOptions(options), scope, warnings, notes, unsafe }),
-      );
-      const { changed, elsewhere } = editFiles(files, result.edits);
+      const { result, changed, elsewhere, patches } = await fixProject(project, {
+        ...investigateOptions(options),
+        warnings,
+        notes,
+        unsafe,
+      });
       if (written) await writeFiles(changed);
       const report = {
         ...result,
         files: changed.map((change) => ({ file: change.file, diff: unifiedDiff(change) ?? '' })),
         written,
-        patches: patchesFor(elsewhere, inputs, options),
+        patches,
       };
       printResult(options.output, report, (terminal) => fixLines(report, terminal, warnings ?? notes));
       if (leavesErrors(result, written ? elsewhere : result.edits)) process.exitCode = EXIT.found;

@@ -1,3 +1,4 @@
+import { dirname } from 'node:path';
 import { InputError, type Problem, type Source } from '../../kube/errors.ts';
 import type { NotModelled } from '../../kube/inputs.ts';
 import { type JsonObject, type Path, valueAt } from '../../kube/json.ts';
@@ -12,8 +13,9 @@ import type { Fault } from '../validating/check.ts';
 import { prepareDefined } from '../validating/defined-resources.ts';
 import { type PrepareOptions, prepare } from '../validating/prepare.ts';
 import { whyHookIsLeftOut } from './hooks.ts';
-import { type Origin, sourceOf } from './origin.ts';
+import { type Origin, type SourceFile, sourceOf } from './origin.ts';
 import { Siblings } from './siblings.ts';
+import { pipedSource } from './template-lines.ts';
 
 interface Held {
   readonly object: KubeObject;
@@ -38,6 +40,10 @@ export class Collection {
   readonly problems: Problem[] = [];
   readonly warnings: Problem[] = [];
   readonly notModelled: NotModelled[] = [];
+  /** What was read from stdin and pipes, which cannot be read again. */
+  readonly streams: SourceFile[] = [];
+  /** Whether files in two folders define the same object. */
+  hasRivals = false;
   private readonly held = new Map<string, Held>();
   /** Those of `held` that have a schema of ours. */
   private readonly own = new Map<string, Held>();
@@ -65,9 +71,16 @@ export class Collection {
     return origin && sourceOf(origin, path);
   }
 
+  /** As `locate`, but what Helm has piped in is found in its template, since no one can open a line of stdin. */
+  locateForReport(identity: string, path?: Path): Source | undefined {
+    const { object, origin } = this.get(identity) ?? {};
+    const isPiped = object && origin && !origin.file.onDisk;
+    return (isPiped && pipedSource(origin, object.kind, path)) || this.locate(identity, path);
+  }
+
   /** Takes a parsed value in. If it is no Kubernetes object, the caller decides: the fault is returned. */
-  add(value: unknown, origin?: Origin): Fault | undefined {
-    const { object, faults, foreign } = prepare(value, this.options, this.siblings.share(value));
+  add(value: unknown, origin?: Origin, options = this.options): Fault | undefined {
+    const { object, faults, foreign } = prepare(value, options, this.siblings.share(value));
     if (foreign) return faults[0];
     this.report(value, faults, origin);
     if (object && faults.length === 0 && !this.options.existing) this.siblings.noteFaultless(object);
@@ -132,6 +145,7 @@ export class Collection {
     const earlier = existing ? undefined : this.held.get(identity);
     if (earlier) {
       const first = earlier.origin && sourceOf(earlier.origin);
+      this.hasRivals ||= dirname(first?.file ?? '') !== dirname(origin?.file.name ?? '');
       const message = `is given twice${first ? ` (first at ${first.file}:${first.line})` : ''}; as with kubectl apply, the last one counts`;
       this.report(object, [{ severity: 'warning', path: [], message }], origin);
     }

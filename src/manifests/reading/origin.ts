@@ -21,6 +21,8 @@ export interface Origin {
   readonly file: SourceFile;
   readonly span: Span;
   readonly path: Path;
+  /** For an object that was rendered, and so is written in no file as it is. */
+  locate?(field: Path): Source;
 }
 
 interface Outlined {
@@ -60,7 +62,8 @@ function offsetOf(tree: Document, path: Path): number {
 }
 
 /** The line of an object, or of one of its fields. Only now is the text searched for it. */
-export function sourceOf({ file, span, path }: Origin, field: Path = []): Source {
+export function sourceOf({ file, span, path, locate }: Origin, field: Path = []): Source {
+  if (locate) return locate(field);
   // An item of a large YAML List is the first and only one of its span.
   const isStart = field.length === 0 && (path.length === 0 || (path.length === 1 && path[0] === 0));
   if (isStart || !file.bytes || span.end - span.start > LIMITS.outlinedBytes)

@@ -259,7 +259,6 @@ describe('a folder', () => {
     expect(warnings[0].message).toMatch(
       /skipped .*Chart.yaml, .*kustomization.yaml, .*tsconfig.json and .*values.yaml/,
     );
-    expect(warnings[0].suggestion).toContain('-k');
   });
 
   test('is read in depth with -R, and a file that is named again is read once', async () => {

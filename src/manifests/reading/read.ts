@@ -11,7 +11,6 @@ import { textOf } from './spans.ts';
 
 export interface ReadOptions {
   readonly paths: readonly string[];
-  readonly kustomizations?: readonly string[];
   readonly recursive: boolean;
   /** An empty List is an answer when it comes from `kubectl get`, but is nothing to apply. */
   readonly allowEmptyList: boolean;
@@ -25,7 +24,7 @@ const MOST_FOREIGN = 3;
 const SNIFFED_BYTES = 1024 ** 2;
 
 /** Whether a file that cannot be parsed was meant as a manifest. */
-function looksLikeManifest(bytes: Buffer): boolean {
+export function looksLikeManifest(bytes: Buffer): boolean {
   const text = textOf(bytes, { start: 0, end: SNIFFED_BYTES });
   return /^apiVersion:/im.test(text)
     ? /^(?:kind|items|metadata):/im.test(text)
@@ -72,6 +71,7 @@ class Reader {
     const file: SourceFile = { name, onDisk: realPath !== undefined, encoding, bytes };
     const documents = new DocumentReader(file, bytes);
     const { collection, options } = this;
+    if (!file.onDisk) collection.streams.push(file);
     const earlierProblems = collection.problems.length;
     const foreign: { fault: Fault; origin: Origin }[] = [];
     let objects = 0;
@@ -97,7 +97,6 @@ class Reader {
 
   private async nothingIn(name: string): Promise<Problem> {
     const message = `${name === '-' ? STDIN : name} holds no Kubernetes object`;
-    if (this.skipped.some(isKustomization)) return { message, suggestion: 'To build a kustomization, use -k.' };
     const deeper = name === '-' || this.options.recursive ? [] : await sourcesAt(name, true).catch(() => []);
     if (deeper.some(({ inFolder, realPath = '' }) => inFolder && !this.done.has(realPath)))
       return { message, suggestion: 'Add -R to read its subfolders.' };
@@ -105,23 +104,14 @@ class Reader {
   }
 }
 
-function isKustomization(file: string): boolean {
-  return /(?:^|[\\/])kustomization\.ya?ml$/.test(file);
-}
-
 /** Reads all that the options name. What is wrong is left in the collection, so that all of it can be told at once. */
 export async function readInto(collection: Collection, options: ReadOptions): Promise<void> {
   const reader = new Reader(collection, options);
-  for (const folder of options.kustomizations ?? []) {
-    const { kustomization } = await import('./kustomize.ts');
-    await reader.argument(folder, async () => [kustomization(folder)]);
-  }
   for (const path of options.paths) await reader.argument(path, () => sourcesAt(path, options.recursive));
   if (collection.holdsOwnKinds) collection.checkOwnKinds((await import('../validating/own-kinds.ts')).ownKindFaults);
   const { skipped } = reader;
   if (skipped.length === 0) return;
   collection.warnings.unshift({
     message: `skipped ${listed(skipped, 10)}, which ${skipped.length === 1 ? 'holds' : 'hold'} no Kubernetes object`,
-    suggestion: skipped.some(isKustomization) ? 'To build a kustomization, use -k.' : undefined,
   });
 }

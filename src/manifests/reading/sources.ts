@@ -1,9 +1,10 @@
 import { createReadStream, existsSync } from 'node:fs';
 import { open, readdir, realpath, stat } from 'node:fs/promises';
-import { join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { compareText } from '../../collections/lists.ts';
 import { InputError } from '../../kube/errors.ts';
 import { inMebibytes, LIMITS } from '../limits.ts';
+import { isWithin, OutsideError, workTreeOf } from './repository.ts';
 
 /** Something to read. */
 export interface Source {
@@ -15,7 +16,6 @@ export interface Source {
   read(): Promise<Buffer>;
 }
 
-const MANIFEST_NAME = /\.(?:ya?ml|json)(?:\.gz)?$/i;
 const NEVER_ENTERED = new Set(['.git', 'node_modules']);
 /** One read returns less than 2 GiB. */
 const READ_BYTES = 2 ** 30;
@@ -24,6 +24,11 @@ const CAUSES: Readonly<Record<string, string>> = {
   ENOTDIR: 'there is no such file or folder',
   EACCES: 'permission denied',
 };
+
+/** Emacs' locks (.#web.yaml), macOS' attributes (._web.yaml) and .stowage.yaml only look like manifests. */
+export function isManifestName(file: string): boolean {
+  return /^(?!\.[#_]|\.stowage\.).*\.(?:ya?ml|json)(?:\.gz)?$/is.test(basename(file));
+}
 
 function unreadable(name: string): (error: NodeJS.ErrnoException) => never {
   return (error) => {
@@ -79,6 +84,13 @@ async function regularFile(name: string, inFolder: boolean): Promise<Source> {
   return { name, realPath: await realpath(name), inFolder, read: () => readRegularFile(name).catch(unreadable(name)) };
 }
 
+/** A repository may be a stranger's pull request, whose links could name any file of the machine. */
+async function refuseLinkOut(link: string): Promise<void> {
+  const root = workTreeOf(await realpath(dirname(link)));
+  const target = await realpath(link).catch(unreadable(link));
+  if (root && (!isWithin(root, target) || isWithin(join(root, '.git'), target))) throw new OutsideError(link);
+}
+
 /** In kubectl's order. Like kubectl, it follows no link to a folder. */
 async function filesIn(folder: string, recursive: boolean): Promise<Source[]> {
   const entries = await readdir(folder, { withFileTypes: true }).catch(unreadable(folder));
@@ -87,8 +99,8 @@ async function filesIn(folder: string, recursive: boolean): Promise<Source[]> {
     const name = join(folder, entry.name);
     if (entry.isDirectory()) {
       if (recursive && !NEVER_ENTERED.has(entry.name)) found.push(await filesIn(name, recursive));
-    } else if (MANIFEST_NAME.test(name) && !/^\.[#_]/.test(entry.name)) {
-      // Emacs' locks (.#web.yaml) and macOS' attributes (._web.yaml) only look like manifests.
+    } else if (isManifestName(name)) {
+      if (entry.isSymbolicLink()) await refuseLinkOut(name);
       if ((await stat(name).catch(unreadable(name))).isFile()) found.push([await regularFile(name, true)]);
     }
   }
@@ -97,12 +109,16 @@ async function filesIn(folder: string, recursive: boolean): Promise<Source[]> {
 
 export const STDIN = '<stdin>';
 
+/** kubectl takes `-f a.yaml,b.yaml`. */
+export function pathsIn(argument: string): string[] {
+  return existsSync(argument) ? [argument] : argument.split(',');
+}
+
 /** What one `-f` or `--snapshot` names. */
 export async function sourcesAt(path: string, recursive: boolean): Promise<Source[]> {
   if (path === '-') return [{ name: STDIN, inFolder: false, read: () => readStream(STDIN, process.stdin) }];
-  // kubectl takes `-f a.yaml,b.yaml`.
-  if (path.includes(',') && !existsSync(path))
-    return (await Promise.all(path.split(',').map((part) => sourcesAt(part, recursive)))).flat();
+  const parts = pathsIn(path);
+  if (parts.length > 1) return (await Promise.all(parts.map((part) => sourcesAt(part, recursive)))).flat();
   const stats = await stat(path).catch(unreadable(path));
   if (stats.isDirectory()) return filesIn(path, recursive);
   if (stats.isFile()) return [await regularFile(path, false)];

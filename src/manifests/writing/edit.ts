@@ -66,7 +66,7 @@ function replacementsFor(bytes: Buffer, placed: readonly Placed[], fileStyle: St
   });
 }
 
-function withReplacements(bytes: Buffer, replacements: readonly Replacement[]): string {
+export function withReplacements(bytes: Buffer, replacements: readonly Replacement[]): string {
   let result = '';
   let done = 0;
   for (const { start, end, text } of replacements.toSorted((a, b) => a.start - b.start || a.end - b.end)) {

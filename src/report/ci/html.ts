@@ -2,6 +2,7 @@ import { dump } from 'js-yaml';
 import type { CheckResult, Finding } from '../../answers/check.ts';
 import { builtInSentence } from '../basis.ts';
 import { placeOf, tallyOf } from '../check.ts';
+import { folded } from '../environments.ts';
 import { htmlDocument } from '../html/document.ts';
 import { notJudgedSentences, otherGaps } from '../not-judged.ts';
 import { notModelledSentences } from '../not-modelled.ts';
@@ -48,7 +49,7 @@ function pageFinding(finding: Finding, report: CiReport): PageFinding {
     headline,
     explanation,
     drill,
-    place: placeOf(finding),
+    place: placeOf({ ...finding, environment: undefined }),
     events: eventLines(finding),
     fixes: fixSentences(finding),
     diff: bestDiff(finding, report),
@@ -71,7 +72,7 @@ export function render(report: CiReport): string {
     })),
   }));
   const data: CheckPageData = {
-    tally: tallyOf(report.result),
+    tally: tallyOf(folded(report.result)),
     tone: findings.some(report.isFailing) ? 'failed' : notJudged.length > 0 ? 'unjudged' : 'passed',
     input: `${report.inputName}${checked.takenAt ? `, as the cluster was at ${checked.takenAt}` : ''}`,
     setting: builtInSentence(report.result) ?? '',

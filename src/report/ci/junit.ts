@@ -59,8 +59,11 @@ function totals(name: string, cases: readonly Case[]): Attributes {
 }
 
 /** A case for every rule of the drills that concern the workload, so that a test keeps its name when it starts or stops failing. */
-function workloadSuite({ namespace, workload, findings, verdicts, reasons }: Drilled, report: CiReport): Suite {
-  const classname = `${namespace}/${workload}`;
+function workloadSuite(
+  { environment, namespace, workload, findings, verdicts, reasons }: Drilled,
+  report: CiReport,
+): Suite {
+  const classname = `${environment ? `${environment}: ` : ''}${namespace}/${workload}`;
   const drills = report.result.checked.drills.filter(({ name }) => verdicts[name] ?? reasons[name]);
   const cases = unique([...drills.flatMap(({ rules }) => rules), ...findings.map(({ rule }) => rule)]).map(
     (name): Case => {

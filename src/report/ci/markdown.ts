@@ -4,6 +4,7 @@ import { capitalised, counted } from '../../collections/words.ts';
 import { SEVERITIES } from '../../drills/rules.ts';
 import { builtInSentence } from '../basis.ts';
 import { placeOf, tallyOf } from '../check.ts';
+import { folded as foldedFindings } from '../environments.ts';
 import { notJudgedSentences, otherGaps } from '../not-judged.ts';
 import { notModelledSentences } from '../not-modelled.ts';
 import { code, codeBlock, prose } from './markdown-text.ts';
@@ -67,7 +68,8 @@ function fullEntry(finding: Finding, qualified: boolean, report: CiReport): stri
   );
 }
 
-export function render(report: CiReport): string {
+export function render(given: CiReport): string {
+  const report = { ...given, result: foldedFindings(given.result) };
   const { findings, notModelled, notJudged } = report.result;
   const qualified = unique(findings.map(({ namespace }) => namespace)).length > 1;
   const item = (finding: Finding, ...sentences: string[]): string =>

@@ -61,13 +61,16 @@ function replayOf({ namespace, workload, scenario }: Finding, history: History):
 }
 
 /** Plays the findings' Scenarios as `simulate` would, in the order given, until the page or the wait would be too long. */
-export function replaysOf(findings: readonly Finding[], { inputs, progress }: CiReport): Map<Finding, Replay> {
+export function replaysOf(findings: readonly Finding[], { inputsOf, progress }: CiReport): Map<Finding, Replay> {
   const replays = new Map<Finding, Replay>();
   const happening = findings.filter(({ timeline }) => timeline.length > 0);
   let [replayed, bytes] = [0, 0];
-  for (const group of groupBy(happening, ({ scenario }) => JSON.stringify(scenario.spec)).values()) {
+  for (const group of groupBy(happening, ({ environment, scenario }) =>
+    JSON.stringify([environment, scenario.spec]),
+  ).values()) {
     if (replayed > MOST_REPLAYED || bytes > MOST_BYTES) break;
     const [{ scenario, workload }] = group as [Finding];
+    const inputs = inputsOf(group[0] as Finding);
     progress(`drawing the timeline of ${workload}`);
     const played = simulateWithHistory({ ...inputs, applied: [...inputs.applied, scenario] });
     const history = withRefusals(played.history, played.simulation.timeline);

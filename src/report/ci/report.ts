@@ -6,7 +6,8 @@ import { printable } from '../terminal.ts';
 
 /** What the formats for CI are made from. Each is a file of this folder that exports `render`. */
 export interface CiReport {
-  readonly inputs: Inputs;
+  /** What a finding was found in. */
+  inputsOf(finding: Finding): Inputs;
   /** What was given, as the command line named it. */
   readonly inputName: string;
   readonly result: CheckResult;

@@ -1,11 +1,11 @@
 import { createHash } from 'node:crypto';
-import { readdirSync } from 'node:fs';
-import { isAbsolute, join, relative, resolve, sep } from 'node:path';
+import { isAbsolute, relative, resolve, sep } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { version } from '../../../package.json';
 import { type Finding, findingKey } from '../../answers/check.ts';
 import { capitalised } from '../../collections/words.ts';
 import { ALL_RULES, RULES, type Rule } from '../../drills/rules.ts';
+import { folded } from '../environments.ts';
 import { toJson } from '../json.ts';
 import { notJudgedSentences } from '../not-judged.ts';
 import { notModelledSentences } from '../not-modelled.ts';
@@ -45,29 +45,19 @@ function artifactAt(file: string): object {
 function physicalLocation({ source }: Finding): object {
   if (!source) return { artifactLocation: { uri: 'cluster' }, region: { startLine: 1 } };
   const { file, line } = source;
-  const folder = /^<kustomize (.*)>$/s.exec(file)?.[1];
-  if (folder === undefined) {
-    return { artifactLocation: file === '<stdin>' ? { uri: 'stdin' } : artifactAt(file), region: { startLine: line } };
-  }
-  return { artifactLocation: kustomizationIn(folder), region: { startLine: 1 } };
-}
-
-function kustomizationIn(folder: string): object {
-  try {
-    return artifactAt(join(folder, readdirSync(folder).find((name) => /^kustomization(\.ya?ml)?$/i.test(name)) ?? ''));
-  } catch {
-    // A remote kustomization has no folder here.
-    return { uri: 'kustomization' };
-  }
+  return { artifactLocation: file === '<stdin>' ? { uri: 'stdin' } : artifactAt(file), region: { startLine: line } };
 }
 
 function resultOf(finding: Finding): object {
-  const { rule, severity, status, namespace, workload, summary, runs } = finding;
+  const { rule, severity, status, namespace, workload, summary, runs, environment } = finding;
+  const key = [findingKey(finding), environment].filter(Boolean).join(' ');
   return {
     ruleId: rule,
     ruleIndex: ALL_RULES.indexOf(rule),
     level: severity,
-    message: message([summary, ...fixSentences(finding).slice(0, 1)].join(' ')),
+    message: message(
+      [environment ? `In ${environment}: ${summary}` : summary, ...fixSentences(finding).slice(0, 1)].join(' '),
+    ),
     locations: [
       {
         physicalLocation: physicalLocation(finding),
@@ -75,9 +65,9 @@ function resultOf(finding: Finding): object {
       },
     ],
     // Of what a baseline holds too: it stays the same when lines move or files are renamed.
-    partialFingerprints: { 'stowageFinding/v1': createHash('sha256').update(findingKey(finding)).digest('hex') },
+    partialFingerprints: { 'stowageFinding/v1': createHash('sha256').update(key).digest('hex') },
     baselineState: status && BASELINE_STATES[status],
-    properties: { namespace, workload, runs },
+    properties: { environment, namespace, workload, runs },
   };
 }
 
@@ -95,7 +85,7 @@ export function render({ result }: CiReport): string {
   const run = {
     tool: { driver: { name: 'stowage', version, semanticVersion: version, rules: ALL_RULES.map(ruleOf) } },
     invocations: [{ executionSuccessful: !result.checked.judgedNothing, toolExecutionNotifications }],
-    results: result.findings.map(resultOf),
+    results: folded(result).findings.map(resultOf),
     properties: { builtInNodes: result.builtInNodes },
   };
   return toJson({ $schema: SCHEMA, version: '2.1.0', runs: [run] });

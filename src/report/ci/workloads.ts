@@ -2,8 +2,11 @@ import type { CheckResult, Finding } from '../../answers/check.ts';
 import type { CheckedWorkload } from '../../answers/coverage.ts';
 import type { WorkloadName } from '../../control/workloads.ts';
 import { keyFor } from '../../kube/objects.ts';
+import { hasSeveralEnvironments } from '../environments.ts';
 
 export interface Drilled extends WorkloadName {
+  /** Only where there are several. */
+  readonly environment?: string;
   readonly findings: Finding[];
   /** By drill. One that does not concern the workload is absent. */
   verdicts: CheckedWorkload['verdicts'];
@@ -12,11 +15,13 @@ export interface Drilled extends WorkloadName {
 }
 
 /** Every workload that was drilled, and whatever else has a finding. Those with the worst findings come first, then those not judged. */
-export function byWorkload({ findings, checked, notJudged }: CheckResult): Drilled[] {
+export function byWorkload(result: CheckResult): Drilled[] {
+  const { findings, checked, notJudged } = result;
   const drilled = new Map<string, Drilled>();
-  const entryFor = ({ namespace, workload }: WorkloadName): Drilled => {
-    const key = keyFor(namespace, workload);
-    const entry = drilled.get(key) ?? { namespace, workload, findings: [], verdicts: {}, reasons: {} };
+  const entryFor = ({ namespace, workload, ...rest }: WorkloadName & { environment?: string }): Drilled => {
+    const environment = hasSeveralEnvironments(result) ? rest.environment : undefined;
+    const key = `${environment} ${keyFor(namespace, workload)}`;
+    const entry = drilled.get(key) ?? { environment, namespace, workload, findings: [], verdicts: {}, reasons: {} };
     drilled.set(key, entry);
     return entry;
   };

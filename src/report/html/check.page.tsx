@@ -29,9 +29,9 @@ function CheckPage({
 }: CheckPageData): VNode {
   const [opened, setOpened] = useState<PageFinding>();
   const [filter, setFilter] = useState('');
-  const matching = rows.filter(({ namespace, workload, findings }) =>
-    [`${namespace}/${workload}`, ...findings.flatMap(({ rule, severity }) => [rule, severity])].some((text) =>
-      text.toLowerCase().includes(filter.trim().toLowerCase()),
+  const matching = rows.filter(({ environment = '', namespace, workload, findings }) =>
+    [`${namespace}/${workload}`, environment, ...findings.flatMap(({ rule, severity }) => [rule, severity])].some(
+      (text) => text.toLowerCase().includes(filter.trim().toLowerCase()),
     ),
   );
   return (

@@ -62,13 +62,22 @@ export function nestedLines(value: object, style: Style): string[] {
   return blockLines(value, style).map((line) => (Array.isArray(value) ? style.dashStep : style.step) + line);
 }
 
+/** A text of several lines as a block scalar: its header, and its lines as they stand below the key. */
+export function blockText(value: unknown, style: Style): { header: string; lines: string[] } | undefined {
+  if (style.json || typeof value !== 'string' || !/^\S.*\n/.test(value) || /[^\P{Cc}\n]|\n\n$/u.test(value))
+    return undefined;
+  const lines = value.replace(/\n$/, '').split('\n');
+  return { header: value.endsWith('\n') ? '|' : '|-', lines: lines.map((line) => line && style.step + line) };
+}
+
 export function blockLines(value: unknown, style: Style): string[] {
   if (!isFilledCollection(value)) return [flowText(value, style)];
   if (Array.isArray(value))
     return value.flatMap((item) => blockLines(item, style).map((line, index) => (index === 0 ? '- ' : '  ') + line));
-  return entriesOf(value).flatMap(([key, item]) =>
-    isFilledCollection(item)
-      ? [`${scalarText(key, style)}:`, ...nestedLines(item, style)]
-      : [`${scalarText(key, style)}: ${flowText(item, style)}`],
-  );
+  return entriesOf(value).flatMap(([key, item]) => {
+    const label = `${scalarText(key, style)}:`;
+    const text = blockText(item, style);
+    if (text) return [`${label} ${text.header}`, ...text.lines];
+    return isFilledCollection(item) ? [label, ...nestedLines(item, style)] : [`${label} ${flowText(item, style)}`];
+  });
 }

@@ -1,6 +1,15 @@
 import { isCollection, isMap, isNode, isPair, isScalar, isSeq, type Pair, type YAMLMap, type YAMLSeq } from 'yaml';
 import { pairNamed } from '../../reading/outline.ts';
-import { blockLines, flowText, isFilledCollection, nestedLines, type Style, scalarText, spreadJson } from './render.ts';
+import {
+  blockLines,
+  blockText,
+  flowText,
+  isFilledCollection,
+  nestedLines,
+  type Style,
+  scalarText,
+  spreadJson,
+} from './render.ts';
 
 export type Container = YAMLMap | YAMLSeq;
 
@@ -40,6 +49,13 @@ export class Splicer {
     const staysInline = !isFilledCollection(value) || (isCollection(node) && node.flow && node.items.length > 0);
     if (!isPair(member)) return this.splice(start, end, gap + this.inline(value, node, undefined, start));
     const afterColon = this.text.indexOf(':', this.endOf(member.key)) + 1;
+    const block = blockText(value, this.style);
+    if (block)
+      return this.splice(
+        afterColon,
+        this.lineEnd(end),
+        ` ${block.header}${this.below(block.lines, this.columnOf(container))}`,
+      );
     const isBelow = this.lineStart(start) > afterColon;
     if (staysInline) {
       const text = this.inline(value, node, undefined, start);
@@ -133,7 +149,7 @@ export class Splicer {
   }
 
   private below(lines: readonly string[], column: number): string {
-    return lines.map((line) => this.style.lineEnd + ' '.repeat(column) + line).join('');
+    return lines.map((line) => this.style.lineEnd + (line && ' '.repeat(column) + line)).join('');
   }
 
   private lineStart(at: number): number {

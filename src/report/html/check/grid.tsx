@@ -68,10 +68,11 @@ export function Grid({ drills, rows, opened, onOpen }: GridProps): VNode {
         </tr>
       </thead>
       {rows.map((row) => (
-        <tbody key={`${row.namespace}/${row.workload}`}>
+        <tbody key={`${row.environment}/${row.namespace}/${row.workload}`}>
           <tr>
             <th scope="row">
               {row.workload} {row.namespace !== 'default' && <small>{row.namespace}</small>}
+              {row.environment && <small> in {row.environment}</small>}
             </th>
             {drills.map(({ name }, column) => (
               <Cell key={name} {...{ drills, row, column, opened, onOpen }} />

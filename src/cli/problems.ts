@@ -1,0 +1,48 @@
+import { InputError, type Problem } from '../kube/errors.ts';
+import type { Inputs } from '../kube/inputs.ts';
+import type { Collection } from '../manifests/reading/collection.ts';
+import { sizeProblems } from '../manifests/validating/size.ts';
+import { warn } from './output.ts';
+
+const MOST_WARNINGS = 20;
+
+/** A base has the same fault in every overlay, and is told of once. */
+const told = new Set<string>();
+
+function printWarnings(warnings: readonly Problem[]): void {
+  const lines = warnings
+    .map(
+      ({ source, message, suggestion }) =>
+        `${source ? `${source.file}:${source.line}: ` : ''}${message}${suggestion ? `. ${suggestion}` : ''}`,
+    )
+    .filter((line) => !told.has(line));
+  for (const line of lines) told.add(line);
+  for (const line of lines.slice(0, MOST_WARNINGS)) warn(line);
+  if (lines.length > MOST_WARNINGS) warn(`and ${lines.length - MOST_WARNINGS} more`);
+}
+
+function located(problem: Problem, locate: Inputs['locate']): Problem {
+  return problem.source || !problem.object ? problem : { ...problem, source: locate?.(problem.object, problem.path) };
+}
+
+/** Refuses what was read with every problem at once. */
+export function accept(collections: readonly Collection[], { isQuiet = false } = {}): void {
+  if (!isQuiet) printWarnings(collections.flatMap(({ warnings }) => warnings));
+  const problems = collections.flatMap((collection) => [
+    ...collection.problems,
+    ...sizeProblems(collection.objects).map((problem) =>
+      located(problem, (identity, path) => collection.locate(identity, path)),
+    ),
+  ]);
+  if (problems.length > 0) throw new InputError(problems);
+}
+
+/** Runs the core, which knows no files, and gives the problems that it throws their file and line. */
+export function withSources<T>({ locate }: Pick<Inputs, 'locate'>, answer: () => T): T {
+  try {
+    return answer();
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error;
+    throw new InputError(error.problems.map((problem) => located(problem, locate)));
+  }
+}
