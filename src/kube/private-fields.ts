@@ -33,6 +33,7 @@ const PUBLIC_ANNOTATION_PREFIXES = [
   'deployment.kubernetes.io/',
   'deprecated.daemonset.template.generation',
   'helm.sh/hook',
+  'io.kubernetes.cri.untrusted-workload',
   'karpenter.sh/',
   'kubectl.kubernetes.io/restartedAt',
   'kubernetes.io/config.',

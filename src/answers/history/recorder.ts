@@ -1,4 +1,5 @@
-import type { Change } from '../../control/view.ts';
+import { countOf } from '../../collections/lists.ts';
+import type { Change, View } from '../../control/view.ts';
 import { workloadIdentity, workloadName } from '../../control/workloads.ts';
 import type { Inputs } from '../../kube/inputs.ts';
 import { isKind } from '../../kube/kinds.ts';
@@ -10,17 +11,18 @@ import { SECOND } from '../../kube/time.ts';
 import type { KubeObject, Node, Pod } from '../../kube/types/index.ts';
 import { HEADROOM_LABEL } from '../../policies/marks.ts';
 import { LOADS } from '../../simulator/autoscaling/load.ts';
+import { shouldRunOn } from '../../simulator/controllers/daemon-pods.ts';
 import { isMachineAlive } from '../../simulator/serving.ts';
 import type { Observer, World } from '../../simulator/world.ts';
+import { controlsPods, isReplicated, wantedReplicas, workloadsIn } from '../../workloads/index.ts';
 import { type SimulateOptions, type Simulation, simulate } from '../simulate.ts';
 import { extend } from './series.ts';
 import type { History, NodeHistory, NodeState, PodHistory, PodState, WorkloadHistory } from './types.ts';
 
-const SCALED_KINDS = ['Deployment', 'StatefulSet', 'DaemonSet'] as const;
-
-function wantedBy(object: KubeObject): number | undefined {
-  if (isKind(object, 'DaemonSet')) return object.status?.desiredNumberScheduled ?? 0;
-  return isKind(object, 'Deployment') || isKind(object, 'StatefulSet') ? (object.spec.replicas ?? 1) : undefined;
+/** A daemon's status lags behind its nodes between rollouts, so the nodes that should run it are counted. */
+function wantedBy(view: View, object: KubeObject): number | undefined {
+  if (isKind(object, 'DaemonSet')) return countOf(view.list('Node'), (node) => shouldRunOn(object, node));
+  return isReplicated(object) && controlsPods(object) ? wantedReplicas(object) : undefined;
 }
 
 /** Watches a world from now on, and keeps what becomes of its pods and nodes. */
@@ -36,7 +38,7 @@ class HistoryRecorder implements Observer {
 
   constructor(private readonly world: World) {
     world.observers.push(this);
-    for (const kind of SCALED_KINDS) for (const workload of world.view.list(kind)) this.noteWanted(workload, false);
+    for (const workload of workloadsIn(world.view)) this.noteWanted(workload, false);
     for (const node of world.view.list('Node')) this.noteNode(node, false);
     for (const pod of world.view.list('Pod')) this.notePod(pod, false);
   }
@@ -60,8 +62,13 @@ class HistoryRecorder implements Observer {
     const object = after ?? before;
     if (!object) return;
     if (isKind(object, 'Pod')) this.notePod(object, !after);
-    else if (isKind(object, 'Node')) this.noteNode(object, !after);
-    else this.noteWanted(object, !after);
+    else if (isKind(object, 'Node')) {
+      this.noteNode(object, !after);
+      for (const set of this.world.view.list('DaemonSet')) {
+        const runsOn = (node?: KubeObject): boolean => node !== undefined && shouldRunOn(set, node as Node);
+        if (runsOn(before) !== runsOn(after)) this.noteWanted(set, false);
+      }
+    } else this.noteWanted(object, !after);
   }
 
   event(object: KubeObject, reason: string): void {
@@ -90,7 +97,7 @@ class HistoryRecorder implements Observer {
   }
 
   private noteWanted(object: KubeObject, gone: boolean): void {
-    const wanted = wantedBy(object);
+    const wanted = wantedBy(this.world.view, object);
     const workload = wanted === undefined ? undefined : this.workloads[this.workloadIndex(identityOf(object))];
     if (!workload) return;
     if (object.metadata.labels?.[HEADROOM_LABEL]) workload.placeholder = true;
