@@ -13,6 +13,7 @@ import { notModelledIn } from '../simulator/loading/gaps.ts';
 import { applyPlan } from '../simulator/loading/load.ts';
 import { planOf } from '../simulator/loading/plan.ts';
 import { type Progress, reportProgress } from '../simulator/progress.ts';
+import type { Lives } from '../simulator/recording/lives.ts';
 import { Recorder, type TimelineEntry } from '../simulator/recording/recorder.ts';
 import { ServingLog } from '../simulator/recording/serving-log.ts';
 import { type NodeUsage, nodeUsage, summariseWorkloads, type WorkloadSummary } from '../simulator/recording/summary.ts';
@@ -32,7 +33,7 @@ export interface SimulateOptions {
   readonly scope?: Scope;
   readonly progress?: Progress;
   /** Called at time 0, before the workloads are applied. */
-  readonly observe?: (world: World) => void;
+  readonly observe?: (world: World, lives: Lives) => void;
 }
 
 export interface TimelineEvent extends Omit<TimelineEntry, 'owner'> {
@@ -124,7 +125,7 @@ export function simulate(inputs: Inputs, options: SimulateOptions = {}): Simulat
   const plan = planOf(inputs, { builtInCluster, races });
   const world = worldAtStart(plan, settingsOf(scenario.spec, options.seed));
   const recorder = new Recorder(world);
-  options.observe?.(world);
+  options.observe?.(world, recorder.lives);
   reportProgress(world, options.progress, 'playing');
   const sinceStart = new ServingLog(world);
   applyPlan(world, plan);

@@ -1,7 +1,7 @@
 import { groupBy } from '../../collections/lists.ts';
+import { extend } from '../../simulator/recording/states.ts';
 import type { TimelineEvent } from '../simulate.ts';
-import { extend } from './series.ts';
-import type { History, Refusal } from './types.ts';
+import type { History, SchedulingFailure } from './types.ts';
 
 /** Gives each pod the reasons for which it found no node. Thousands of pods may share one, so each is kept once. */
 export function withRefusals(history: History, timeline: readonly TimelineEvent[]): History {
@@ -10,7 +10,7 @@ export function withRefusals(history: History, timeline: readonly TimelineEvent[
     ({ workload, name }) => `${history.workloads[workload]?.namespace} pod/${name}`,
   );
   const indexes = new Map<string, number>();
-  const refusals: Refusal[] = [];
+  const refusals: SchedulingFailure[] = [];
   for (const { at, reason, namespace, object, message, cause } of timeline) {
     if (reason !== 'FailedScheduling') continue;
     const index = indexes.get(message + cause) ?? refusals.push({ message, cause }) - 1;

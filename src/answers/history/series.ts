@@ -1,15 +1,9 @@
-import type { Phase } from './types.ts';
+import { extend, type Phase } from '../../simulator/recording/states.ts';
 
 export interface Span<T> {
   readonly from: number;
   readonly to: number;
   readonly value: T;
-}
-
-/** Adds a value. One that lasted no time is dropped, so that a series never changes twice in an instant. */
-export function extend<T>(series: Phase<T>[], at: number, value: T): void {
-  if (series.at(-1)?.at === at) series.pop();
-  if (series.at(-1)?.value !== value) series.push({ at, value });
 }
 
 export function valueWhen<T>(series: readonly Phase<T>[], time: number): T | undefined {

@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { daemonSet, node, nodes, scenario } from '../../../test/support/builders.ts';
 import { inputsOf } from '../../../test/support/inputs.ts';
 import { ROOT } from '../../../test/support/run.ts';
 import { sumOf } from '../../collections/lists.ts';
@@ -38,4 +39,16 @@ test.each(readdirSync(FOLDER))('watching %s changes nothing, and its history add
   }
   for (const { from, to, causes } of shortfalls(history).flat())
     expect(sumOf(causes.values(), (seconds) => seconds)).toBeCloseTo(to - from);
+});
+
+test('a DaemonSet is not short of a node that was removed, and is of one that joins', () => {
+  const steps = [
+    { at: '1m', remove: 'n1' },
+    { at: '10m', apply: node('n9') },
+  ];
+  const { history } = simulateWithHistory(inputsOf([...nodes(3), daemonSet('agent'), scenario({ steps })]));
+  expect(shortfalls(history)[0].map(({ from, to }) => [from, to])).toEqual([
+    [0, 10],
+    [600, 610],
+  ]);
 });

@@ -1,6 +1,7 @@
 import { groupBy, unique } from '../../collections/lists.ts';
+import { DELAYS, type Delay, type Phase } from '../../simulator/recording/states.ts';
 import { countOverTime } from './series.ts';
-import { DELAYS, type Delay, type History, type Phase, type PodHistory, type WorkloadHistory } from './types.ts';
+import type { History, PodHistory, WorkloadHistory } from './types.ts';
 
 /** `absent`: the controller has made no pod, as when a quota refuses it. */
 export type Cause = Delay | 'absent';

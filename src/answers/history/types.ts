@@ -1,32 +1,4 @@
-/** Why a pod that is wanted does not serve, the causes that say the most first. */
-export const DELAYS = [
-  /** Its machine is dead, and the control plane still takes it for Ready. */
-  'unnoticed',
-  /** Its machine is known to be dead, and nothing has evicted it yet. */
-  'tolerating',
-  /** Its Node is deleted, and the garbage collector has yet to come. */
-  'orphaned',
-  /** Pending, with a node on its way for it. */
-  'booting',
-  'pending',
-  /** Held back from the scheduler by a scheduling gate. */
-  'gated',
-  'attaching',
-  'starting',
-  /** Terminating on a dead machine. */
-  'stranded',
-  'stopping',
-] as const;
-
-export type Delay = (typeof DELAYS)[number];
-export type PodState = Delay | 'serving' | 'succeeded' | 'failed' | 'gone';
-export type NodeState = 'ready' | 'cordoned' | 'unnoticed' | 'unreachable' | 'gone';
-
-/** A value that holds from `at`, in seconds since the start, until the next in its series. */
-export interface Phase<T> {
-  readonly at: number;
-  readonly value: T;
-}
+import type { NodeHistory, Phase, PodState } from '../../simulator/recording/states.ts';
 
 export interface PodHistory {
   readonly name: string;
@@ -36,12 +8,6 @@ export interface PodHistory {
   readonly states: Phase<PodState>[];
   /** While it was Pending: an index into `History.refusals`. */
   readonly refusals: Phase<number>[];
-}
-
-export interface NodeHistory {
-  readonly name: string;
-  readonly zone?: string;
-  readonly states: Phase<NodeState>[];
 }
 
 export interface WorkloadHistory {
@@ -56,7 +22,7 @@ export interface WorkloadHistory {
   load?: { readonly total: Phase<number>[]; readonly request: number };
 }
 
-export interface Refusal {
+export interface SchedulingFailure {
   /** kube-scheduler's words. */
   readonly message: string;
   /** Ours: which pod, which taint, how much is missing. */
@@ -69,5 +35,5 @@ export interface History {
   readonly nodes: readonly NodeHistory[];
   readonly pods: readonly PodHistory[];
   readonly workloads: readonly WorkloadHistory[];
-  readonly refusals: readonly Refusal[];
+  readonly refusals: readonly SchedulingFailure[];
 }

@@ -1,8 +1,9 @@
 import { countOverTime, valueWhen } from '../../answers/history/series.ts';
-import type { History, Phase, PodHistory, WorkloadHistory } from '../../answers/history/types.ts';
+import type { History, PodHistory, WorkloadHistory } from '../../answers/history/types.ts';
 import { groupBy, unique } from '../../collections/lists.ts';
 import { counted } from '../../collections/words.ts';
 import { formatAmount } from '../../kube/quantity.ts';
+import type { Phase } from '../../simulator/recording/states.ts';
 import { seconds } from '../seconds.ts';
 import { titleOf } from './names.ts';
 

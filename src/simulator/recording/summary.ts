@@ -5,10 +5,11 @@ import { findCondition, isDeleting, keyFor } from '../../kube/objects.ts';
 import { isActive } from '../../kube/pods.ts';
 import { HOUR, SECOND } from '../../kube/time.ts';
 import type { Job } from '../../kube/types/index.ts';
-import { WORKLOAD_KINDS } from '../../workloads/index.ts';
+import { roleOf, WORKLOAD_KINDS } from '../../workloads/index.ts';
 import { isServing } from '../serving.ts';
 import type { World } from '../world.ts';
-import type { PodLife, Recorder } from './recorder.ts';
+import type { PodLife } from './lives.ts';
+import type { Recorder } from './recorder.ts';
 import type { ServingLog } from './serving-log.ts';
 
 export interface WorkloadSummary extends WorkloadName {
@@ -60,7 +61,7 @@ function summarise(
     ({ createdAt, boundAt, stoppedAt }) => (boundAt ?? stoppedAt ?? recorder.seconds) - createdAt,
   );
   const ownCount = (phase: string): number =>
-    identity.startsWith('Pod:') ? countOf(lives, (life) => life.phase === phase) : 0;
+    roleOf(identity) === 'bare' ? countOf(lives, (life) => life.phase === phase) : 0;
   return {
     ...workloadName(identity),
     ready: serving.length,
@@ -87,7 +88,7 @@ export function summariseWorkloads(
   recorder: Recorder,
   logOf: (identity: string) => ServingLog,
 ): WorkloadSummary[] {
-  const lives = groupBy(recorder.pods, ({ owner }) => owner);
+  const lives = groupBy(recorder.lives.pods, ({ owner }) => owner);
   return [...new Set([...recorder.workloads.keys(), ...lives.keys()])].map((identity) =>
     summarise(world, recorder, logOf(identity), identity, lives.get(identity) ?? []),
   );
@@ -99,7 +100,7 @@ export interface NodeUsage {
   readonly cost: number;
 }
 
-export function nodeUsage({ nodes, seconds }: Recorder): NodeUsage {
+export function nodeUsage({ lives: { machines: nodes }, seconds }: Recorder): NodeUsage {
   const total = (rate: (node: (typeof nodes)[number]) => number): number =>
     Math.round(
       sumOf(nodes, (node) => (rate(node) * ((node.leftAt ?? seconds) - node.joinedAt) * SECOND) / HOUR) * 1e4,

@@ -1,7 +1,8 @@
 import { type ScaleLinear, scaleLinear } from 'd3-scale';
 import { type Span, spansOf } from '../../../answers/history/series.ts';
-import type { History, NodeHistory, PodHistory, PodState } from '../../../answers/history/types.ts';
+import type { History, PodHistory } from '../../../answers/history/types.ts';
 import { compareText, groupBy, sumOf } from '../../../collections/lists.ts';
+import type { NodeHistory, PodState } from '../../../simulator/recording/states.ts';
 
 /** Seconds to a percentage of a track's width. */
 export type TimeScale = ScaleLinear<number, number>;

@@ -1,7 +1,7 @@
 import { scaleLinear } from 'd3-scale';
 import type { VNode } from 'preact';
 import { spansOf, valueWhen } from '../../../answers/history/series.ts';
-import type { Phase } from '../../../answers/history/types.ts';
+import type { Phase } from '../../../simulator/recording/states.ts';
 import type { TimeScale } from './layout.ts';
 import type { Tone } from './states.ts';
 

@@ -1,4 +1,4 @@
-import type { NodeState, PodState } from '../../../answers/history/types.ts';
+import type { NodeState, PodState } from '../../../simulator/recording/states.ts';
 
 /** A colour of page.css. */
 export type Tone = 'good' | 'busy' | 'wait' | 'bad' | 'idle';
