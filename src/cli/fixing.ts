@@ -6,6 +6,7 @@ import { editFiles } from '../manifests/writing/edit.ts';
 import { type ObjectPatch, patchesFor } from '../report/fix-patches.ts';
 import { DISK, type Texts, withTexts } from '../sources/files/store.ts';
 import { siteOf } from './checking.ts';
+import { warn } from './output.ts';
 import { withSources } from './problems.ts';
 import type { Project } from './project.ts';
 
@@ -41,6 +42,11 @@ export async function fixProject(project: Project, options: FixOptions): Promise
       changed.push(...edited.changed);
       left = edited.elsewhere;
     }
+    const [stream] = subject.files.streams;
+    if (left.length > 0 && stream?.bytes?.includes('\n# Source: '))
+      warn(
+        'the next helm upgrade undoes a patch. To get the fix as values, pass the chart itself: -f CHART --values FILE',
+      );
     parts.push({ name, result });
     elsewhere.push(...left);
     patches.push(...patchesFor(left, inputs, subject.options));

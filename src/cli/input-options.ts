@@ -17,6 +17,8 @@ export type InputOptions = {
   base?: string;
   /** Of an environment of `.stowage.yaml`. */
   name?: string;
+  /** The files of WorkloadDefinitions that `.stowage.yaml` names. */
+  definitions?: string[];
   snapshot?: string[];
   live?: true;
   context?: string;

@@ -71,10 +71,9 @@ function optionsFrom(config: Config, flags: InputOptions): InputOptions[] {
       ...(namesCluster && { snapshot: undefined, context: undefined }),
     };
     const paths = hasInputs && namesAll ? (own.filename ?? [config.folder]) : filename;
-    const definitions = (paths ?? kustomize) ? (config.workloadDefinitions ?? []) : [];
     const chartSettings = hasInputs && !namesAll && { values: undefined, set: undefined, release: undefined };
-    const inputs = (paths ?? definitions[0]) ? [...definitions, ...(paths ?? [])] : undefined;
-    return { ...own, ...chartSettings, ...present(given), filename: inputs, kustomize, name };
+    const definitions = config.workloadDefinitions;
+    return { ...own, ...chartSettings, ...present(given), filename: paths, kustomize, name, definitions };
   };
   if (!namesAll || !config.environments) return [merged({})];
   const wanted = config.environments.filter(

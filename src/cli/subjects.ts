@@ -77,7 +77,7 @@ class Reading {
     private readonly options: InputOptions,
     private readonly namespace: string,
   ) {
-    this.paths = (options.filename ?? []).flatMap(pathsIn);
+    this.paths = [...(options.definitions ?? []), ...(options.filename ?? []).flatMap(pathsIn)];
     this.named = this.paths.flatMap((path) => survey(path, DISK, Boolean(options.recursive)) ?? []);
     this.saved = new Collection(this.collectionOptions(true));
     this.selector = options.selector === undefined ? undefined : parseSelector(options.selector);

@@ -92,6 +92,6 @@ export function privateTextReplacer(
 
 /** The object as an answer may show it. The message of a container that has ended may quote its log. */
 export const redacted = privateTextReplacer(
-  () => '(hidden)',
+  (text) => (text === 'true' || text === 'false' ? text : '(hidden)'),
   (holder) => holder !== 'terminated',
 );

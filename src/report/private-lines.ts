@@ -11,6 +11,19 @@ import { identify } from '../manifests/validating/identify.ts';
 export type Privacy = 'secret' | 'unknown';
 
 const SOUNDS_SECRET = /pass(?:word|wd|phrase)|secret|token|credential|(?:api|access|private).?key|env$/i;
+/** A switch, or a count. */
+const HARMLESS_TEXT = /^(?:true|false|\d{1,3}%?)$/;
+/** At the top of a kustomization or of a chart's values. */
+const HARMLESS_FIELDS = [
+  'resources',
+  'apiVersion',
+  'kind',
+  'namespace',
+  'namePrefix',
+  'nameSuffix',
+  'replicas',
+  'components',
+];
 /** A setting that has been commented out. */
 const OLD_SETTING = /^\s*#.*[:=]/;
 
@@ -31,7 +44,10 @@ function privacyOf(object: unknown, isKnown: boolean, path: Path, text: string):
   if (isPrivateAt(path, text)) return 'secret';
   if (isKnown && path.at(-1) !== '&') return undefined;
   const isSecret = valueAt(object, ['kind']) === 'Secret' || path.some((step) => SOUNDS_SECRET.test(String(step)));
-  return isSecret ? 'secret' : 'unknown';
+  if (isSecret) return 'secret';
+  // The address of a remote base may hold a token.
+  const isHarmless = HARMLESS_TEXT.test(text) || (HARMLESS_FIELDS.includes(String(path[0])) && !text.includes('://'));
+  return isHarmless ? undefined : 'unknown';
 }
 
 /** Which of the lines `first` to `last` of a YAML or JSON text, counted from 1, must be kept out of reports. */

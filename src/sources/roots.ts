@@ -2,7 +2,7 @@ import { basename, dirname, join } from 'node:path';
 import { InputError } from '../kube/errors.ts';
 import type { JsonObject } from '../kube/json.ts';
 import { shownPath } from '../manifests/reading/repository.ts';
-import { readManifests } from './files/documents.ts';
+import { entriesIn, readManifests } from './files/documents.ts';
 import { CHART_NAME } from './files/layout.ts';
 import { Tree } from './files/tree.ts';
 import { loadChart } from './helm/chart.ts';
@@ -10,6 +10,7 @@ import { renderRelease } from './helm/release.ts';
 import { intoValuesFile } from './helm/values.ts';
 import { buildKustomization } from './kustomize/build.ts';
 import { type Context, NotRendered, type Output, type Rewrite } from './manifest.ts';
+import { MissingProgram } from './programs.ts';
 import { absolute, rootFor } from './survey.ts';
 
 /** Where an environment starts: what someone would hand to helm, kustomize or kubectl. */
@@ -46,6 +47,8 @@ export function chartRoot(path: string, top: string, options: ChartOptions, mayL
     // The user has named these, so they may lie anywhere.
     const files = values.map(absolute).map((file) => ({ file, tree: new Tree(rootFor(file, false), tree.store) }));
     const texts = files.map(({ file, tree: own }) => own.text(file));
+    // Helm sees only copies, and so could not name the file that is broken.
+    const problems = files.flatMap(({ file, tree: own }) => entriesIn(shownPath(file), own.read(file)).reader.problems);
     for (const { file } of files) tree.used.add(file);
     const last =
       files.at(-1) ??
@@ -59,7 +62,11 @@ export function chartRoot(path: string, top: string, options: ChartOptions, mayL
       { source, mayLackValues, rewrites },
       { namespace, object },
       context,
-    );
+    ).catch((error: unknown) => {
+      throw error instanceof InputError && !(error instanceof MissingProgram) && problems.length > 0
+        ? new InputError(problems)
+        : error;
+    });
     if (mayLackValues || output.manifests.length + output.gaps.length > 0) return output;
     throw new InputError(`the chart ${shownPath(path)} renders no Kubernetes object with these values`);
   };

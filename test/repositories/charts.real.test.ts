@@ -1,6 +1,8 @@
 import { execFileSync } from 'node:child_process';
+import { createHash } from 'node:crypto';
+import { once } from 'node:events';
 import { readFileSync, rmSync, symlinkSync } from 'node:fs';
-import { createServer } from 'node:http';
+import { createServer, type RequestListener } from 'node:http';
 import { join } from 'node:path';
 import { load } from 'js-yaml';
 import { expect, onTestFinished, test } from 'vitest';
@@ -19,6 +21,13 @@ function packed(files: Record<string, string>) {
   const cwd = folderWith(files);
   execFileSync(binary('helm'), ['package', 'web'], { cwd });
   return readFileSync(join(cwd, 'web-1.0.0.tgz'));
+}
+
+async function serve(listener: RequestListener) {
+  const server = createServer(listener).listen(0, '127.0.0.1');
+  onTestFinished(() => void server.close());
+  await once(server, 'listening');
+  return `127.0.0.1:${(server.address() as any).port}`;
 }
 
 describeReal('a chart', () => {
@@ -144,13 +153,11 @@ spec: { maxUnavailable: 0, selector: { matchLabels: { app: web } } }
       entries: { web: [{ apiVersion: 'v2', name: 'web', version: '1.0.0', urls: ['web-1.0.0.tgz'] }] },
     };
     let requests = 0;
-    const server = createServer(({ url }, response) => {
+    const address = await serve(({ url }, response) => {
       requests++;
       response.end(url === '/index.yaml' ? yaml(index) : archive);
-    }).listen(0, '127.0.0.1');
-    onTestFinished(() => void server.close());
-    await new Promise((resolve) => server.once('listening', resolve));
-    const url = `http://127.0.0.1:${(server.address() as any).port}`;
+    });
+    const url = `http://${address}`;
     const source = {
       apiVersion: 'source.toolkit.fluxcd.io/v1',
       kind: 'HelmRepository',
@@ -178,6 +185,44 @@ spec: { maxUnavailable: 0, selector: { matchLabels: { app: web } } }
     expect((await repo.json('fix --write -f argo.yaml')).code).toBe(0);
     expect((load(repo.read('argo.yaml')) as any).spec.source.helm.valuesObject.updateStrategy).toEqual(ONE_MAY_STOP);
     expect([requests, repo.changed()]).toEqual([pulled, ['argo.yaml']]);
+  });
+
+  test('is pulled from an OCI registry', async () => {
+    const blobs = [Buffer.from('{"name":"web","version":"1.0.0","apiVersion":"v2"}'), packed(chart('web'))];
+    const digestOf = (blob: Buffer) => `sha256:${createHash('sha256').update(blob).digest('hex')}`;
+    const [config, content] = ['config.v1+json', 'chart.content.v1.tar+gzip'].map((type, i) => ({
+      mediaType: `application/vnd.cncf.helm.${type}`,
+      digest: digestOf(blobs[i]),
+      size: blobs[i].length,
+    }));
+    const mediaType = 'application/vnd.oci.image.manifest.v1+json';
+    const manifest = Buffer.from(JSON.stringify({ schemaVersion: 2, mediaType, config, layers: [content] }));
+    const address = await serve(({ url = '' }, response) => {
+      const body = blobs.find((blob) => url.endsWith(digestOf(blob))) ?? manifest;
+      response
+        .writeHead(200, {
+          'Content-Type': mediaType,
+          'Content-Length': body.length,
+          'Docker-Content-Digest': digestOf(body),
+        })
+        .end(body);
+    });
+    const spec = { url: `oci://${address}/charts/web`, ref: { tag: '1.0.0' }, insecure: true };
+    const source = {
+      apiVersion: 'source.toolkit.fluxcd.io/v1',
+      kind: 'OCIRepository',
+      metadata: { name: 'web', namespace: 'shop' },
+      spec,
+    };
+    const release = helmRelease('web', {
+      chart: undefined,
+      chartRef: { kind: 'OCIRepository', name: 'web' },
+      values: { replicaCount: 3 },
+    });
+    const { errors, notJudged } = await repository({ 'web.yaml': yaml(source, release) }).json(
+      'check -f web.yaml --fixes none',
+    );
+    expect([errors, notJudged]).toEqual([['rollout-stuck deployment/web'], []]);
   });
 
   test('in the README prints what it quotes', async () => {

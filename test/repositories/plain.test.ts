@@ -4,6 +4,7 @@ import { dirname, join } from 'node:path';
 import { Ajv } from 'ajv';
 import { describe, expect, test } from 'vitest';
 import { folderWith } from '../inputs/read.ts';
+import { ours } from '../support/builders.ts';
 import { ROOT, stowage } from '../support/run.ts';
 import { application, chart, fluxKustomization, guarded, HERE, plain, repository, yaml } from './support.ts';
 
@@ -110,6 +111,22 @@ describe.concurrent('.stowage.yaml', () => {
     });
   });
 
+  test('brings its WorkloadDefinitions into the check', async () => {
+    const { spec } = plain('web');
+    const definition = ours('WorkloadDefinition', 'servers', {
+      group: 'example.com',
+      kind: 'Server',
+      pods: [{ actsLike: 'Deployment', template: 'spec.template', replicas: 'spec.replicas' }],
+    });
+    const server = { apiVersion: 'example.com/v1', kind: 'Server', metadata: { name: 'web' }, spec };
+    const repo = repository({
+      '.stowage.yaml': 'workloadDefinitions: kinds.yaml',
+      'kinds.yaml': yaml(definition),
+      'web.yaml': yaml(server),
+    });
+    expect(await repo.json('check -f web.yaml')).toMatchObject({ code: 0, notJudged: [] });
+  });
+
   test('has a schema', () => {
     const isValid = new Ajv({ strict: false }).compile(
       JSON.parse(readFileSync(join(ROOT, 'schemas/config.json'), 'utf8')),
@@ -197,6 +214,10 @@ describe.concurrent('a repository', () => {
   test.each<[string, Record<string, string>]>([
     ['a Flux path', { 'a/a.yaml': yaml(fluxKustomization('a', '../outside')) }],
     ['a resource', { 'a/kustomization.yaml': 'resources: [../../outside/web.yaml]' }],
+    [
+      'a path that looks like a patch',
+      { 'a/kustomization.yaml': 'patchesStrategicMerge: ["kind: a\\n#/../../../outside/web.yaml"]' },
+    ],
     ['a miscased field', { 'a/kustomization.yaml': 'Patches: [{ PATH: ../../outside/web.yaml }]' }],
     [
       "a generator's file",

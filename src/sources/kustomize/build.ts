@@ -61,7 +61,7 @@ export async function buildKustomization(path: string, context: Context, options
   const copy = new Copy(context, fetches);
   context.progress(`building ${shownPath(folder)}`);
   await copy.add(layer);
-  const flags = options.isUnrestricted && !copy.hasUnseenSettings ? ['--load-restrictor=LoadRestrictionsNone'] : [];
+  const flags = options.isUnrestricted && !copy.hasPluginSettings ? ['--load-restrictor=LoadRestrictionsNone'] : [];
   let built: JsonObject[];
   try {
     built = await kustomize(join(stage(copy.files), relative(tree.root, folder)), ...flags);

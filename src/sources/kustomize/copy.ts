@@ -2,7 +2,7 @@ import { dirname, isAbsolute, join, relative, resolve } from 'node:path';
 import { InputError } from '../../kube/errors.ts';
 import type { NotModelled } from '../../kube/inputs.ts';
 import { isJsonObject, type JsonObject, type Path, valueAt } from '../../kube/json.ts';
-import { OutsideError, shownPath } from '../../manifests/reading/repository.ts';
+import { isWithin, OutsideError, shownPath } from '../../manifests/reading/repository.ts';
 import { entriesIn, lineMentioning, readMap } from '../files/documents.ts';
 import { kustomizationIn } from '../files/layout.ts';
 import { withoutCredentials } from '../helm/pull.ts';
@@ -62,8 +62,8 @@ export class Copy {
   readonly gaps: NotModelled[] = [];
   /** For each file of objects, the kustomizations that lead to it, the outermost first. */
   readonly chains = new Map<string, readonly Layer[]>();
-  /** Whether a kustomization may have changed the settings of a transformer, and so the files that it reads. */
-  hasUnseenSettings = false;
+  /** Settings of a transformer or a generator name files in more ways than we follow, so kustomize must guard those. */
+  hasPluginSettings = false;
   hasRemoteParts = false;
 
   constructor(
@@ -124,6 +124,13 @@ export class Copy {
     return REMOTE.test(name) && !name.includes('file://') && !this.context.tree.entry(join(folder, name));
   }
 
+  /** Kustomize takes such a text for a path if it is no YAML, so it must be harmless as one too. */
+  private isInline(text: string, { folder }: Layer): boolean {
+    const isHarmless =
+      !isAbsolute(text) && !REMOTE.test(text) && isWithin(this.context.tree.root, resolve(folder, text));
+    return isHarmless && /\n|^\s*\{/.test(text);
+  }
+
   /** What is to stand in the kustomization for this resource. */
   private async resource(name: string, layer: Layer, chain: readonly Layer[]): Promise<string[]> {
     const { tree } = this.context;
@@ -155,10 +162,10 @@ export class Copy {
     const { tree } = this.context;
     if (this.isRemote(name, layer)) throw new NotRendered(`${withoutCredentials(name)} is outside this repository`);
     const known = new Set(this.chains.keys());
-    const isInline = /\n|^\s*\{/.test(name);
+    const isInline = this.isInline(name, layer);
     if (!isInline) await this.resource(name, layer, chain);
     const isFolder = !isInline && tree.isFolder(resolve(layer.folder, name));
-    this.hasUnseenSettings ||= isFolder;
+    this.hasPluginSettings = true;
     const files = isFolder ? [...this.chains.keys()].filter((path) => !known.has(path)) : [resolve(layer.folder, name)];
     const texts = isInline ? [Buffer.from(name)] : files.map((file) => tree.read(file));
     const settings = texts.flatMap((text) => entriesIn(name, text).entries.map(({ value }) => value));
@@ -201,7 +208,7 @@ export class Copy {
     for (const field of FILE_FIELDS) {
       for (const text of textsAt(settings, field)) {
         // A patch may be written in place, and a generator's file may be given a key: `KEY=FILE`.
-        if (/\n|^\s*\{/.test(text)) continue;
+        if (this.isInline(text, layer)) continue;
         const name = field.includes('files') ? text.slice(text.indexOf('=') + 1) : text;
         if (this.isRemote(name, layer)) throw new NotRendered(`${withoutCredentials(name)} is outside this repository`);
         // What makes a Secret is often kept out of git, and has no bearing on pods.
