@@ -3,12 +3,12 @@ import { isKind } from '../kube/kinds.ts';
 import { controllerReference, identityOf, referenceTo, withMetadata } from '../kube/objects.ts';
 import { claimNameOf, templateOf } from '../kube/pods.ts';
 import type { KubeObject, PersistentVolumeClaim, Pod } from '../kube/types/index.ts';
-import { generationsOf } from '../simulator/controllers/deployment.ts';
 import { podFromTemplate } from '../simulator/controllers/pod-control.ts';
 import { revisionsOf } from '../simulator/controllers/revisions.ts';
 import { statefulPod } from '../simulator/controllers/stateful-set.ts';
-import { deploymentsOf } from '../simulator/knative/revisions.ts';
 import type { World } from '../simulator/world.ts';
+import { generationsOf } from '../workloads/deployment/generations.ts';
+import { currentPart, podTemplateOf, templateHolderOf, workloadKind } from '../workloads/index.ts';
 
 interface Replica {
   readonly pod: Pod;
@@ -17,13 +17,7 @@ interface Replica {
 
 /** The workload whose pods stand for this one's: for a Knative Service, the Deployment of its latest revision. */
 export function podOwner({ view }: World, workload: KubeObject): KubeObject {
-  if (!isKind(workload, 'KnativeService')) return workload;
-  const revisions = deploymentsOf(view, workload);
-  return (
-    revisions.find(({ metadata }) => metadata.name === `${workload.status?.latestCreatedRevisionName}-deployment`) ??
-    revisions.at(-1) ??
-    workload
-  );
+  return currentPart(view, workload);
 }
 
 function replicaOf(world: World, workload: KubeObject, index: number): Replica {
@@ -44,10 +38,17 @@ function replicaOf(world: World, workload: KubeObject, index: number): Replica {
   }
   // A ReplicaSet's pods carry its hash, and are spread by its selector.
   const owner = (isKind(workload, 'Deployment') && generationsOf(world.view, workload).current) || workload;
-  const template = templateOf(owner);
+  const member = workloadKind(workload)?.podSet?.member(workload, name);
+  const template = member?.template ?? podTemplateOf(templateHolderOf(world.view, owner)) ?? templateOf(owner);
   if (!template)
     throw new InputError({ message: `${referenceTo(workload)} has no pod template`, object: identityOf(workload) });
-  return { pod: podFromTemplate(owner, template, { name }), claims: [] };
+  const claims = (member?.claims ?? []).map(({ name: claim, spec }) => ({
+    apiVersion: 'v1',
+    kind: 'PersistentVolumeClaim',
+    metadata: { name: claim, namespace: workload.metadata.namespace },
+    spec,
+  }));
+  return { pod: podFromTemplate(owner, template, { name }), claims };
 }
 
 function ephemeralClaims(pod: Pod): PersistentVolumeClaim[] {

@@ -7,18 +7,9 @@ import type { Inputs } from '../kube/inputs.ts';
 import { kindFromAlias, kindOf } from '../kube/kinds.ts';
 import { keyFor, namespaceOf, referenceTo } from '../kube/objects.ts';
 import type { KubeObject } from '../kube/types/index.ts';
+import { WORKLOAD_KINDS } from '../workloads/index.ts';
 
-const KINDS_WITH_PODS = [
-  'Pod',
-  'Deployment',
-  'StatefulSet',
-  'DaemonSet',
-  'Job',
-  'CronJob',
-  'ReplicaSet',
-  'ReplicationController',
-  'KnativeService',
-];
+const KINDS_WITH_PODS = [...WORKLOAD_KINDS.map(({ kind }) => kind), 'ReplicationController'];
 
 /** A pod or workload, as kubectl names it. */
 export interface Target {
@@ -44,7 +35,8 @@ export function parseTarget({ target, namespace = 'default' }: Target): ParsedTa
   if (kind !== undefined && KINDS_WITH_PODS.includes(kind)) return { kinds: [kind], name, namespace };
   throw new InputError({
     message: `"${alias}" is no kind that has pods`,
-    suggestion: 'Name a pod, deployment, statefulset, daemonset, job, cronjob, replicaset, rc or ksvc.',
+    suggestion:
+      'Name a pod, deployment, statefulset, daemonset, job, cronjob, replicaset, rc, ksvc, or a custom resource such as a rollout.',
   });
 }
 

@@ -3,12 +3,14 @@ import { counted } from '../collections/words.ts';
 import { isEqual } from '../kube/json.ts';
 import { identityOf, namespaceOf } from '../kube/objects.ts';
 import { CREATE_FAILURES } from '../simulator/controllers/pod-control.ts';
+import { hookOf } from '../simulator/hooks/annotations.ts';
 import { servingCount } from '../simulator/serving.ts';
-import { currentPart, podTemplateOf, roleOf, workloadKind } from '../workloads/index.ts';
+import { currentPart, podTemplateOf, roleOf, templateHolderOf, workloadKind } from '../workloads/index.ts';
 import type { Drill, Observation } from './drill.ts';
 import { needingNewNodes } from './observing/new-nodes.ts';
 import { answersFor, subjectOf, targetOf } from './observing/subjects.ts';
 import { describeTrouble, podTrouble, troublesOf } from './observing/trouble.ts';
+import { preemptingJob } from './preemption.ts';
 import { rolloutOutages, stuckRollout } from './rollout.ts';
 import type { Stage, Trial } from './staging/stage.ts';
 
@@ -46,6 +48,7 @@ function troubledSubjects(stage: Stage): string[] {
   const makers = world
     .memory(CREATE_FAILURES)
     .keys()
+    .filter((maker) => workloadKind(maker))
     .map((maker) => {
       const object = view.find(maker);
       return object ? identityOf(answersFor(view, object)) : maker;
@@ -64,7 +67,7 @@ function hasNewTemplate({ before, world }: Trial, subject: string): boolean {
     now !== undefined &&
     servingCount(before, subject) > 0 &&
     workloadKind(now)?.rollout !== undefined &&
-    !isEqual(podTemplateOf(old), podTemplateOf(now))
+    !isEqual(podTemplateOf(templateHolderOf(before.view, old)), podTemplateOf(templateHolderOf(world.view, now)))
   );
 }
 
@@ -72,6 +75,17 @@ function* scheduledRuns(stage: Stage): Iterable<Observation> {
   for (const workload of stage.workloads().filter((each) => workloadKind(each)?.isScheduled?.(each))) {
     const { target, namespace } = targetOf(workload);
     yield* unschedulable(stage.play([{ trigger: target, namespace }]), identityOf(workload));
+  }
+}
+
+/** The hooks that this apply did not run, and that an upgrade, a rollback or a deletion will. */
+function* laterHooks(stage: Stage): Iterable<Observation> {
+  const { hooks = [], operation } = stage.plan.release ?? {};
+  for (const hook of hooks.filter((each) => stage.concerns(identityOf(each)) && !stage.world.view.current(each))) {
+    const phases = hookOf(hook)?.phases ?? [];
+    if (phases.some((phase) => phase.endsWith(`-${operation}`)) || phases.every((phase) => phase.endsWith('-install')))
+      continue;
+    yield* unschedulable(stage.play([{ apply: { ...hook, metadata: { ...hook.metadata } } }]), identityOf(hook));
   }
 }
 
@@ -106,10 +120,16 @@ export const deployDrill: Drill = {
         ? stuckRollout(trial, subject, 'never finishes rolling out this change')
         : unschedulable(trial, subject);
     }
+    // The preemption drill tells of those that a Job takes down.
+    const isByJob = ({ subject }: Observation): boolean =>
+      trial.log.disruptionReasonOf(subject) === 'Preempted' && preemptingJob(stage) !== undefined;
     if (stage.changed.length > 0)
-      yield* rolloutOutages(trial, 'while this change rolls out', (subject) => hasNewTemplate(trial, subject));
+      yield* rolloutOutages(trial, 'while this change rolls out', (subject) => hasNewTemplate(trial, subject)).filter(
+        (outage) => !isByJob(outage),
+      );
     yield* needingNewNodes(trial, 'unschedulable', 'to start');
     yield* scheduledRuns(stage);
+    yield* laterHooks(stage);
     yield* missingNamespaces(stage);
   },
 };

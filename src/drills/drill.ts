@@ -23,8 +23,8 @@ export interface Observation {
   readonly trouble?: Trouble;
   /** The identities of other objects that play a part: the budget that blocks, the workload that is needed. */
   readonly related?: readonly string[];
-  /** For a `placement-leak`: whether the pod can get out of its own pool, or into another's. */
-  readonly leak?: 'outward' | 'inward';
+  /** For a `placement-leak`: whether the pod can get out of its own pool, into another's, or onto another system. */
+  readonly leak?: 'outward' | 'inward' | 'system';
   /** The field at fault, within the subject. */
   readonly field?: Path;
 }

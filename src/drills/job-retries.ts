@@ -27,7 +27,7 @@ function marked(labels: Labels | undefined): Labels {
 }
 
 /** The steps that run the workload once more, from the start. */
-function rerun(workload: Job | CronJob): Action[] {
+export function rerun(workload: Job | CronJob): Action[] {
   const { target, namespace } = targetOf(workload);
   if (workload.kind === 'CronJob') {
     const merge = { spec: { jobTemplate: { spec: { template: { metadata: { labels: RERUN } } } } } };
@@ -121,7 +121,7 @@ export const finishedJobs = memoize(
 );
 
 /** A CronJob answers for its own Jobs. */
-function isToRun(workload: KubeObject, { plan }: Stage): workload is Job | CronJob {
+export function isToRun(workload: KubeObject, { plan }: Stage): workload is Job | CronJob {
   return (
     (isKind(workload, 'Job') || isKind(workload, 'CronJob')) &&
     !workload.spec.suspend &&

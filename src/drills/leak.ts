@@ -18,6 +18,12 @@ import type { Stage, Trial } from './staging/stage.ts';
 const NOT_A_POOL =
   /^(node|node-role|node\.cloudprovider)\.kubernetes\.io\/|^kubernetes\.io\/arch$|^CriticalAddonsOnly$|ClusterAutoscaler$|cluster-autoscaler\.|^karpenter\.sh\/|agent-not-ready|spot|preemptible|scalesetpriority/i;
 
+const HEADLINES = {
+  outward: 'can land outside its pool',
+  inward: 'can land in a pool that is not its own',
+  system: 'can land on a node of another operating system',
+};
+
 interface Tenant {
   readonly workload: KubeObject;
   /** As admitted, with what runtime classes and policies added. */
@@ -27,7 +33,7 @@ interface Tenant {
 /** Where a workload should not be, and why it can get there. */
 interface Leak {
   readonly wrong: readonly Node[];
-  readonly direction: 'outward' | 'inward';
+  readonly direction: keyof typeof HEADLINES;
   readonly why: string;
 }
 
@@ -42,7 +48,7 @@ function invitations({ spec }: Pod, node: Node): Taint[] {
   );
 }
 
-function admits(node: Node, { spec }: Pod): boolean {
+export function admits(node: Node, { spec }: Pod): boolean {
   return selectsNode(spec, node) && !repellingTaint(node, spec.tolerations);
 }
 
@@ -131,10 +137,10 @@ function nodesHolding({ view }: World, subject: string, among: ReadonlySet<strin
 }
 
 /** Shows the leak: as deployed, or else with one more replica while the right nodes are closed. */
-function demonstrate(stage: Stage, { workload, pod }: Tenant, { wrong, direction, why }: Leak): Observation[] {
+export function demonstrate(stage: Stage, { workload, pod }: Tenant, { wrong, direction, why }: Leak): Observation[] {
   const [subject, names] = [identityOf(workload), new Set(wrong.map(({ metadata }) => metadata.name))];
   let trial: Trial = stage.arrival;
-  if (names.size > 0 && nodesHolding(trial.world, subject, names).length === 0) {
+  if (names.size > 0 && isScalable(workload) && nodesHolding(trial.world, subject, names).length === 0) {
     const right = stage.world.view.list('Node').filter((node) => !names.has(node.metadata.name) && admits(node, pod));
     const { target, namespace } = targetOf(workload);
     const cordons = right.map(({ metadata }) => ({ cordon: metadata.name }));
@@ -152,7 +158,7 @@ function demonstrate(stage: Stage, { workload, pod }: Tenant, { wrong, direction
           subject,
           trial,
           leak: direction,
-          headline: direction === 'outward' ? 'can land outside its pool' : 'can land in a pool that is not its own',
+          headline: HEADLINES[direction],
           explain: () => `${why}. ${when} ${listed(landed)}.`,
         },
       ]

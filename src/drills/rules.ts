@@ -12,7 +12,8 @@ export type Disturbance =
   | 'spot reclaim'
   | 'scale-up'
   | 'scale-down'
-  | 'bad node';
+  | 'bad node'
+  | 'batch run';
 
 /** All that the rest of the program knows about a rule. Nothing goes by a rule's name. */
 export interface RuleInfo {
@@ -34,6 +35,7 @@ export const RULES = {
     disturbance: 'deploy',
     needsRoom: true,
   },
+  'apply-refused': { meaning: 'The API server refuses the change', worst: 'error', disturbance: 'deploy' },
   'rollout-stuck': { meaning: 'A rollout never finishes', worst: 'error', disturbance: 'rollout', needsRoom: true },
   'drain-blocked': {
     meaning: 'Draining one node never finishes',
@@ -53,40 +55,62 @@ export const RULES = {
     disturbance: 'drain',
     needsRoom: true,
   },
+  'webhook-deadlock': {
+    meaning: 'A webhook that fails closed keeps out its own pods, so they cannot come back',
+    worst: 'error',
+    disturbance: 'node loss',
+  },
+  'apply-scales-down': {
+    meaning: "Applying the change drops a running workload's replicas by accident",
+    worst: 'error',
+    disturbance: 'deploy',
+  },
   'rollout-outage': {
-    meaning: 'No pod serves for a while during a rollout',
+    meaning: 'Too few pods serve for a while during a rollout',
     worst: 'error',
     disturbance: 'rollout',
     isOutage: true,
   },
   'drain-outage': {
-    meaning: 'No pod serves for a while during a drain',
+    meaning: 'Too few pods serve for a while during a drain',
     worst: 'error',
     disturbance: 'drain',
     isOutage: true,
   },
   'node-loss-outage': {
-    meaning: 'No pod serves for a while when one node dies',
+    meaning: 'Too few pods serve for a while when one node dies',
     worst: 'error',
     disturbance: 'node loss',
     isOutage: true,
   },
   'scale-down-outage': {
-    meaning: 'No pod serves for a while when the autoscaler removes a node',
+    meaning: 'Too few pods serve for a while when the autoscaler removes a node',
     worst: 'error',
     disturbance: 'scale-down',
     isOutage: true,
   },
+  'preemption-outage': {
+    meaning: "Too few pods serve for a while when a Job's pod preempts them",
+    worst: 'error',
+    disturbance: 'batch run',
+    isOutage: true,
+  },
   'zone-loss-outage': {
-    meaning: 'No pod serves for a while when one zone goes',
+    meaning: 'Too few pods serve for a while when one zone goes',
     worst: 'warning',
     disturbance: 'zone loss',
     isOutage: true,
   },
   'spot-outage': {
-    meaning: 'No pod serves for a while when spot nodes are reclaimed',
+    meaning: 'Too few pods serve for a while when spot nodes are reclaimed',
     worst: 'warning',
     disturbance: 'spot reclaim',
+    isOutage: true,
+  },
+  'webhook-outage': {
+    meaning: 'New pods are refused while the workload behind a webhook is down',
+    worst: 'warning',
+    disturbance: 'node loss',
     isOutage: true,
   },
   'drain-stranded': {
@@ -126,10 +150,17 @@ export const RULES = {
     disturbance: 'bad node',
   },
   'placement-leak': {
-    meaning: 'A pod meant for a tainted pool can land outside it, or a stranger inside it',
+    meaning:
+      'A pod meant for a tainted pool can land outside it, a stranger inside it, or a pod on the wrong operating system',
     worst: 'warning',
     disturbance: 'none',
   },
+  'daemonset-skips-nodes': {
+    meaning: 'A storage or network agent has no pod on tainted nodes whose pods need it',
+    worst: 'warning',
+    disturbance: 'none',
+  },
+  'no-endpoints': { meaning: 'A Service selects no pod', worst: 'warning', disturbance: 'none' },
   'ineffective-constraint': {
     meaning: 'An affinity, spread constraint or budget can have no effect',
     worst: 'warning',

@@ -1,10 +1,11 @@
 import type { View } from '../control/view.ts';
+import { findController } from '../control/workloads.ts';
 import type { Observation } from '../drills/drill.ts';
 import { replicasOf, subjectOf } from '../drills/observing/subjects.ts';
 import { allPodsOf, type Trouble, troublesOf } from '../drills/observing/trouble.ts';
 import { type Rule, ruleInfo } from '../drills/rules.ts';
 import type { Edit, FieldChange } from '../kube/edits.ts';
-import { type Path, withValueAt } from '../kube/json.ts';
+import { isEqual, type Path, valueAt, withValueAt } from '../kube/json.ts';
 import { controllerOf, identityOf } from '../kube/objects.ts';
 import type { KubeObject, LabelSelector, Node, Pod, PodSpec } from '../kube/types/index.ts';
 import type { NodeVerdict, Obstacle } from '../scheduler/cluster.ts';
@@ -14,10 +15,12 @@ import {
   podTemplateOf,
   rootOwnerOf,
   successorOf,
+  templateHolderOf,
   type WorkloadKind,
   withPodTemplate,
   workloadKind,
 } from '../workloads/index.ts';
+import { customResourceOf } from '../workloads/kinds.ts';
 import { type Draft, editsBetween } from './draft.ts';
 
 /** The workload that stands for an observation's subject in this view: a fix to a Knative Service gives it a new Deployment. */
@@ -81,9 +84,17 @@ export class Symptom {
     return written && !controllerOf(written) ? written : undefined;
   }
 
+  /** The written object that holds the pods' template: the root owner, or the one that it takes its template from. */
+  private get templateHolder(): KubeObject | undefined {
+    const { written } = this;
+    return written && this.draft.written(identityOf(templateHolderOf(this.view, written)));
+  }
+
   /** The pods' spec as it was written, or failing that as it runs. */
   get spec(): PodSpec {
-    return (podTemplateOf(this.written) ?? podTemplateOf(this.workload))?.spec ?? this.pod?.spec ?? { containers: [] };
+    return (
+      (podTemplateOf(this.templateHolder) ?? podTemplateOf(this.workload))?.spec ?? this.pod?.spec ?? { containers: [] }
+    );
   }
 
   /** The field at fault, within the pods' spec. */
@@ -122,8 +133,17 @@ export class Symptom {
     return this.refusals.flatMap(({ obstacles }) => obstacles.filter((obstacle) => obstacle.plugin === plugin));
   }
 
-  /** Sets fields of any object that is in the input. */
+  /** Sets fields of any object that is in the input. Those of an object that an operator makes are set on its resource. */
   setOn(object: KubeObject, ...fields: (readonly [Path, unknown])[]): Edit[] {
+    const owner = findController(this.view, object);
+    if (owner) {
+      const changed = fields.filter(([path, value]) => !isEqual(valueAt(object, path), value));
+      const own = changed.flatMap(([path, value]) => {
+        const field = customResourceOf(owner)?.fieldFor?.(owner, object, path);
+        return field ? [[field, value] as const] : [];
+      });
+      return own.length === changed.length ? this.setOn(owner, ...own) : [];
+    }
     const written = this.draft.written(identityOf(object));
     if (!written || controllerOf(written)) return [];
     return editsBetween(
@@ -139,7 +159,7 @@ export class Symptom {
 
   /** Sets a field of the pod template, wherever the root owner's kind keeps it. */
   setOnPods(path: Path, value: unknown): Edit[] {
-    const { written } = this;
+    const written = this.templateHolder;
     const template = podTemplateOf(written);
     const edited = written && template && withPodTemplate(written, withValueAt(template, path, value));
     return edited ? editsBetween(written, edited) : [];

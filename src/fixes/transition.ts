@@ -11,7 +11,10 @@ import { controllerOf, identityOf, keyFor, referenceTo } from '../kube/objects.t
 import { claimNamesOf, isActive, isReady } from '../kube/pods.ts';
 import { formatDuration } from '../kube/time.ts';
 import type { DaemonSet, KubeObject, Pod, StatefulSet } from '../kube/types/index.ts';
+import { CREATE_FAILURES } from '../simulator/controllers/pod-control.ts';
 import { revisionsOf } from '../simulator/controllers/revisions.ts';
+import { hookOf } from '../simulator/hooks/annotations.ts';
+import { REFUSED_CHANGES } from '../simulator/loading/refusals.ts';
 import type { Observer, World } from '../simulator/world.ts';
 import { changedImmutableField } from '../workloads/immutable.ts';
 import { podTemplateOf, workloadKind } from '../workloads/index.ts';
@@ -181,17 +184,26 @@ export function transition(
   manual: readonly ManualStep[],
 ): Transition {
   const needsOperator = revisions.some(({ after }) => after.kind === 'PlacementPolicy' || after.kind === 'Headroom');
-  const log = new StepLog(
-    needsOperator && !start.world.wiring.webhook ? withOperator(start) : start,
-    revisions.map(({ after }) => after),
+  // Applying the files again also tries what a quota refused the last time.
+  const refused = start.plan.atStart.filter(
+    (object) =>
+      start.world.memory(CREATE_FAILURES).has(identityOf(object)) &&
+      !start.world.view.current(object) &&
+      !revisions.some(({ identity }) => identity === identityOf(object)),
   );
+  const log = new StepLog(needsOperator && !start.world.wiring.webhook ? withOperator(start) : start, [
+    ...revisions.map(({ after }) => after),
+    ...refused,
+  ]);
   for (const revision of revisions.filter(({ identity }) => start.world.view.find(identity))) {
     const field = immutableField(revision);
-    if (!field) continue;
+    // Where the manifest was refused, the cluster still has an older object, and applying the edit shows if that takes it.
+    if (!field || start.world.memory(REFUSED_CHANGES).has(revision.identity)) continue;
     const claims = unboundClaimsOf(start.world, revision.identity);
     const also = claims.length > 0 ? `, with ${listed(claims.map(referenceTo))}` : '';
     const step = `If ${nameOf(revision.identity)} exists, delete it first${also}: its ${field} cannot be changed.`;
-    log.delete([revision.after, ...claims], step);
+    // Helm and Argo CD delete a hook themselves before they run it again.
+    log.delete([revision.after, ...claims], hookOf(revision.after) ? undefined : step);
   }
   log.steps.push(
     ...revisions.flatMap(
@@ -199,7 +211,7 @@ export function transition(
     ),
   );
   log.steps.push(...manual.flatMap(({ text }) => text ?? []));
-  log.take([...revisions.map(actionFor), ...manual.flatMap(({ actions = [] }) => actions)]);
+  log.take([...revisions.map(actionFor), ...refused.map(applying), ...manual.flatMap(({ actions = [] }) => actions)]);
   const restarted = manual.flatMap(({ restarts }) => restarts ?? []);
   for (const identity of unique(restarted)) restart(log, identity);
   for (const identity of [...revisions.filter(changesPods).map((revision) => revision.identity), ...restarted])

@@ -3,7 +3,7 @@ import type { View } from '../control/view.ts';
 import { deployDrill } from '../drills/deploy.ts';
 import type { Drill, Observation } from '../drills/drill.ts';
 import { DRILLS } from '../drills/index.ts';
-import { rolloutDrill } from '../drills/rollout.ts';
+import { rolloutDrill, rolloutOutages } from '../drills/rollout.ts';
 import { ruleInfo, type Severity } from '../drills/rules.ts';
 import { examine, type Found, focusOf, keyOfObservation } from '../drills/staging/examine.ts';
 import { bearsOn } from '../drills/staging/reach.ts';
@@ -11,6 +11,7 @@ import { redeployRuns } from '../drills/staging/runs.ts';
 import { Stage } from '../drills/staging/stage.ts';
 import { isCertain } from '../drills/weighing/weigh.ts';
 import type { Edit } from '../kube/edits.ts';
+import { podsNeeded } from '../simulator/availability.ts';
 import { rootOwnerOf } from '../workloads/index.ts';
 import type { Draft } from './draft.ts';
 import type { ManualStep } from './proposal.ts';
@@ -88,6 +89,13 @@ function touchedBy(draft: Draft, view: View): string[] {
     ]);
 }
 
+/** A quorum that is lost may not come back by itself, so no fix may cost one, whatever faults it had before. */
+function lostQuorum({ trials }: Transition): Observation | undefined {
+  return trials
+    .flatMap((trial) => rolloutOutages(trial, 'while the fix is applied', () => false))
+    .find(({ trial, subject }) => podsNeeded(trial.before, subject) > 1);
+}
+
 const observationsOn = memoize((_: Stage): Map<string, Observation[]> => new Map());
 
 function observed(stage: Stage, focus: readonly string[], drill: Drill): Observation[] {
@@ -139,6 +147,8 @@ export class Verifier {
     const { draft } = candidate;
     const way = this.transitionFor(start, candidate);
     if (start.arrival.settled && !way.stage.arrival.settled) return { passed: false };
+    const lost = lostQuorum(way);
+    if (lost) return { passed: false, observation: lost, onTheWay: true };
     const drills = this.drillsFor(draft, way, withWarnings && start.effort.isDetailed);
     const { fault, warnings, interrupts } = this.drill(cured, draft, way, drills, withWarnings);
     if (fault) return { passed: false, observation: fault, onTheWay: fault.trial === way.stage.arrival };

@@ -1,5 +1,4 @@
 import { unique } from '../collections/lists.ts';
-import { podMutatorsOf } from '../control/admission/webhooks.ts';
 import { ownerIdentity } from '../control/indexes.ts';
 import type { NotModelled } from '../kube/inputs.ts';
 import { isKind } from '../kube/kinds.ts';
@@ -59,8 +58,6 @@ function deviceSelectorsOf(object: KubeObject): DeviceSelector[] {
 
 function gapsOf(cluster: Cluster, object: KubeObject): string[] {
   if (isKind(object, 'KubeSchedulerConfiguration')) return configurationGaps(object);
-  if (isKind(object, 'MutatingWebhookConfiguration') && podMutatorsOf(object).length > 0)
-    return ['a webhook that may change pods as they are created; they get only the containers that running pods show'];
   if (object.apiVersion === 'resource.k8s.io/v1' && !deviceSelectorsOf(object).every(isReadable))
     return ['one of its CEL selectors cannot be read, and is taken to select every device'];
   const spec = templateOf(object)?.spec;

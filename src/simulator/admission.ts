@@ -8,6 +8,7 @@ import { isSibling, podOf } from '../kube/pods.ts';
 import { NOT_READY_TAINT, UNREACHABLE_TAINT } from '../kube/taints.ts';
 import { SECOND } from '../kube/time.ts';
 import type { KubeObject, PersistentVolumeClaim, Pod, PodSpec, PodStatus, Toleration } from '../kube/types/index.ts';
+import { hookRefusal } from './hooks/needs.ts';
 import { type ClusterSettings, DEFAULT_TIMINGS } from './settings.ts';
 import { webhookRefusal } from './webhooks.ts';
 import type { World } from './world.ts';
@@ -59,7 +60,7 @@ export function mutateNewPod(world: World, pod: Pod): Reply<Pod> {
 }
 
 export function admitNewPod(world: World, pod: Pod): Reply<Pod> {
-  const reply = webhookRefusal(world, pod) ?? mutateNewPod(world, pod);
+  const reply = hookRefusal(world, pod) ?? webhookRefusal(world, pod) ?? mutateNewPod(world, pod);
   if (!reply.ok) return reply;
   return (
     validatePod(reply.object, world.view, world.now) ?? {

@@ -1,5 +1,6 @@
 import type { Reconciler } from '../control/reconciler.ts';
 import type { View } from '../control/view.ts';
+import type { FieldChange } from '../kube/edits.ts';
 import type { Path } from '../kube/json.ts';
 import type { Kind } from '../kube/kinds.ts';
 import type { KubeObject } from '../kube/types/index.ts';
@@ -15,6 +16,13 @@ export interface Objection {
   readonly path: Path;
   readonly message: string;
   readonly suggestion?: string;
+}
+
+/** A change to a resource that a fix may offer. */
+export interface Setting {
+  readonly title: string;
+  readonly changes: readonly FieldChange[];
+  readonly tradeOff?: string;
 }
 
 /**
@@ -36,6 +44,8 @@ export interface CustomResource<T extends KubeObject = KubeObject> {
   readonly reads?: readonly Kind[];
   /** Where it says what one of those objects has in this field, so that a fix can change it there. */
   fieldFor?(object: T, made: KubeObject, field: Path): Path | undefined;
+  /** The setting that makes its operator take one of its budgets away, or open it. */
+  openBudget?(object: T, budget: KubeObject): Setting | undefined;
   /** What else its operator does. */
   readonly controller?: Reconciler;
   /** What is assumed about it, where that could change a verdict. */

@@ -3,23 +3,21 @@ import type { View } from '../control/view.ts';
 import { findController } from '../control/workloads.ts';
 import { changesBetween, type FieldChange } from '../kube/edits.ts';
 import { kindIn } from '../kube/identity.ts';
-import { withValueAt } from '../kube/json.ts';
-import { type Kind, kindOf } from '../kube/kinds.ts';
+import { isJsonObject, valueAt, withValueAt } from '../kube/json.ts';
+import type { Kind } from '../kube/kinds.ts';
 import { controllerOf, identityOf } from '../kube/objects.ts';
 import { selects } from '../kube/selectors.ts';
 import type { KubeObject, LabelSelector, Pod, PodTemplate } from '../kube/types/index.ts';
-import { WORKLOAD_KINDS } from './kinds.ts';
+import { WORKLOAD_KINDS, workloadKindNamed, workloadKindOfObject } from './kinds.ts';
 import type { Role, WorkloadKind } from './workload-kind.ts';
 
 export { WORKLOAD_KINDS } from './kinds.ts';
 export type { Role, Rollout, RolloutLimits, WorkloadKind } from './workload-kind.ts';
 
-const BY_NAME = new Map(WORKLOAD_KINDS.map((kind) => [kind.kind, kind]));
-
 /** The kind of an object, or of the object with this identity. Undefined if that is no workload. */
 export function workloadKind(workload: KubeObject | string | undefined): WorkloadKind | undefined {
   if (workload === undefined) return undefined;
-  return BY_NAME.get(typeof workload === 'string' ? kindIn(workload) : kindOf(workload));
+  return typeof workload === 'string' ? workloadKindNamed(kindIn(workload)) : workloadKindOfObject(workload);
 }
 
 export function roleOf(workload: KubeObject | string | undefined): Role | undefined {
@@ -44,8 +42,10 @@ export function controlsPods(object: KubeObject): boolean {
 
 /** The workloads that control pods, kind by kind. */
 export function workloadsIn(view: View, namespace?: string): KubeObject[] {
-  return WORKLOAD_KINDS.flatMap(({ kind, role, parts }): KubeObject[] =>
-    role === 'bare' || parts ? [] : view.list(kind as Kind, namespace).filter(makesPods),
+  const known = WORKLOAD_KINDS.flatMap(({ kind, role, parts }) => (role === 'bare' || parts ? [] : kind));
+  const foreign = view.kinds().filter((kind) => kind.includes('.'));
+  return [...known, ...foreign].flatMap((kind): KubeObject[] =>
+    view.list(kind as Kind, namespace).filter(controlsPods),
   );
 }
 
@@ -64,6 +64,11 @@ export function podTemplateOf(workload: KubeObject | undefined): PodTemplate | u
   return workload && workloadKind(workload)?.template(workload);
 }
 
+/** The object whose template a workload runs: itself, unless it only refers to another. */
+export function templateHolderOf(view: View, workload: KubeObject): KubeObject {
+  return workloadKind(workload)?.templateHolder?.(view, workload) ?? workload;
+}
+
 export function withChanges<T extends KubeObject>(object: T, changes: readonly FieldChange[]): T {
   return changes.reduce((changed, { path, value }) => withValueAt(changed, path, value), object);
 }
@@ -73,13 +78,16 @@ export function withPodTemplate<T extends KubeObject>(workload: T, template: Pod
   const kind = workloadKind(workload);
   const present = kind?.template(workload);
   if (!kind || !present) return undefined;
-  const changes: FieldChange[] = [];
-  for (const { path, value } of changesBetween(present, template, [])) {
+  // A kind may keep the members of a map, such as an affinity, in separate places.
+  const located = ({ path, value }: FieldChange): (FieldChange | undefined)[] => {
     const field = kind.podField(workload, path);
-    if (!field) return undefined;
-    changes.push({ path: field, value });
-  }
-  return withChanges(workload, changes);
+    if (field) return [{ path: field, value }];
+    const before = valueAt(present, path);
+    const isMap = isJsonObject(value ?? before) && (before === undefined || value === undefined);
+    return isMap ? changesBetween(before ?? {}, value ?? {}, path).flatMap(located) : [undefined];
+  };
+  const changes = changesBetween(present, template, []).flatMap(located);
+  return changes.every((change) => change !== undefined) ? withChanges(workload, changes) : undefined;
 }
 
 /** A manifest as the API server would hand it back, if its kind has a webhook that fills things in. */

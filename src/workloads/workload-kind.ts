@@ -10,6 +10,7 @@ import type {
   Pod,
   PodTemplate,
 } from '../kube/types/index.ts';
+import type { Setting } from './custom-resource.ts';
 
 /**
  * What a workload's pods are for. `replicated` pods serve, and are made again when they go. A `daemon`'s pods belong to
@@ -41,6 +42,8 @@ export interface Rollout<T extends KubeObject = KubeObject> {
   isUnfinished?(workload: T): boolean;
   /** The changes to a manifest that make it roll within these limits. Absent if the kind has no such settings. */
   withLimits?(written: T, limits: RolloutLimits): FieldChange[];
+  /** Another setting by which a rollout that lacks room needs less of it. */
+  makeRoom?(workload: T): Setting | undefined;
   /** The changes to a manifest that make it stop every old pod first. */
   readonly toRecreate?: readonly FieldChange[];
   /** The label by which the pods of one revision are told from the next, for `matchLabelKeys`. */

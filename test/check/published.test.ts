@@ -46,10 +46,10 @@ describe.skipIf(!hasPublishedManifests)('manifests that other projects publish',
     expect(brief(findings, 'rollout-outage')).toEqual(['warning rollout-outage deployment/ingress-nginx-controller']);
   });
 
-  test("kube-prometheus' budgets for another operator's pods, and its DaemonSet, are no faults", async () => {
+  test("kube-prometheus' budgets for its operator's pods, and its DaemonSet, are no faults", async () => {
     const { findings, notModelled } = await checked('kube-prometheus.yaml');
     expect(brief(findings).filter((line) => /budget|daemonset/.test(line))).toEqual([]);
-    expect(notModelled.map(({ object }: any) => object)).toContain('poddisruptionbudget/prometheus-k8s');
+    expect(notModelled).toEqual([]);
   });
 
   test('twelve single replicas take one note', async () => {

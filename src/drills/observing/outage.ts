@@ -2,13 +2,16 @@ import { unique } from '../../collections/lists.ts';
 import { listed } from '../../collections/words.ts';
 import { budgetStatus } from '../../control/budgets.ts';
 import { autoscalerOf, podsOfWorkload } from '../../control/workloads.ts';
+import { keyOf } from '../../kube/objects.ts';
 import { formatDuration } from '../../kube/time.ts';
-import { isAvailable } from '../../simulator/availability.ts';
+import type { Pod } from '../../kube/types/index.ts';
+import { isAvailable, needOf, podsNeeded } from '../../simulator/availability.ts';
 import { dependentsOf } from '../../simulator/needs.ts';
 import type { DisruptionReason } from '../../simulator/recording/serving-log.ts';
 import { isServing } from '../../simulator/serving.ts';
 import type { World } from '../../simulator/world.ts';
 import { isReplicated } from '../../workloads/index.ts';
+import { MIN_SERVING } from '../../workloads/quorums.ts';
 import type { Observation, SharedCause } from '../drill.ts';
 import { type Rule, ruleInfo, type Severity } from '../rules.ts';
 import type { Trial } from '../staging/stage.ts';
@@ -54,17 +57,35 @@ function usualSeverity({ before, log }: Trial, rule: Rule, subject: string): Sev
   return isMeantToStayUp(before, subject) || log.disruptionReasonOf(subject) ? 'warning' : 'note';
 }
 
-/** `Its only pod runs on node-1`, or `All 3 of its pods run on node-1`. */
-export function whereItRuns({ before }: Trial, subject: string): string {
-  const pods = podsOfWorkload(before.view, subject).filter((pod) => isServing(before, pod));
+/** `Its only pod runs on node-1`, `All 3 of its pods run on node-1`, or for a quorum `2 of its 3 pods run on node-1`. */
+export function whereItRuns({ before, world }: Trial, subject: string): string {
+  const all = podsOfWorkload(before.view, subject).filter((pod) => isServing(before, pod));
+  const isLost = (pod: Pod): boolean => {
+    const now = world.view.get('Pod', keyOf(pod));
+    return !now || now.metadata.uid !== pod.metadata.uid || !isServing(world, now);
+  };
+  const pods = podsNeeded(before, subject) > 1 && all.some(isLost) ? all.filter(isLost) : all;
   const nodes = listed(unique(pods.map(({ spec }) => spec.nodeName ?? '')).sort());
+  if (pods.length < all.length)
+    return `${pods.length} of its ${all.length} pods ${pods.length === 1 ? 'runs' : 'run'} on ${nodes}`;
   if (pods.length === 1) return `Its only ${replicasOf(before, subject) > 1 ? 'serving ' : ''}pod runs on ${nodes}`;
   return `${pods.length === 2 ? 'Both' : `All ${pods.length}`} of its pods run on ${nodes}`;
 }
 
+/** Why one pod is not enough, as a sentence; nothing if it is. */
+function whatItNeeds({ before }: Trial, subject: string): string | undefined {
+  const { count, quorum, stated } = needOf(before, subject);
+  if (count === 1) return undefined;
+  return quorum
+    ? `Its image shows it to be a quorum of ${quorum} members, so it needs ${count} of them; the annotation ${MIN_SERVING} overrules that.`
+    : `It needs ${count} pods, since its ${MIN_SERVING} is ${stated}.`;
+}
+
 function lengthOf({ world, log, settled }: Trial, subject: string): string {
   const { downtime } = log.availability(subject);
-  if (isAvailable(world, subject)) return `No pod serves for ${formatDuration(downtime)}.`;
+  const { count } = needOf(world, subject);
+  if (isAvailable(world, subject))
+    return `${count > 1 ? `Fewer than ${count} pods serve` : 'No pod serves'} for ${formatDuration(downtime)}.`;
   return settled ? 'It does not come back by itself.' : `It is still down after ${formatDuration(downtime)}.`;
 }
 
@@ -96,7 +117,8 @@ export function outagesIn(trial: Trial, kind: OutageKind): Observation[] {
       severity: severity(subject),
       downtime: isAvailable(world, subject) ? log.availability(subject).downtime : Number.POSITIVE_INFINITY,
       cause: replicasOf(before, subject) === 1 && !log.disruptionReasonOf(subject) ? SINGLE_REPLICA : undefined,
-      explain: () => `${why(subject)}. ${lengthOf(trial, subject)}`,
+      explain: () =>
+        [whatItNeeds(trial, subject), `${why(subject)}.`, lengthOf(trial, subject)].filter(Boolean).join(' '),
     }),
   );
   const inherited = down.flatMap((needed) =>

@@ -8,6 +8,7 @@ import { isActive } from '../../kube/pods.ts';
 import type { KubeObject, Pod } from '../../kube/types/index.ts';
 import { dependentsOf, needsOf } from '../../simulator/needs.ts';
 import { podsOf, roleOf, wantedReplicas, workloadKind, workloadsIn } from '../../workloads/index.ts';
+import { targetIdentityOf } from '../../workloads/keda.ts';
 import { subjectOf } from '../observing/subjects.ts';
 import type { Stage, Trial } from './stage.ts';
 
@@ -18,7 +19,8 @@ export function bearsOn(view: View, object: KubeObject): string[] {
     return view.selectPods(namespaceOf(object), object.spec.selector).map((pod) => subjectOf(view, pod));
   if (isKind(object, 'HorizontalPodAutoscaler'))
     return [ownerIdentity(object, { apiVersion: 'apps/v1', ...object.spec.scaleTargetRef })];
-  if (['Service', 'ConfigMap'].includes(object.kind)) return [];
+  if (isKind(object, 'ScaledObject')) return [targetIdentityOf(object)];
+  if (['Service', 'ServiceAccount', 'ConfigMap'].includes(object.kind)) return [];
   return workloadsIn(view, object.metadata.namespace).map(identityOf);
 }
 
@@ -62,7 +64,10 @@ function crowdedBy(arrival: Trial): string[] {
 /** The identities of what the stage's change altered, bears on, disturbed or crowds, with what needs those and what they need. */
 export function reachOf({ changed, arrival, plan, world: { view } }: Stage): string[] {
   const direct = unique([
-    ...[...changed, ...plan.added].flatMap((object) => [identityOf(object), ...bearsOn(view, object)]),
+    ...[...changed, ...plan.added, ...(plan.release?.hooks ?? [])].flatMap((object) => [
+      identityOf(object),
+      ...bearsOn(view, object),
+    ]),
     ...arrival.log.touched(),
     ...crowdedBy(arrival),
   ]);

@@ -1,5 +1,6 @@
 // An error must hold on the user's real cluster. Each function here knows one thing that the simulation only assumed,
 // and says so if the observation rests on it. The finding is then a warning at most, and its drill is not judged.
+
 import { listed } from '../../collections/words.ts';
 import { findController } from '../../control/workloads.ts';
 import { HOSTNAME_LABEL, ZONE_LABEL } from '../../kube/nodes.ts';
@@ -11,6 +12,7 @@ import { nearMisses } from '../../scheduler/near-misses.ts';
 import { groupsOfUnseenNodes } from '../../simulator/autoscaling/outlook.ts';
 import { hardTopologyKeys, termsOf } from '../../simulator/built-in/demands.ts';
 import { labelsMeeting } from '../../simulator/built-in/fit.ts';
+import { newNodesBringDevices } from '../../simulator/controllers/devices.ts';
 import { isUnknownCustomResource, scales } from '../../simulator/loading/custom-resources.ts';
 import type { Plan } from '../../simulator/loading/plan.ts';
 import type { World } from '../../simulator/world.ts';
@@ -48,6 +50,13 @@ const unseenPool: Guess = ({ trouble, trial: { world } }) => {
     `It needs a new node. ${listed(groups, 3, 'or')} may bring one, but has none now to show what it would be like.`
   );
 };
+
+const devicesOfNewNodes: Guess = ({ trouble, trial: { world } }) =>
+  trouble?.kind === 'no-room' &&
+  trouble.pod.spec.resourceClaims !== undefined &&
+  newNodesBringDevices(world) &&
+  isRefusedOnlyBy(world, trouble.pod, [...ROOM_FILTERS, 'DynamicResources']) &&
+  'Your autoscaler may add a node for the devices that it claims.';
 
 const madeUpNodes: Guess = ({ trouble, trial: { before } }, { builtIn }) => {
   if (!builtIn || !trouble?.pod) return undefined;
@@ -137,6 +146,7 @@ const GUESSES: readonly Guess[] = [
   absentCompany,
   assumedClass,
   unseenPool,
+  devicesOfNewNodes,
   foreignReplicas,
   foreignBudget,
 ];

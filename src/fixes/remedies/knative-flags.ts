@@ -1,6 +1,6 @@
 import { listed } from '../../collections/words.ts';
 import { isKind } from '../../kube/kinds.ts';
-import { flagOf, knativeConfig, unflaggedFields } from '../../simulator/knative/config.ts';
+import { flagOf, knativeConfig, unflaggedFields } from '../../workloads/knative/config.ts';
 import { PRICE, type Proposal } from '../proposal.ts';
 import type { Symptom } from '../symptom.ts';
 

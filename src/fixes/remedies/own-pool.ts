@@ -103,6 +103,6 @@ function* stayOutside(symptom: Symptom): Iterable<Proposal> {
 
 export function* ownPool(symptom: Symptom): Iterable<Proposal> {
   const { pod, observation } = symptom;
-  if (!symptom.is('placement-leak') || !pod) return;
+  if (!symptom.is('placement-leak') || observation.leak === 'system' || !pod) return;
   yield* observation.leak === 'outward' ? stayInside(symptom, pod.spec) : stayOutside(symptom);
 }

@@ -1,9 +1,11 @@
 import { listed } from '../../collections/words.ts';
 import { autoscalerOf } from '../../control/workloads.ts';
 import { allPodsOf } from '../../drills/observing/trouble.ts';
+import { identityFor } from '../../kube/identity.ts';
 import { keyFor } from '../../kube/objects.ts';
-import { isActive } from '../../kube/pods.ts';
+import { claimNamesOf, isActive } from '../../kube/pods.ts';
 import { amountOf, formatAmount } from '../../kube/quantity.ts';
+import { CREATE_FAILURES } from '../../simulator/controllers/pod-control.ts';
 import { wantedReplicas } from '../../workloads/index.ts';
 import { PRICE, type Proposal } from '../proposal.ts';
 import type { Symptom } from '../symptom.ts';
@@ -16,7 +18,7 @@ function amountsIn(list: string): Map<string, number> {
 }
 
 function resourceOf(name: string): string {
-  return name.replace(/^(requests|limits)\./, '');
+  return name.replace(/^(.*\/)?(requests|limits)\./, '');
 }
 
 /** How many of the subject's pods the quota has yet to admit. */
@@ -28,15 +30,23 @@ function podsRefused(symptom: Symptom): number {
   return Math.max(1, (wanted ?? 1) - allPodsOf(symptom.world, subject).filter(isActive).length);
 }
 
+/** Why the API server refused a claim that the stuck pod needs, if it did. */
+function refusalOfClaim({ trouble, world }: Symptom): string | undefined {
+  const pod = trouble?.pod;
+  const keys = pod ? claimNamesOf(pod).map((name) => keyFor(pod.metadata.namespace, name)) : [];
+  return keys.map((key) => world.memory(CREATE_FAILURES).get(identityFor('PersistentVolumeClaim', key))).find(Boolean);
+}
+
 /** Raises a quota by what the refused pods ask for, and on a first deploy by one pod more, for a rollout. */
 export function* moreQuota(symptom: Symptom): Iterable<Proposal> {
-  const { trouble, workload, view } = symptom;
+  const { workload, view } = symptom;
+  const claim = refusalOfClaim(symptom);
   const [, name = '', requested = '', used = ''] =
-    (trouble?.kind === 'not-created' && EXCEEDED.exec(trouble.message)) || [];
+    EXCEEDED.exec(symptom.trouble?.kind === 'not-created' ? symptom.trouble.message : (claim ?? '')) ?? [];
   const quota = view.get('ResourceQuota', keyFor(workload?.metadata.namespace, name));
   if (!quota) return;
   const surges = workload && symptom.kind?.role === 'replicated' && symptom.kind.rollout?.limits(workload).surge;
-  const pods = podsRefused(symptom) + (symptom.is('unschedulable') && surges ? 1 : 0);
+  const pods = claim ? 1 : podsRefused(symptom) + (symptom.is('unschedulable') && surges ? 1 : 0);
   const limits = [...amountsIn(requested)].map(([key, amount]) => {
     const total = (amountsIn(used).get(key) ?? 0) + amount * pods;
     return { key, value: formatAmount(resourceOf(key), total) };

@@ -4,8 +4,10 @@ import { autoscalerOf } from '../../control/workloads.ts';
 import type { Edit } from '../../kube/edits.ts';
 import { valueAt } from '../../kube/json.ts';
 import { shareOf } from '../../kube/quantity.ts';
+import { needOf } from '../../simulator/availability.ts';
 import { servingCount } from '../../simulator/serving.ts';
 import { isReplicated, workloadKind } from '../../workloads/index.ts';
+import { CUSTOM_RESOURCES } from '../../workloads/kinds.ts';
 import { PRICE, type Proposal } from '../proposal.ts';
 import type { Symptom } from '../symptom.ts';
 import { blockingBudgets } from './budget-limits.ts';
@@ -48,9 +50,16 @@ function enoughForBudget(symptom: Symptom): number | undefined {
 /** Volumes that are each pod's own, or that it only reads. */
 const PRIVATE_VOLUMES = ['name', 'emptyDir', 'ephemeral', 'configMap', 'secret', 'projected', 'downwardAPI', 'image'];
 
+/** An operator that gives each instance its own disk also knows how to make them one system. */
+function isReplicatedByOperator({ written }: Symptom): boolean {
+  const kind = workloadKind(written);
+  return Boolean(kind?.isStateful && CUSTOM_RESOURCES.has(kind.kind));
+}
+
 /** State, a lasting volume or Recreate suggests a program that must run alone. */
-export function mayBeSingleton({ workload, kind, spec, replicas }: Symptom): boolean {
-  if (replicas > 1) return false;
+export function mayBeSingleton(symptom: Symptom): boolean {
+  const { workload, kind, spec, replicas } = symptom;
+  if (replicas > 1 || isReplicatedByOperator(symptom)) return false;
   const recreates = workload !== undefined && kind?.rollout?.strategy(workload) === 'recreate';
   const keepsData = spec.volumes?.some((volume) => Object.keys(volume).some((key) => !PRIVATE_VOLUMES.includes(key)));
   return Boolean(recreates || kind?.isStateful || keepsData);
@@ -59,8 +68,13 @@ export function mayBeSingleton({ workload, kind, spec, replicas }: Symptom): boo
 export function* moreReplicas(symptom: Symptom): Iterable<Proposal> {
   const { observation, replicas: current } = symptom;
   if (!isReplicated(observation.subject)) return;
-  const alone = symptom.isOutage && current === 1;
-  const replicas = alone ? 2 : symptom.is('drain-blocked', 'scale-down-blocked') ? enoughForBudget(symptom) : undefined;
+  // A lone replica has no spare, and neither has a quorum of two.
+  const hasNoSpare = symptom.isOutage && needOf(observation.trial.before, observation.subject).count >= current;
+  const replicas = hasNoSpare
+    ? current + 1
+    : symptom.is('drain-blocked', 'scale-down-blocked')
+      ? enoughForBudget(symptom)
+      : undefined;
   if (replicas === undefined) return;
   const base = mayBeSingleton(symptom) ? PRICE.drastic : symptom.is('rollout-outage') ? PRICE.outlay : PRICE.tuning;
   const scales = autoscalerOf(symptom.view, observation.subject) !== undefined;
@@ -68,7 +82,10 @@ export function* moreReplicas(symptom: Symptom): Iterable<Proposal> {
     title: `run ${scales ? 'at least ' : ''}${replicas} replicas`,
     price: base + (replicas - current) * PRICE_OF_A_POD,
     edits: scaled(symptom, replicas),
-    tradeOff: current === 1 && !scales ? 'The program must be able to run twice.' : undefined,
+    tradeOff:
+      current === 1 && !scales && !isReplicatedByOperator(symptom)
+        ? 'The program must be able to run twice.'
+        : undefined,
     setting,
   };
 }

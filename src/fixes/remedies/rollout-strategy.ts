@@ -15,6 +15,15 @@ function within(symptom: Symptom, workload: KubeObject, rollout: Rollout, limits
 
 function* unblock(symptom: Symptom, workload: KubeObject, rollout: Rollout): Iterable<Proposal> {
   if (rollout.strategy(workload) === 'recreate') return;
+  const room = rollout.makeRoom?.(workload);
+  if (room)
+    yield {
+      title: room.title,
+      price: PRICE.tuning,
+      edits: symptom.change(workload, room.changes),
+      tradeOff: room.tradeOff,
+      setting,
+    };
   // Pods that are down already use the allowance up.
   const down = symptom.replicas - servingCount(symptom.world, symptom.observation.subject);
   const maxUnavailable = Math.max(rollout.limits(workload).unavailable, down) + 1;

@@ -29,7 +29,7 @@ export interface Node extends KubeObject {
 }
 
 export interface Service extends KubeObject {
-  spec?: { selector?: Labels };
+  spec?: { selector?: Labels; clusterIP?: string };
 }
 
 export interface ConfigMap extends KubeObject {

@@ -139,17 +139,6 @@ describe('objects', () => {
     ]);
   });
 
-  test('a webhook that changes pods is listed as not modelled, and no other is', async () => {
-    const webhook = (name: string, resources: string[]) => ({
-      apiVersion: 'admissionregistration.k8s.io/v1',
-      kind: 'MutatingWebhookConfiguration',
-      metadata: { name },
-      webhooks: [{ name, rules: [{ apiGroups: [''], operations: ['CREATE'], resources }] }],
-    });
-    const { notModelled } = await readText(asList([webhook('injector', ['pods']), webhook('other', ['secrets'])]));
-    expect(notModelled.map(({ object }) => object)).toEqual(['mutatingwebhookconfiguration/injector']);
-  });
-
   test('custom resources keep only their identity, and ConfigMaps data only where it matters', async () => {
     const configMap = (name: string) => ({ apiVersion: 'v1', kind: 'ConfigMap', metadata: { name }, data: { a: 'b' } });
     const custom = {
@@ -164,7 +153,7 @@ describe('objects', () => {
   });
 
   test('input with nothing that bears on placement is no error', async () => {
-    expect(await objectsOf('{apiVersion: v1, kind: ServiceAccount, metadata: {name: a}}')).toEqual([]);
+    expect(await objectsOf('{apiVersion: v1, kind: Secret, metadata: {name: a}}')).toEqual([]);
   });
 
   test('a variable or a template is plain text where any text will do', async () => {
@@ -180,7 +169,7 @@ describe('objects', () => {
     expect(await objectsOf(dump({ ...scenario, spec: { ...scenario.spec, pods: null } }))).toEqual([scenario]);
   });
 
-  test('Helm tests and hooks are left out, but for those that stay after the release', async () => {
+  test('Helm tests are left out, and other hooks are kept', async () => {
     const hook = (object: object, events: string, more = {}) =>
       patched(object, { metadata: { annotations: { 'helm.sh/hook': events, ...more } } });
     const priorityClass = {
@@ -198,8 +187,8 @@ describe('objects', () => {
         hook(priorityClass, 'pre-install'),
       ]),
     );
-    expect(objects.map(({ metadata }) => metadata.name)).toEqual(['db', 'high']);
-    expect(notModelled.map(({ object }) => object)).toEqual(['pod/connection', 'job/migrate', 'deployment/helper']);
+    expect(objects.map(({ metadata }) => metadata.name)).toEqual(['migrate', 'helper', 'db', 'high']);
+    expect(notModelled.map(({ object }) => object)).toEqual(['pod/connection']);
   });
 });
 

@@ -30,11 +30,14 @@ export interface Prepared {
 /** The ConfigMaps that configure cluster-autoscaler and Knative. */
 const CONFIG_THAT_MATTERS = /^(?:cluster-autoscaler-(?:status|priority-expander)$|config-)/;
 
-/** Of a Service only the selector bears on placement, and of most ConfigMaps nothing: the rest is not even checked. */
+/** Of a Service only its selector and whether it is headless count, and of most ConfigMaps nothing: the rest is not even checked. */
 function relevantPart(value: JsonObject, kind: string): JsonObject {
   const { apiVersion, metadata } = value;
-  if (kind === 'Service')
-    return { apiVersion, kind, metadata, spec: { selector: valueAt(value, ['spec', 'selector']) ?? null } };
+  if (kind === 'Service') {
+    const isHeadless = valueAt(value, ['spec', 'clusterIP']) === 'None';
+    const selector = valueAt(value, ['spec', 'selector']) ?? null;
+    return { apiVersion, kind, metadata, spec: { selector, ...(isHeadless && { clusterIP: 'None' }) } };
+  }
   if (kind !== 'ConfigMap') return value;
   const matters = CONFIG_THAT_MATTERS.test(String(valueAt(metadata, ['name']))) && isJsonObject(value.data);
   return matters ? { apiVersion, kind, metadata, data: value.data } : { apiVersion, kind, metadata };

@@ -29,8 +29,6 @@ import type { Controller, World } from '../world.ts';
 import { adopt, CREATE_FAILURES, createFor } from './pod-control.ts';
 import { templateHash } from './template-hash.ts';
 
-export { generationsOf };
-
 const DESIRED_REPLICAS = 'deployment.kubernetes.io/desired-replicas';
 /** The API's way to say "no deadline". */
 const NO_DEADLINE = 2 ** 31 - 1;

@@ -4,7 +4,7 @@ import { keyFor, keyOf } from '../../kube/objects.ts';
 import { isFinished } from '../../kube/pods.ts';
 import type { Node, ResourceSlice } from '../../kube/types/index.ts';
 import { Slot } from '../memory.ts';
-import { groupOfNode } from '../node-groups/nodes.ts';
+import { autoscaledGroups, groupOfNode } from '../node-groups/nodes.ts';
 import type { Controller, World } from '../world.ts';
 
 /** Frees a claim's devices once no pod that it is reserved for still runs. The key is the claim's. */
@@ -32,13 +32,23 @@ export const resourceClaimController: Controller = {
   },
 };
 
-/** The slices that a driver publishes on a machine, by the machine's group and type. */
+/** The slices that a driver publishes on a machine, by the machine's group and type. Empty if some of those have none. */
 const PUBLISHED = new Slot<readonly ResourceSlice[]>();
 
 function machineTypeOf(world: World, node: Node): string | undefined {
   const group = groupOfNode(world, node)?.metadata.name;
   const type = node.metadata.labels?.['node.kubernetes.io/instance-type'];
   return (group ?? type) && `${group} ${type}`;
+}
+
+/** Whether some new node would bring devices. The autoscalers do not know that here, and a real one may. */
+export function newNodesBringDevices(world: World): boolean {
+  return autoscaledGroups(world.view).some(({ metadata }) =>
+    world
+      .memory(PUBLISHED)
+      .keys()
+      .some((type) => type.startsWith(`${metadata.name} `) && world.memory(PUBLISHED).get(type)?.length),
+  );
 }
 
 /** The drivers on the nodes. A node that joins has the devices of its like, and they go with it. The key is its name. */
@@ -54,8 +64,9 @@ export const deviceDriverController: Controller = {
     if (!node && own.length < world.view.count('ResourceSlice')) for (const slice of own) yield remove(slice);
     const type = node && machineTypeOf(world, node);
     if (!type) return DONE;
-    if (own.length > 0) world.memory(PUBLISHED).set(type, own);
-    else if (world.now > world.start)
+    if (world.now <= world.start) {
+      if (world.memory(PUBLISHED).get(type)?.length !== 0) world.memory(PUBLISHED).set(type, own);
+    } else if (own.length === 0)
       for (const [i, slice] of (world.memory(PUBLISHED).get(type) ?? []).entries()) {
         const spec = {
           ...slice.spec,

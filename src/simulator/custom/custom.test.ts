@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { deployment, node, nodes, ours, patched, template } from '../../../test/support/builders.ts';
+import { deployment, node, nodes, ours, patched, pod, template } from '../../../test/support/builders.ts';
 import { played } from '../../../test/support/played.ts';
 import { prepareObjects } from '../../manifests/reading/objects.ts';
 
@@ -69,7 +69,7 @@ describe('Argo Rollouts', () => {
     expect(result.workload('base').ready).toBe(0);
   });
 
-  test('in a running cluster it rolls only when its template changes', () => {
+  test('in a running cluster it rolls only when its template changes, even if only its ReplicaSets were read', () => {
     const objects = run([...nodes(2), rollout({ canary: {} })]).objects.map((each) =>
       each.kind === 'Rollout' ? { ...each, status: undefined } : each,
     );
@@ -77,7 +77,8 @@ describe('Argo Rollouts', () => {
       spec: { template: { metadata: { annotations: { release: '2' } } } },
     });
     expect(run([rollout({ canary: {} })], {}, objects).workload('web').created).toBe(4);
-    expect(run([changed], {}, objects).workload('web')).toMatchObject({ ready: 4, created: 8 });
+    for (const existing of [objects, objects.filter(({ kind }) => kind !== 'Rollout')])
+      expect(run([changed], {}, existing).workload('web')).toMatchObject({ ready: 4, created: 8 });
   });
 });
 
@@ -276,4 +277,15 @@ describe('WorkloadDefinitions', () => {
   ])('a malformed resource is refused with its cause (%#)', (objects, cause) => {
     expect(() => read(objects)).toThrow(cause);
   });
+});
+
+test.each([
+  ['with their own names', {}, 'member-1'],
+  ['with generated names', { generateName: 'member-' }, expect.stringMatching(/^member-\w{5}$/)],
+])("an unknown controller's pods %s are made again as they were", (_, metadata, name) => {
+  const ownerReferences = [{ apiVersion: 'example.com/v1', kind: 'Ring', name: 'ring', controller: true }];
+  const member = pod('member-1', { nodeName: 'n1', cpu: '2' }, { metadata: { ...metadata, ownerReferences } });
+  const result = played([], { steps: [{ at: '1m', drain: 'n1' }] }, [node('n1'), node('n2'), member]);
+  expect(result.workloads).toMatchObject([{ workload: 'ring/ring', ready: 1, nodes: { n2: 1 } }]);
+  expect(all(result, 'Pod')).toMatchObject([{ metadata: { name }, spec: { containers: member.spec.containers } }]);
 });

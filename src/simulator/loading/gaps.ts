@@ -1,12 +1,15 @@
+import { podMutatorsOf, podWebhooksOf } from '../../control/admission/webhooks.ts';
 import { findController } from '../../control/workloads.ts';
 import type { Inputs, NotModelled } from '../../kube/inputs.ts';
 import { valueAt } from '../../kube/json.ts';
-import { isKind } from '../../kube/kinds.ts';
+import { isKind, kindOf } from '../../kube/kinds.ts';
 import { controllerOf, namespaceOf, referenceTo } from '../../kube/objects.ts';
 import { isActive } from '../../kube/pods.ts';
-import type { KubeObject, Pod } from '../../kube/types/index.ts';
+import type { KubeObject, Pod, WebhookConfiguration } from '../../kube/types/index.ts';
 import { schedulingGaps } from '../../scheduler/not-modelled.ts';
-import { podTemplateOf, selectsAnyPod, workloadKind } from '../../workloads/index.ts';
+import { podTemplateOf, selectsAnyPod, workloadKind, workloadsIn } from '../../workloads/index.ts';
+import { customResourceOf } from '../../workloads/kinds.ts';
+import { unknownController } from '../../workloads/pod-set.ts';
 import { autoscalerGaps, hpaGap } from '../autoscaling/gaps.ts';
 import { batchGap } from '../batch/gaps.ts';
 import { knativeGap } from '../knative/gaps.ts';
@@ -54,6 +57,23 @@ export function guardsUnseenPods(budget: KubeObject, objects: readonly KubeObjec
   return objects.some((object) => namespaceOf(object) === namespaceOf(budget) && mayMakeUnseenPods(object));
 }
 
+function webhookGap(configuration: WebhookConfiguration): string | undefined {
+  if (podMutatorsOf(configuration).length > 0)
+    return 'a webhook that may change pods as they are created; they get only the containers that running pods show';
+  const isUnread = podWebhooksOf(configuration).some(
+    ({ failurePolicy, matchConditions }) => failurePolicy !== 'Ignore' && matchConditions?.length,
+  );
+  return isUnread ? 'its matchConditions are not read, so it refuses no pod while it is down' : undefined;
+}
+
+function presumedGaps({ view }: World): NotModelled[] {
+  return workloadsIn(view)
+    .filter((workload) => workloadKind(workload) === unknownController)
+    .map((workload) =>
+      about(workload, 'its controller is not simulated, so its pods are taken to be made again as they were'),
+    );
+}
+
 function gapOf(
   object: KubeObject,
   world: World,
@@ -64,12 +84,7 @@ function gapOf(
     const acts = valueAt(object, ['spec', 'updatePolicy', 'updateMode']) !== 'Off';
     return acts ? 'it does not run here, so requests stay as written and it evicts no pod' : undefined;
   }
-  if (isKind(object, 'ResourceQuota')) {
-    const limitsStorage = Object.keys(object.spec.hard ?? {}).some((name) =>
-      /persistentvolumeclaims$|requests\.storage$/.test(name),
-    );
-    return limitsStorage ? 'its limits on claims and storage are not enforced; those on pods are' : undefined;
-  }
+  if (kindOf(object).endsWith('WebhookConfiguration')) return webhookGap(object);
   if (isKind(object, 'PodDisruptionBudget')) {
     const isForStrangers =
       guardsUnseenPods(object, podMakers) && !selectsAnyPod(world.view, namespaceOf(object), object.spec.selector);
@@ -80,7 +95,12 @@ function gapOf(
     podTemplateOf(object)?.spec.containers.some(({ image = '' }) => DESCHEDULER_IMAGE.test(image))
   )
     return 'the descheduler does not run here, so it evicts no pod';
-  return batchGap(object) ?? hpaGap(object, world.view, hasLoad) ?? knativeGap(object, world);
+  return (
+    batchGap(object) ??
+    hpaGap(object, world.view, hasLoad) ??
+    knativeGap(object, world) ??
+    customResourceOf(object)?.gap?.(world.view, object)
+  );
 }
 
 function assumptionGaps({ assumptions }: Plan): NotModelled[] {
@@ -96,12 +116,15 @@ function assumptionGaps({ assumptions }: Plan): NotModelled[] {
 export function notModelledIn(inputs: Inputs, plan: Plan, world: World, restless?: string): NotModelled[] {
   const objects = [...inputs.existing, ...inputs.applied];
   const others = objects.filter(({ kind }) => kind !== 'Pod');
-  const podMakers = others.filter(mayMakeUnseenPods);
+  // A custom resource whose pods are there is drilled through those, unless a manifest changes it.
+  const isShown = (object: KubeObject): boolean =>
+    workloadKind(world.view.current(object)) !== undefined && !inputs.applied.includes(object);
+  const podMakers = others.filter((object) => mayMakeUnseenPods(object) && !isShown(object));
   const hasLoad = others.some((object) => isKind(object, 'Scenario') && object.spec.steps?.some(({ load }) => load));
   const gaps = others.flatMap((object) => {
     if (object.kind === 'ReplicationController')
       return about(object, 'ReplicationControllers make no pods here; a Deployment would', true);
-    if (mayMakeUnseenPods(object))
+    if (podMakers.includes(object))
       return about(object, 'a custom resource; any pods that its controller would make are left out', true);
     const gap = gapOf(object, world, podMakers, hasLoad);
     return gap ? about(object, gap) : [];
@@ -114,6 +137,7 @@ export function notModelledIn(inputs: Inputs, plan: Plan, world: World, restless
     ...autoscalerGaps(world),
     ...gaps,
     ...strangerGaps(pods, world),
+    ...presumedGaps(world),
     ...assumptionGaps(plan),
     ...unknownNeeds(world.view),
     ...(restless ? [{ message: `the cluster never comes to rest: ${restless}` }] : []),

@@ -1,8 +1,10 @@
+import { unique } from '../../collections/lists.ts';
 import { kindOf } from '../../kube/kinds.ts';
 import { findCondition, keyOf } from '../../kube/objects.ts';
 import type { KubeObject, Pod } from '../../kube/types/index.ts';
 import { Cluster } from '../../scheduler/cluster.ts';
 import { begin } from '../controllers/kubelet.ts';
+import { runHooks } from '../hooks/run.ts';
 import { inArrivalOrder } from '../races.ts';
 import { DEAD_SINCE } from '../serving.ts';
 import type { Settings } from '../settings.ts';
@@ -34,12 +36,15 @@ export function loadWorld(plan: Plan, settings: Settings, budgets?: 'status' | '
 
 /** Applies and prunes, in order, and returns the objects that this changed. With `reconcile`, pods queue up in that order too. */
 export function applyPlan(world: World, plan: Plan, reconcile = true): KubeObject[] {
-  const changed = inArrivalOrder(world, plan.atStart).filter((object) => {
+  // Where no controller runs, no hook could end, so they are applied like the rest.
+  const [release, plain = []] = reconcile ? [plan.release] : [undefined, plan.release?.hooks];
+  const earlier = runHooks(world, release, 'pre');
+  const changed = inArrivalOrder(world, [...plan.atStart, ...plain]).filter((object) => {
     const isChange = applyObject(world, object);
     if (reconcile) world.reconcile();
     if (world.settings.races === 'interleaved') world.scheduleOnce();
     return isChange;
   });
   for (const object of plan.pruned) prune(world, object);
-  return [...changed, ...plan.pruned];
+  return unique([...earlier, ...changed, ...plan.pruned, ...runHooks(world, release, 'post')]);
 }

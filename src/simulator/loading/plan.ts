@@ -1,4 +1,5 @@
 import { groupBy } from '../../collections/lists.ts';
+import { isLimitedBy } from '../../control/admission/object-quota.ts';
 import { ownerIdentity } from '../../control/indexes.ts';
 import type { Inputs } from '../../kube/inputs.ts';
 import { isKind, kindOf } from '../../kube/kinds.ts';
@@ -6,16 +7,16 @@ import { controllerOf, identityOf } from '../../kube/objects.ts';
 import { selects } from '../../kube/selectors.ts';
 import { SECOND } from '../../kube/time.ts';
 import type { KubeObject } from '../../kube/types/index.ts';
+import { asAdmitted, makesPods, podTemplateOf } from '../../workloads/index.ts';
 import { BUILT_IN_NODES, nodesByPool } from '../built-in/nodes.ts';
 import type { BuiltInCluster } from '../built-in/schema.ts';
-import { withContainerNames } from '../knative/defaults.ts';
+import { isHookToRun, type Release, releaseOf } from '../hooks/release.ts';
 import { withNodeGroups } from '../node-groups/inference.ts';
 import { inFixedOrder } from '../races.ts';
 import type { ScenarioSpec } from '../scenario/schema.ts';
 import { type Assumption, assumeMissing } from './assumptions.ts';
 import { asExisting, latestTime } from './existing.ts';
 
-const POD_MAKERS = new Set(['Deployment', 'StatefulSet', 'DaemonSet', 'Job', 'CronJob', 'KnativeService', 'Headroom']);
 const NODE_SOURCES = new Set(['Node', 'NodeGroup', 'NodePool']);
 
 export interface BuiltIn {
@@ -34,6 +35,8 @@ export interface Plan {
   /** Those of `before` that are applied, and new: a budget, say, which must be there before its pods. */
   readonly added: readonly KubeObject[];
   readonly atStart: readonly KubeObject[];
+  /** Set if some of what is applied are hooks, which are in no other list. */
+  readonly release?: Release;
   /** What the Scenarios' steps will apply. */
   readonly later: readonly KubeObject[];
   readonly pruned: readonly KubeObject[];
@@ -46,10 +49,32 @@ export interface Plan {
   readonly coldStart: boolean;
 }
 
-/** Of what is applied and new, workloads come at time 0. The rest, and what shows that it is running, is there before. */
-function isAppliedAtStart(object: KubeObject, owners: ReadonlySet<string>): boolean {
+function bringsPods(object: KubeObject): boolean {
+  return makesPods(object) || isKind(object, 'Headroom');
+}
+
+/**
+ * Of what is applied and new, workloads come at time 0, and so does what a quota may refuse. The rest, and what shows
+ * that it is running, is there before.
+ */
+function isAppliedAtStart(object: KubeObject, owners: ReadonlySet<string>, quotas: readonly KubeObject[]): boolean {
   if (isKind(object, 'Pod')) return !object.spec.nodeName && !object.metadata.uid;
-  return POD_MAKERS.has(kindOf(object)) && !owners.has(identityOf(object));
+  if (bringsPods(object)) return !owners.has(identityOf(object));
+  return !object.metadata.uid && quotas.some((quota) => isLimitedBy(object, quota));
+}
+
+/** If a quota has room for only some of the claims, the order decides which. Here those that pods need come last. */
+function withUnusedClaimsFirst(objects: readonly KubeObject[]): KubeObject[] {
+  const used = new Set(
+    objects.flatMap(
+      (object) => podTemplateOf(object)?.spec.volumes?.map((volume) => volume.persistentVolumeClaim?.claimName) ?? [],
+    ),
+  );
+  const byUse = groupBy(
+    objects,
+    (object) => isKind(object, 'PersistentVolumeClaim') && !used.has(object.metadata.name),
+  );
+  return [...(byUse.get(true) ?? []), ...(byUse.get(false) ?? [])];
 }
 
 function prunedBy({ prune, existing, applied }: Inputs): KubeObject[] {
@@ -88,7 +113,7 @@ function unseenKinds({ existing, takenAt, notModelled = [] }: Inputs): (kind: st
 
 export function planOf(inputs: Inputs, setup: Pick<ScenarioSpec, 'builtInCluster' | 'races'> = {}): Plan {
   const [existing = [], applied = []] = [inputs.existing, inputs.applied]
-    .map((objects) => objects.filter((object) => !isKind(object, 'Scenario')).map(withContainerNames))
+    .map((objects) => objects.filter((object) => !isKind(object, 'Scenario')).map(asAdmitted))
     .map((objects) => (setup.races ? inFixedOrder(objects) : objects));
   const cluster = describesNodes(inputs)
     ? undefined
@@ -100,8 +125,13 @@ export function planOf(inputs: Inputs, setup: Pick<ScenarioSpec, 'builtInCluster
   const owners = new Set<string>();
   for (const object of applied)
     for (const owner of object.metadata.ownerReferences ?? []) owners.add(ownerIdentity(object, owner));
-  const byTime = groupBy(applied, (object) =>
-    (known.size > 0 && known.has(identityOf(object))) || isAppliedAtStart(object, owners) ? 'at start' : 'before',
+  const quotas = [...existing, ...applied].filter(({ kind }) => kind === 'ResourceQuota');
+  const byTime = groupBy(
+    applied.filter((object) => !isHookToRun(object)),
+    (object) =>
+      (known.size > 0 && known.has(identityOf(object))) || isAppliedAtStart(object, owners, quotas)
+        ? 'at start'
+        : 'before',
   );
   const before = withNodeGroups([...nodes, ...assumed.objects, ...existing, ...(byTime.get('before') ?? [])]);
   const showsPods =
@@ -109,7 +139,8 @@ export function planOf(inputs: Inputs, setup: Pick<ScenarioSpec, 'builtInCluster
   return {
     before: asExisting(before),
     added: byTime.get('before') ?? [],
-    atStart: byTime.get('at start') ?? [],
+    atStart: quotas.length > 0 ? withUnusedClaimsFirst(byTime.get('at start') ?? []) : (byTime.get('at start') ?? []),
+    release: releaseOf(existing, applied),
     later: appliedBySteps(inputs),
     pruned: prunedBy(inputs),
     builtIn: cluster && {
@@ -121,6 +152,6 @@ export function planOf(inputs: Inputs, setup: Pick<ScenarioSpec, 'builtInCluster
     assumptions: assumed.assumptions,
     salt: inputs.salt,
     start: Math.ceil((inputs.takenAt ?? latestTime(before)) / SECOND) * SECOND,
-    coldStart: !showsPods && existing.some((object) => POD_MAKERS.has(kindOf(object))),
+    coldStart: !showsPods && existing.some(bringsPods),
   };
 }

@@ -1,6 +1,10 @@
+import { minBy, unique } from '../../collections/lists.ts';
+import type { Change } from '../../control/view.ts';
 import { workloadIdentity } from '../../control/workloads.ts';
+import { identityOf } from '../../kube/objects.ts';
 import type { KubeObject, Pod } from '../../kube/types/index.ts';
-import { isAvailable, podsNeeded } from '../availability.ts';
+import { wantedReplicas } from '../../workloads/index.ts';
+import { isMet, needOf, podsNeeded } from '../availability.ts';
 import { isServing, servingCount } from '../serving.ts';
 import type { Observer, World } from '../world.ts';
 
@@ -23,6 +27,8 @@ export type DisruptionReason = 'Preempted' | 'TaintManagerEviction';
 export class ServingLog implements Observer {
   private readonly series = new Map<string, ServingPoint[]>();
   private readonly disruptions = new Map<string, DisruptionReason>();
+  /** The smallest size of each workload that was resized. One that grows cannot have a majority of its new size at once. */
+  private readonly fewestWanted = new Map<string, number>();
   readonly since: number;
 
   constructor(private readonly world: World) {
@@ -34,6 +40,13 @@ export class ServingLog implements Observer {
     const points = this.series.get(workload) ?? [{ at: this.since, count: before }];
     points.push({ at: this.world.now, count });
     this.series.set(workload, points);
+  }
+
+  changed({ kind, before, after }: Change): void {
+    if (kind === 'Pod' || !before || !after) return;
+    const wanted = wantedReplicas(before);
+    if (!wanted || wanted === wantedReplicas(after)) return;
+    this.fewestWanted.set(identityOf(before), Math.min(wanted, this.fewestWanted.get(identityOf(before)) ?? wanted));
   }
 
   event(object: KubeObject, reason: string): void {
@@ -59,13 +72,17 @@ export class ServingLog implements Observer {
   }
 
   availability(workload: string): Availability {
-    const points = this.pointsOf(workload);
-    let fewest = Number.POSITIVE_INFINITY;
+    const need = needOf(this.world, workload, this.fewestWanted.get(workload));
+    const members = unique(need.groups.flat());
+    const counts = new Map(members.map((member) => [member, this.pointsOf(member)[0]?.count ?? 0]));
+    const steps = members
+      .flatMap((member) => this.pointsOf(member).map((point) => ({ member, ...point })))
+      .sort((a, b) => a.at - b.at);
     let downtime = 0;
-    for (const [i, { at, count }] of points.entries()) {
-      fewest = Math.min(fewest, count);
-      if (!isAvailable(this.world, workload, count)) downtime += (points[i + 1]?.at ?? this.world.now) - at;
+    for (const [i, { member, at, count }] of steps.entries()) {
+      counts.set(member, count);
+      if (!isMet(need, (each) => counts.get(each) ?? 0)) downtime += (steps[i + 1]?.at ?? this.world.now) - at;
     }
-    return { fewest, downtime };
+    return { fewest: minBy(this.pointsOf(workload), ({ count }) => count)?.count ?? 0, downtime };
   }
 }

@@ -15,9 +15,11 @@ import type { NodeTarget } from './schema.ts';
 /** Finds `KIND/NAME`. With no namespace it looks in `default`, and then for the only one of that name. */
 export function findObject(view: View, reference: string, namespace?: string): KubeObject {
   const [alias = '', name = ''] = reference.split('/');
-  const kind = kindFromAlias(alias) as Kind | undefined;
+  const foreign = (): string | undefined =>
+    view.kinds().find((each) => `${each.toLowerCase()}.`.startsWith(`${alias.toLowerCase()}.`));
+  const kind = (kindFromAlias(alias) ?? foreign()) as Kind | undefined;
   if (!kind) throw new InputError(`"${alias}" is not a kind that Stowage knows`);
-  const exact = view.get(kind, kindInfo(kind)?.namespaced ? keyFor(namespace ?? 'default', name) : name);
+  const exact = view.get(kind, kindInfo(kind)?.namespaced !== false ? keyFor(namespace ?? 'default', name) : name);
   if (exact) return exact;
   const all: KubeObject[] = view.list(kind);
   const [namesake, ...others] = all.filter(({ metadata }) => metadata.name === name);

@@ -4,7 +4,7 @@ import type { FieldChange } from '../../kube/edits.ts';
 import { selects } from '../../kube/selectors.ts';
 import type { KubeObject, ReplicaSet } from '../../kube/types/index.ts';
 import { REPLICAS, SELECTOR, showLimit, TEMPLATE, withReplicasAt, withTemplateAt } from '../common.ts';
-import type { CustomResource, Objection } from '../custom-resource.ts';
+import type { CustomResource, Objection, Setting } from '../custom-resource.ts';
 import { sizeOf } from '../deployment/plan.ts';
 import { below, missing } from '../pod-fields.ts';
 import type { RolloutLimits, WorkloadKind } from '../workload-kind.ts';
@@ -37,17 +37,24 @@ function whyStuck(_: View, rollout: ArgoRollout): string {
     : 'With traffic routing, every stable pod stays until a whole new set is Ready.';
 }
 
-/** With traffic routing there are no limits to set. What makes room there is to let the stable pods follow their share. */
 function withLimits(written: ArgoRollout, limits: RolloutLimits): FieldChange[] {
-  if (isBasicCanary(written))
-    return Object.entries(limits).map(([field, value]) => ({ path: [...CANARY, field], value }));
-  const { canary } = written.spec.strategy ?? {};
-  if (!canary || !limits.maxUnavailable) return [];
-  // Argo refuses a delay together with this setting.
-  return [
-    { path: [...CANARY, 'dynamicStableScale'], value: true },
-    { path: [...CANARY, 'scaleDownDelaySeconds'], value: undefined },
-  ];
+  return isBasicCanary(written)
+    ? Object.entries(limits).map(([field, value]) => ({ path: [...CANARY, field], value }))
+    : [];
+}
+
+function makeRoom({ spec }: ArgoRollout): Setting | undefined {
+  return (
+    spec.strategy?.canary?.trafficRouting && {
+      title: 'let the stable pods shrink with their share of the traffic',
+      // Argo refuses a delay together with this setting.
+      changes: [
+        { path: [...CANARY, 'dynamicStableScale'], value: true },
+        { path: [...CANARY, 'scaleDownDelaySeconds'], value: undefined },
+      ],
+      tradeOff: 'An abort then takes as long as the stable pods need to start again.',
+    }
+  );
 }
 
 function objections(rollout: ArgoRollout): Objection[] {
@@ -100,6 +107,7 @@ export const argoRollout: WorkloadKind<ArgoRollout> & CustomResource<ArgoRollout
     whyOutage: (rollout) =>
       `maxUnavailable is ${unavailableOf(rollout)}, so old pods may stop before a new one is Ready`,
     withLimits,
+    makeRoom,
     revisionLabel: HASH_LABEL,
   },
   fields: {

@@ -163,5 +163,14 @@ export const postgresCluster: WorkloadKind<PostgresCluster> & CustomResource<Pos
   },
   objections: (cluster) => below(1, cluster, 'spec.instances'),
   makes: (_, cluster) => budgetsOf(cluster),
+  // With a replica to switch over to, the budgets are what keeps a drain safe.
+  openBudget: ({ spec: { instances = 1 } }) =>
+    instances > 1
+      ? undefined
+      : {
+          title: 'let CloudNativePG make no budget',
+          changes: [{ path: ['spec', 'enablePDB'], value: false }],
+          tradeOff: 'A drain then stops the database without asking.',
+        },
   controller: switchoverController,
 };

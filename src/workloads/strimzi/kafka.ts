@@ -2,12 +2,13 @@ import { sumOf } from '../../collections/lists.ts';
 import type { View } from '../../control/view.ts';
 import type { Deployment, KubeObject, PodTemplate } from '../../kube/types/index.ts';
 import { controlledPods, withReplicasAt } from '../common.ts';
-import type { CustomResource } from '../custom-resource.ts';
+import type { CustomResource, Setting } from '../custom-resource.ts';
 import { below, missing, podFieldIn } from '../pod-fields.ts';
 import type { WorkloadKind } from '../workload-kind.ts';
-import { kafkaNodePool, poolsOf } from './node-pool.ts';
+import { poolsOf } from './node-pool.ts';
 import {
   budgetFor,
+  CLUSTER_LABEL,
   componentLabels,
   disksOf,
   NODES_FIELDS,
@@ -63,12 +64,13 @@ function makes(view: View, kafka: Kafka): KubeObject[] {
   ];
 }
 
+/** The pod sets of its node pools belong to those, so they are told by their labels. */
 function parts(view: View, kafka: Kafka): KubeObject[] {
-  return [
-    ...view.controlledBy('Deployment', kafka),
-    ...view.controlledBy('StrimziPodSet', kafka),
-    ...poolsOf(view, kafka).flatMap((pool) => kafkaNodePool.parts?.(view, pool) ?? []),
-  ];
+  const { name, namespace } = kafka.metadata;
+  const sets = view
+    .list('StrimziPodSet', namespace)
+    .filter(({ spec }) => spec.selector?.matchLabels?.[CLUSTER_LABEL] === name);
+  return [...view.controlledBy('Deployment', kafka), ...sets];
 }
 
 const HELPER_FIELDS = { resources: NODES_FIELDS.resources ?? 'any', template: NODES_FIELDS.template ?? 'any' };
@@ -100,6 +102,13 @@ export const kafka: WorkloadKind<Kafka> & CustomResource<Kafka> = {
     ...below(0, object, 'spec.kafka.replicas', 'spec.zookeeper.replicas'),
   ],
   makes,
+  openBudget({ spec }, { metadata }): Setting | undefined {
+    const field = metadata.name.endsWith('-zookeeper') ? 'zookeeper' : 'kafka';
+    const path = ['spec', field, 'template', 'podDisruptionBudget', 'maxUnavailable'];
+    if (spec[field]?.template?.podDisruptionBudget?.maxUnavailable !== 0) return undefined;
+    const tradeOff = "If Strimzi's Drain Cleaner is installed, it moves the pods and needs the budget closed.";
+    return { title: 'let Strimzi allow one pod to be away', changes: [{ path, value: 1 }], tradeOff };
+  },
   reads: ['KafkaNodePool'],
   gap: (view, object) =>
     object.spec.kafka?.replicas ||

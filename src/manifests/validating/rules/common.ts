@@ -10,6 +10,7 @@ import type {
   Requirement,
   ResourceList,
 } from '../../../kube/types/index.ts';
+import { MIN_SERVING, MIN_SERVING_VALUE } from '../../../workloads/quorums.ts';
 import type { Check } from '../check.ts';
 import { shown } from '../suggestions.ts';
 
@@ -155,6 +156,12 @@ export function eachRepeat<T>(
 export const META_RULES: Rules = {
   'meta.v1.ObjectMeta'(metadata: Partial<ObjectMeta>, check: Check): void {
     checkLabels(metadata.labels, 'labels', check);
+    if (!MIN_SERVING_VALUE.test(metadata.annotations?.[MIN_SERVING] ?? 'majority'))
+      check.refuse(
+        ['annotations', MIN_SERVING],
+        'is no number of pods',
+        'Write majority, a count such as "2", or "50%".',
+      );
   },
   'meta.v1.OwnerReference'(owner: { kind?: string; name?: string; apiVersion?: string }, check: Check): void {
     for (const field of ['apiVersion', 'kind', 'name'] as const) check.require(owner, field);

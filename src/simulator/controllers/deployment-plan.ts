@@ -1,1 +1,0 @@
-export { availableOf, rolloutLimits } from '../../workloads/deployment/plan.ts';

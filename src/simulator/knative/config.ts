@@ -1,1 +1,0 @@
-export { flagOf, knativeConfig, unflaggedFields } from '../../workloads/knative/config.ts';

@@ -1,1 +1,0 @@
-export { withContainerNames } from '../../workloads/knative/defaults.ts';

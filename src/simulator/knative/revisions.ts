@@ -1,1 +1,0 @@
-export { deploymentsOf, SERVICE_LABEL } from '../../workloads/knative/revisions.ts';
