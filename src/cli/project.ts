@@ -31,30 +31,11 @@ function present<T extends object>(object: T): Partial<T> {
   return Object.fromEntries(Object.entries(object).filter(([, value]) => value !== undefined)) as Partial<T>;
 }
 
-function asOptions({
-  inputs,
-  recursive,
-  values,
-  set,
-  release,
-  apiVersions,
-  namespace,
-  nodes,
-  snapshot,
-  context,
-}: Settings): InputOptions {
-  return present({
-    filename: inputs,
-    recursive: recursive || undefined,
-    values,
-    set,
-    release,
-    apiVersions,
-    namespace,
-    nodes,
-    snapshot,
-    context,
-  });
+/** All but `inputs` are named as their flags are. */
+function asOptions({ inputs, recursive, ...settings }: Settings): InputOptions {
+  const { values, set, release, apiVersions, namespace, nodes, snapshot, context } = settings;
+  const same = { values, set, release, apiVersions, namespace, nodes, snapshot, context };
+  return present({ ...same, filename: inputs, recursive: recursive || undefined });
 }
 
 /** One set of flags for each environment of the file. A flag wins over the setting of the same name. */

@@ -69,6 +69,7 @@ async function withLiveCluster(saved: Snapshot, options: InputOptions): Promise<
 /** Reads what one set of flags names. */
 class Reading {
   private readonly paths: string[];
+  private readonly savedPaths: string[];
   private readonly named: Argument[];
   private readonly saved: Collection;
   private readonly selector: ReturnType<typeof parseSelector> | undefined;
@@ -77,7 +78,11 @@ class Reading {
     private readonly options: InputOptions,
     private readonly namespace: string,
   ) {
-    this.paths = [...(options.definitions ?? []), ...(options.filename ?? []).flatMap(pathsIn)];
+    const { filename = [], kustomize, definitions = [], snapshot = [] } = options;
+    // With nothing else to apply, they must not turn a check of the cluster into one of a change.
+    const appliesDefinitions = filename.length > 0 || kustomize !== undefined;
+    this.paths = [...(appliesDefinitions ? definitions : []), ...filename.flatMap(pathsIn)];
+    this.savedPaths = [...(appliesDefinitions ? [] : definitions), ...snapshot];
     this.named = this.paths.flatMap((path) => survey(path, DISK, Boolean(options.recursive)) ?? []);
     this.saved = new Collection(this.collectionOptions(true));
     this.selector = options.selector === undefined ? undefined : parseSelector(options.selector);
@@ -92,7 +97,7 @@ class Reading {
       this.named.every(({ is }) => is === 'manifests');
     const plain = new Collection(this.collectionOptions(false));
     if (isPlain) await readInto(plain, { ...common, paths: this.paths, allowEmptyList: false });
-    await readInto(saved, { ...common, paths: options.snapshot ?? [], allowEmptyList: true });
+    await readInto(saved, { ...common, paths: this.savedPaths, allowEmptyList: true });
     const hasRivals = common.recursive && plain.hasRivals;
     const isRendered = !isPlain || hasRivals || plain.objects.some((object) => isGitOpsKind(kindOf(object)));
     plain.defineBy(saved);

@@ -12,6 +12,8 @@ export interface Change {
   readonly fields: readonly FieldChange[];
   /** New objects, which go beside it. */
   readonly added: readonly JsonObject[];
+  /** How many more sets of values may be rendered for the finding, over all the fixes that are tried for it. */
+  readonly guesses?: { left: number };
 }
 
 /** New texts for the user's files that may bring a change about. Only rendering them again can tell. */

@@ -2,15 +2,15 @@ import { groupBy, memoize, unique } from '../collections/lists.ts';
 import { changesBetween, type Edit } from '../kube/edits.ts';
 import { InputError, type Source } from '../kube/errors.ts';
 import { identityFor } from '../kube/identity.ts';
-import { isEqual, type JsonObject } from '../kube/json.ts';
+import type { JsonObject } from '../kube/json.ts';
 import { kindInfo } from '../kube/kinds.ts';
 import { identityOf, keyFor } from '../kube/objects.ts';
 import { isGitOpsKind } from '../manifests/reading/gitops-kinds.ts';
 import type { Environment } from './environments.ts';
-import { essenceOf } from './essence.ts';
+import { hasChanges, isSame } from './essence.ts';
 import { type Store, type Texts, withTexts } from './files/store.ts';
 import { merged } from './helm/values.ts';
-import { type Change, fullKindOf, type Manifest, nameOf, namespaceOf, textAt, withChanges } from './manifest.ts';
+import { type Change, fullKindOf, type Manifest, nameOf, namespaceOf, withChanges } from './manifest.ts';
 
 /** An environment, and the texts that have been laid over the files to get it. */
 export interface Draft {
@@ -42,6 +42,7 @@ export interface Surroundings {
   readonly others: readonly Environment[];
   /** Other fixes that are to be made. One value may well make two of them at once. */
   readonly pending: readonly Edit[];
+  readonly guesses: Change['guesses'];
   /** Has the last word on the files, once all the edits are in them. */
   passes(placed: Placed): boolean;
   /** Runs the drills, and tells whether `after` has no error that `before` lacks. */
@@ -56,17 +57,30 @@ function identityIn(value: JsonObject): string {
   );
 }
 
-/** The objects that bear on pods, by identity. Hooks are left out, since their names are often random. */
+/** The objects that are deployed, by identity. */
 const objectsOf = memoize(({ manifests }: Environment): Map<string, Manifest> => {
-  const matters = ({ value }: Manifest): boolean =>
-    !isGitOpsKind(fullKindOf(value)) &&
-    !['ConfigMap', 'Secret'].includes(fullKindOf(value)) &&
-    !(textAt(value, 'metadata', 'annotations', 'helm.sh/hook') && ['Job', 'Pod'].includes(fullKindOf(value)));
-  return new Map(manifests.filter(matters).map((manifest) => [identityIn(manifest.value), manifest]));
+  const deployed = manifests.filter(({ value }) => !isGitOpsKind(fullKindOf(value)));
+  return new Map(deployed.map((manifest) => [identityIn(manifest.value), manifest]));
 });
 
-function isSame(a: JsonObject, b: JsonObject): boolean {
-  return isEqual(a, b) || isEqual(essenceOf(a), essenceOf(b));
+/** Such an object is often named after the time or after a hash, and so has another name in each render. */
+function isFleeting(value: JsonObject): boolean {
+  return ['Job', 'Pod', 'ConfigMap', 'Secret'].includes(fullKindOf(value));
+}
+
+/** The kinds of the objects that only `now` has, and whether each of the others is as one of its `versions`. */
+function compare(
+  old: ReadonlyMap<string, Manifest>,
+  now: ReadonlyMap<string, Manifest>,
+  versions: (identity: string, value: JsonObject) => readonly JsonObject[],
+): { fresh: string[]; keepsAll: boolean } {
+  const isKept = ([identity, { value }]: [string, Manifest]): boolean => {
+    const current = now.get(identity)?.value;
+    return current ? versions(identity, value).some((version) => isSame(version, current)) : isFleeting(value);
+  };
+  const fresh = [...now].flatMap(([identity, { value }]) => (old.has(identity) ? [] : fullKindOf(value)));
+  const gone = [...old].flatMap(([identity, { value }]) => (now.has(identity) ? [] : fullKindOf(value)));
+  return { fresh: fresh.filter((kind) => !gone.includes(kind)), keepsAll: [...old].every(isKept) };
 }
 
 /** For each object, what the edits ask of it. An added object counts with the one that it goes beside. */
@@ -108,9 +122,10 @@ export function isInFiles(edit: Edit, environment: Environment, earlier: readonl
 export function isSameAsEdited(before: Environment, edits: readonly Edit[], after: Environment): boolean {
   const [old, now] = [objectsOf(before), objectsOf(after)];
   const changes = changesOf(edits, old);
-  const isAsEdited = ([identity, { value }]: [string, Manifest]): boolean =>
-    isSame(withChanges(value, changes.get(identity)?.fields ?? []), now.get(identity)?.value ?? {});
-  return old.size === now.size && [...old].every(isAsEdited);
+  const { fresh, keepsAll } = compare(old, now, (identity, value) => [
+    withChanges(value, changes.get(identity)?.fields ?? []),
+  ]);
+  return keepsAll && fresh.length === 0;
 }
 
 class Placer {
@@ -140,16 +155,18 @@ class Placer {
 
   async place(): Promise<Placed | Unplaced> {
     const changes = [...changesOf(this.edits, this.original)];
-    for (const [identity, { added }] of changes) {
+    for (const [identity, { fields, added }] of changes) {
       const [wanted = {}] = this.allowed.get(identity) ?? [];
       const host = objectsOf(this.draft.environment).get(identity) as Manifest;
-      if (added.length === 0 && isSame(host.value, wanted)) continue;
-      const result = await this.placeOne(
-        identity,
-        host,
-        { fields: changesBetween(host.value, wanted, []), added },
-        identity === changes.at(-1)?.[0],
-      );
+      if (added.length === 0 && hasChanges(host.value, this.original.get(identity)?.value ?? {}, fields)) continue;
+      const change = {
+        fields: isSame(host.value, this.original.get(identity)?.value ?? {})
+          ? fields
+          : changesBetween(host.value, wanted, []),
+        added,
+        guesses: this.around.guesses,
+      };
+      const result = await this.placeOne(identity, host, change, identity === changes.at(-1)?.[0]);
       if ('source' in result) return result;
       this.draft = result;
     }
@@ -174,7 +191,7 @@ class Placer {
       const texts = new Map([...draft.texts, ...rewrite.texts]);
       const environment = await this.rendered(draft.environment, texts);
       const now = environment && objectsOf(environment).get(identity);
-      if (!environment || !now || !isSame(now.value, withChanges(host.value, change.fields))) continue;
+      if (!environment || !now || !hasChanges(now.value, host.value, change.fields)) continue;
       const reaches =
         this.changesNothingElse(identity, change, environment) && (await this.reach(rewrite.texts, texts));
       if (reaches) {
@@ -202,20 +219,14 @@ class Placer {
 
   private changesNothingElse(host: string, { added }: Change, after: Environment): boolean {
     const before = this.draft.environment;
-    const [old, now] = [objectsOf(before), objectsOf(after)];
-    const isKept = ([identity, { value }]: [string, Manifest]): boolean => {
-      const current = now.get(identity)?.value;
-      return (
-        identity === host ||
-        (current !== undefined && [value, ...(this.allowed.get(identity) ?? [])].some((one) => isSame(one, current)))
-      );
-    };
-    const fresh = [...now].flatMap(([identity, { value }]) => (old.has(identity) ? [] : fullKindOf(value)));
+    const now = objectsOf(after);
+    const { fresh, keepsAll } = compare(objectsOf(before), now, (identity, value) =>
+      identity === host ? [now.get(host)?.value ?? {}] : [value, ...(this.allowed.get(identity) ?? [])],
+    );
     const asked = added.map(fullKindOf);
     // Many charts bring a budget along with a second replica.
     const isWelcome = (kind: string): boolean => asked.includes(kind) || kind === 'PodDisruptionBudget';
-    if (![...old].every(isKept) || !fresh.every(isWelcome) || !asked.every((kind) => fresh.includes(kind)))
-      return false;
+    if (!keepsAll || !fresh.every(isWelcome) || !asked.every((kind) => fresh.includes(kind))) return false;
     return after.gaps.length <= before.gaps.length;
   }
 

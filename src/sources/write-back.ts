@@ -1,6 +1,7 @@
-import type { CheckResult, Finding, OfferedFix } from '../answers/check.ts';
-import type { Cure, FixResult } from '../answers/fix.ts';
+import { type CheckResult, type Finding, findingKey, type OfferedFix } from '../answers/check.ts';
+import type { Cure, FixResult, Problem } from '../answers/fix.ts';
 import { listed } from '../collections/words.ts';
+import { isWorse } from '../drills/rules.ts';
 import type { Edit } from '../kube/edits.ts';
 import { InputError } from '../kube/errors.ts';
 import type { JsonObject } from '../kube/json.ts';
@@ -10,7 +11,15 @@ import { type ChangedFile, changedFile } from '../manifests/writing/changed-file
 import type { Environment } from './environments.ts';
 import { DISK, type Texts } from './files/store.ts';
 import { leavesOf } from './helm/values.ts';
-import { type Draft, isInFiles, isSameAsEdited, type Placed, placeEdits, type Unplaced } from './place-fix.ts';
+import {
+  type Draft,
+  isInFiles,
+  isSameAsEdited,
+  type Placed,
+  placeEdits,
+  type Surroundings,
+  type Unplaced,
+} from './place-fix.ts';
 
 /** Runs the drills on an environment, and searches no fixes. */
 export type Drill = (environment: Environment) => readonly Finding[];
@@ -24,14 +33,12 @@ export interface Site {
 
 /** Each fix that is tried costs renders, so of a finding's alternatives only the first few are. */
 const MOST_FIXES_TRIED = 3;
-
-function keyOf({ rule, namespace, workload }: Pick<Finding, 'namespace' | 'workload'> & { rule: string }): string {
-  return `${rule} ${namespace} ${workload}`;
-}
+/** With the render of the chart and the one that shows its values, a finding takes about 20 at the most. */
+const MOST_RENDERS = 17;
 
 function isNoWorse(before: readonly Finding[], after: readonly Finding[]): boolean {
-  const known = new Set(before.filter(({ severity }) => severity === 'error').map(keyOf));
-  return after.every((finding) => finding.severity !== 'error' || known.has(keyOf(finding)));
+  const known = new Set(before.filter(({ severity }) => severity === 'error').map(findingKey));
+  return after.every((finding) => finding.severity !== 'error' || known.has(findingKey(finding)));
 }
 
 function valuesText(values: JsonObject): string {
@@ -81,20 +88,27 @@ function asUnplaced(fix: OfferedFix, { source, values, hadSideEffects, isOfChart
 /** The render is the proof. If it is not the very edit that was verified, the drills run on it once more. */
 async function prove(
   fix: OfferedFix,
-  cures: readonly Parameters<typeof keyOf>[0][],
+  cures: readonly Problem[],
   draft: Draft,
   { others, drill }: Site,
-  { pending = [], alwaysDrills = false }: { pending?: readonly Edit[]; alwaysDrills?: boolean } = {},
+  {
+    guesses,
+    pending = [],
+    alwaysDrills = false,
+  }: Pick<Surroundings, 'guesses'> & { pending?: readonly Edit[]; alwaysDrills?: boolean },
 ): Promise<Placed | Unplaced> {
   const edits = fix.edits.filter((edit) => isInFiles(edit, draft.environment, fix.edits));
   const isWhole = edits.length === fix.edits.length && (fix.writable || fix.unsafe);
-  const cured = new Set(cures.map(keyOf));
   const passes = (placed: Placed): boolean => {
     if (!changesOnDisk(placed.texts)) return false;
     if (!isWhole || (!alwaysDrills && isSameAsEdited(draft.environment, edits, placed.environment))) return true;
     try {
       const findings = drill(placed.environment);
-      const isCured = findings.every((finding) => !cured.has(keyOf(finding)) || finding.severity === 'note');
+      const isCured = cures.every((cure) =>
+        findings.every(
+          (finding) => findingKey(finding) !== findingKey(cure) || isWorse(cure.severity, finding.severity),
+        ),
+      );
       return isCured && isNoWorse(drill(draft.environment), findings);
     } catch (error) {
       if (error instanceof InputError) return false;
@@ -104,6 +118,7 @@ async function prove(
   return placeEdits(draft, edits, {
     store: DISK,
     others,
+    guesses,
     pending,
     passes,
     isNoWorse: (before, after) => isNoWorse(drill(before), drill(after)),
@@ -120,9 +135,10 @@ export async function withPlacedFixes(
   const findings: Finding[] = [];
   for (const finding of result.findings) {
     let fixes = [...finding.fixes];
+    const guesses = { left: MOST_RENDERS };
     for (const [index, fix] of finding.fixes.slice(0, MOST_FIXES_TRIED).entries()) {
       if (!fix.edits.some((edit) => isInFiles(edit, site.environment))) break;
-      const outcome = await prove(fix, [finding], draft, site);
+      const outcome = await prove(fix, [finding], draft, site, { guesses });
       if ('source' in outcome) {
         fixes[index] = asUnplaced(fix, outcome);
         // A safe fix that needs the template is still better advice than values that give something up.
@@ -155,6 +171,7 @@ export async function writeBack(result: FixResult, site: Site, texts: Texts, uns
     const pending = result.fixed.slice(position + 1).flatMap(({ fix }) => fix.edits);
     const offers = [cure.fix, ...cure.alternatives];
     const refused = new Map<OfferedFix, OfferedFix>();
+    const guesses = { left: MOST_RENDERS };
     let chosen: Cure | undefined;
     for (const fix of offers
       .filter((one) => one === cure.fix || one.writable || (unsafe && one.unsafe))
@@ -162,6 +179,7 @@ export async function writeBack(result: FixResult, site: Site, texts: Texts, uns
       // What was verified is all the chosen fixes together, and not an alternative, nor only some of them.
       const cures = fix === cure.fix ? cure.cures : cure.cures.slice(0, 1);
       const outcome = await prove(fix, cures, draft, site, {
+        guesses,
         pending,
         alwaysDrills: fix !== cure.fix || fixed.length < position,
       });
@@ -177,10 +195,12 @@ export async function writeBack(result: FixResult, site: Site, texts: Texts, uns
     }
     if (chosen) fixed.push(chosen);
     const left = chosen ? cure.cures.slice(chosen.cures.length) : cure.cures;
-    const remaining = chosen && left.length > 0 ? new Set(site.drill(draft.environment).map(keyOf)) : undefined;
+    const remaining = chosen && left.length > 0 ? new Set(site.drill(draft.environment).map(findingKey)) : undefined;
     const fixes = offers.map((fix) => refused.get(fix) ?? fix);
     unfixed.push(
-      ...left.filter((problem) => remaining?.has(keyOf(problem)) ?? true).map((problem) => ({ ...problem, fixes })),
+      ...left
+        .filter((problem) => remaining?.has(findingKey(problem)) ?? true)
+        .map((problem) => ({ ...problem, fixes })),
     );
   }
   return {

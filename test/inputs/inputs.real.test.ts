@@ -95,7 +95,10 @@ describeReal('with the real tools', () => {
     const { objects, notModelled, problems } = await readText(
       (await run(binary('helm'), ['template', 'a', chart])).stdout,
     );
-    expect([objects.map(referenceTo), problems]).toEqual([['service/a-shop', 'deployment/a-shop'], []]);
+    expect([objects.map(referenceTo), problems]).toEqual([
+      ['serviceaccount/a-shop', 'service/a-shop', 'deployment/a-shop'],
+      [],
+    ]);
     expect(notModelled).toMatchObject([{ object: 'pod/a-shop-test-connection' }]);
     const refusal = await readInputs({ filename: [join(chart, 'templates')], recursive: true }).catch((error) => error);
     expect(refusal.problems.length).toBeGreaterThan(3);

@@ -11,6 +11,7 @@ import { binary } from '../control-plane/install.ts';
 import { readPage } from '../docs/markdown.ts';
 import { commandsOf, missingFrom } from '../docs/shown.ts';
 import { folderWith } from '../inputs/read.ts';
+import { job as batchJob } from '../support/builders.ts';
 import { stowage } from '../support/run.ts';
 import { application, chart, deploymentTemplate, helmRelease, repository, STRATEGY, yaml } from './support.ts';
 
@@ -100,6 +101,26 @@ describeReal('a chart', () => {
     const { code, unfixed, patches } = await repo.json('fix --write -f chart --values prod.yaml');
     expect([code, patches, repo.changed()]).toEqual([1, [], []]);
     expect(unfixed[0].fixes[0].steps[0]).toMatch(told);
+  });
+
+  test('has its values found though no two renders are alike', async () => {
+    const noisy = deploymentTemplate().replace(
+      '      labels:\n',
+      '      labels:\n        roll: r{{ randNumeric 9 }}\n',
+    );
+    const job = yaml({ ...batchJob('migrate'), metadata: { name: 'migrate-RANDOM' } }).replace(
+      'RANDOM',
+      '{{ randNumeric 9 }}',
+    );
+    const repo = repository({
+      ...chart('chart', { 'templates/deployment.yaml': noisy, 'templates/job.yaml': job }),
+      'prod.yaml': THREE,
+    });
+    expect(noisy).toContain('roll:');
+    expect([(await repo.json('fix --write -f chart --values prod.yaml')).code, repo.changed()]).toEqual([
+      0,
+      ['prod.yaml'],
+    ]);
   });
 
   test('takes one value for two workloads that both need it', async () => {

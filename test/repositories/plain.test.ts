@@ -124,7 +124,10 @@ describe.concurrent('.stowage.yaml', () => {
       'kinds.yaml': yaml(definition),
       'web.yaml': yaml(server),
     });
-    expect(await repo.json('check -f web.yaml')).toMatchObject({ code: 0, notJudged: [] });
+    expect(await repo.json('check -f web.yaml')).toMatchObject({
+      code: 0,
+      checked: { workloads: [{ workload: 'deployment/web' }] },
+    });
   });
 
   test('has a schema', () => {

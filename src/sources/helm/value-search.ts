@@ -7,8 +7,8 @@ import { type Release, type Rendered, template } from './template.ts';
 import { Guesser } from './value-guesses.ts';
 import { leavesOf, merged } from './values.ts';
 
-/** With the render that shows the values and the one that proves the result, one change takes 16 at the most. */
-const MOST_GUESSES = 14;
+/** For one object. The rest of what a finding may use is left for its other fixes. */
+const MOST_GUESSES = 10;
 const PROBE_KIND = 'StowageValues';
 const PROBE = `apiVersion: v1\nkind: ${PROBE_KIND}\nmetadata: { name: a }\nvalues: {{ toJson .Values }}\n`;
 
@@ -61,7 +61,7 @@ function distanceOf({ wrong, missing }: Progress): number {
 export async function* searchValues(
   release: Release,
   object: Rendered,
-  { fields, added }: Change,
+  { fields, added, guesses: budget = { left: MOST_GUESSES } }: Change,
   setting: Setting,
 ): AsyncIterable<JsonObject> {
   const wanted = withChanges(object.value, fields);
@@ -84,7 +84,11 @@ export async function* searchValues(
 
   async function* from(reached: Progress): AsyncIterable<JsonObject> {
     const [missing] = reached.missing;
-    if (distanceOf(reached) === 0) return yield reached.values;
+    if (distanceOf(reached) === 0) {
+      // The caller renders it once more, from the user's files.
+      budget.left--;
+      return yield reached.values;
+    }
     // Defaults come and go with the fields that were asked for, so it is those that are looked for.
     const asked = changesBetween(reached.object, wanted, []).flatMap(({ path, value }) =>
       leavesOf(value).map(([inner]) => [...path, ...inner]),
@@ -93,9 +97,10 @@ export async function* searchValues(
     const guesses = field ? guesser.forField(field, reached.object, wanted) : guesser.forAddition(missing ?? {});
     for (const guess of guesses) {
       const values = merged(reached.values, guess);
-      if (tried.size > MOST_GUESSES) return;
+      if (tried.size > MOST_GUESSES || budget.left <= 0) return;
       if (tried.has(canonicalJson(values))) continue;
       tried.add(canonicalJson(values));
+      budget.left--;
       setting.progress(`trying values for the chart ${release.chart.name}`);
       const rendered = await attempt(withValues(release, values), setting);
       const next = progressOf(
