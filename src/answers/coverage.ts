@@ -11,7 +11,7 @@ import type { Kind } from '../kube/kinds.ts';
 import { identityOf, keyFor, referenceTo } from '../kube/objects.ts';
 import { isActive } from '../kube/pods.ts';
 import type { KubeObject } from '../kube/types/index.ts';
-import { podsOf, rootOwnerOf, successorOf, WORKLOAD_KINDS } from '../workloads/index.ts';
+import { podsOf, rootOwnerOf, successorOf, WORKLOAD_KINDS, workloadKind } from '../workloads/index.ts';
 import { type InvestigateOptions, type Investigation, isReported } from './findings.ts';
 
 export interface NotJudged extends WorkloadName {
@@ -47,7 +47,9 @@ function workloadsOf(stage: Stage): KubeObject[] {
   const barePods = stage.objects('Pod').filter((pod) => !pod.metadata.ownerReferences?.length && isActive(pod));
   // With no part to stand for it, a custom resource would otherwise go unmentioned.
   const withoutParts = WORKLOAD_KINDS.flatMap(({ kind, parts }): KubeObject[] =>
-    parts ? stage.objects(kind as Kind).filter((object) => parts(view, object).length === 0) : [],
+    parts
+      ? stage.objects(kind as Kind).filter((object) => workloadKind(object) && parts(view, object).length === 0)
+      : [],
   );
   const own = stage.workloads().filter((each) => answersFor(view, each) === each && !isHistory(each, stage));
   return [...own, ...withoutParts, ...barePods];

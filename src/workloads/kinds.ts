@@ -73,7 +73,7 @@ export function workloadKindNamed(kind: string): WorkloadKind | undefined {
 export function workloadKindOfObject(object: KubeObject): WorkloadKind | undefined {
   if (!object.apiVersion.includes('.')) return BY_NAME.get(kindOf(object));
   const defined = definedKindOf(object);
-  const kind = defined ? (defined.hasPods ? defined : undefined) : BY_NAME.get(kindOf(object));
+  const kind = defined ? (defined.hasPods(object) ? defined : undefined) : BY_NAME.get(kindOf(object));
   const isOnlySeen = observedReplicas(object) !== undefined && !kind?.podSet && !kind?.template(object);
   return isOnlySeen ? unknownController : kind;
 }

@@ -247,6 +247,17 @@ describe('WorkloadDefinitions', () => {
     expect(run([collector]).workloads.map(({ workload }) => workload)).toEqual(made);
   });
 
+  test('a least count holds over a lower one, and a budget is made where one is stated', () => {
+    const collector = custom('opentelemetry.io/v1beta1', 'OpenTelemetryCollector', 'otel', {
+      replicas: 1,
+      autoscaler: { minReplicas: 3 },
+      podDisruptionBudget: { minAvailable: '50%' },
+    });
+    const { workloads, objects } = run([collector]);
+    expect(workloads).toMatchObject([{ ready: 3 }]);
+    expect(objects.find(({ kind }) => kind === 'PodDisruptionBudget').status.disruptionsAllowed).toBe(1);
+  });
+
   const definition = ours('WorkloadDefinition', 'caches', {
     group: 'example.com',
     kind: 'Cache',

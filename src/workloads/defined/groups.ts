@@ -16,6 +16,7 @@ export interface Group {
   readonly template: PodTemplate | undefined;
 }
 
+export const BUDGET_LIMITS = ['minAvailable', 'maxUnavailable'];
 const PLACEHOLDER = /\{([\w.-]+)\}/g;
 /** Tells a group's pods from the others', for a definition that gives them no labels. */
 const GROUP_LABEL = 'stowage.dev/workload';
@@ -36,8 +37,8 @@ function groupAt(object: KubeObject, definition: PodGroup, base: Path): Group[] 
   const template = definition.template
     ? (at(definition.template) as PodTemplate | undefined)
     : templateFrom(valueAt(object, base) as object, podFieldsOf(definition), { name: 'main', image: name });
-  const replicas =
-    (definition.replicas === undefined ? undefined : (at(definition.replicas) as number | undefined)) ?? 1;
+  const counts = [definition.replicas, definition.minReplicas].flatMap((path) => (path && at(path)) ?? []) as number[];
+  const replicas = counts.length > 0 ? Math.max(...counts) : 1;
   return [{ definition, base, name, labels, replicas, template: template && labelled(template, labels) }];
 }
 
@@ -71,6 +72,14 @@ export function workloadFor(
   return [workload];
 }
 
+export function budgetFor(object: KubeObject, { definition, base, name, labels }: Group): KubeObject[] {
+  const limits = definition.budget && (valueAt(object, [...base, ...pathOf(definition.budget)]) as object | undefined);
+  if (!limits) return [];
+  const spec = { ...limits, selector: { matchLabels: labels } };
+  const budget = { apiVersion: 'policy/v1', kind: 'PodDisruptionBudget', metadata: { name }, spec };
+  return [budget];
+}
+
 /** The fields that a definition reads, with the type that each must have. */
 export function fieldsOf({ pods }: Definition): { spec: Shape } {
   const typed = pods.flatMap((group) => {
@@ -80,6 +89,8 @@ export function fieldsOf({ pods }: Definition): { spec: Shape } {
       ...[...named, ...Object.keys(when)].map((path) => [path, 'any'] as const),
       [template, 'core.v1.PodTemplateSpec'],
       [replicas, 'int32'],
+      [group.minReplicas, 'int32'],
+      ...BUDGET_LIMITS.map((limit) => [group.budget && `${group.budget}.${limit}`, 'intOrString'] as const),
       [volumeClaimTemplates, '[]core.v1.PersistentVolumeClaim'],
       ...Object.entries(podFields).map(([field, path]) => [path, POD_FIELD_TYPES[field as PodFieldName]] as const),
     ];

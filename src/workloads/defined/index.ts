@@ -2,16 +2,16 @@ import { sumOf } from '../../collections/lists.ts';
 import type { View } from '../../control/view.ts';
 import type { FieldChange } from '../../kube/edits.ts';
 import { type Path, valueAt } from '../../kube/json.ts';
-import { kindOf } from '../../kube/kinds.ts';
+import { isKind, kindOf } from '../../kube/kinds.ts';
 import type { ClaimTemplate, KubeObject } from '../../kube/types/index.ts';
 import { controlledPods } from '../common.ts';
 import type { CustomResource, Objection } from '../custom-resource.ts';
 import { below, missing, pathOf, podFieldIn } from '../pod-fields.ts';
 import type { WorkloadKind } from '../workload-kind.ts';
-import { fieldsOf, type Group, groupsOf, podFieldsOf, workloadFor } from './groups.ts';
+import { BUDGET_LIMITS, budgetFor, fieldsOf, type Group, groupsOf, podFieldsOf, workloadFor } from './groups.ts';
 import type { Definition } from './schema.ts';
 
-export type DefinedKind = WorkloadKind & CustomResource & { readonly hasPods: boolean };
+export type DefinedKind = WorkloadKind & CustomResource & { hasPods(object: KubeObject): boolean };
 
 /** Reading copies a user's definition onto each resource that it describes, so that an object alone tells its kind. */
 export const DEFINITION_ANNOTATION = 'stowage.dev/definition';
@@ -41,7 +41,7 @@ export function definedKind(definition: Definition): DefinedKind {
     (['Deployment', 'StatefulSet', 'DaemonSet', 'Job'] as const).flatMap((kind) => view.controlledBy(kind, object));
   return {
     kind: kindDefinedBy(definition),
-    hasPods: definition.pods.length > 0,
+    hasPods: (object) => groups(object).length > 0,
     role: 'replicated',
     immutable: [],
     template: (object) => groups(object)[0]?.template,
@@ -71,6 +71,12 @@ export function definedKind(definition: Definition): DefinedKind {
     ...(!isDirect && { parts }),
     fields: fieldsOf(definition),
     objections: (object) => groups(object).flatMap((group) => objectionsTo(object, group)),
-    makes: (_, object) => groups(object).flatMap((group) => workloadFor(object, group)),
+    makes: (_, object) =>
+      groups(object).flatMap((group) => [...workloadFor(object, group), ...budgetFor(object, group)]),
+    fieldFor(object, made, [, limit = '']): Path | undefined {
+      const group = groups(object).find(({ name }) => name === made.metadata.name);
+      const path = group && isKind(made, 'PodDisruptionBudget') ? within(group, group.definition.budget) : undefined;
+      return path && BUDGET_LIMITS.includes(String(limit)) ? [...path, limit] : undefined;
+    },
   };
 }

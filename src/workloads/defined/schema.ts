@@ -27,6 +27,8 @@ const podGroup = z
       .optional()
       .describe('For a resource with no whole template: where it keeps each field of its pods.'),
     replicas: path.optional().describe('Where its count of pods is. Without one, there is one pod.'),
+    minReplicas: path.optional().describe('Where its least count is. That holds if the other is lower, or absent.'),
+    budget: path.optional().describe('Where the minAvailable or maxUnavailable of a budget for these pods is.'),
     volumeClaimTemplates: path.optional().describe("Where a StatefulSet's claim templates are."),
     labels: z
       .record(z.string(), z.string())

@@ -20,6 +20,7 @@ const RAY_CLUSTER: Definition = {
       name: '{metadata.name}-{groupName}-worker',
       template: 'template',
       replicas: 'replicas',
+      minReplicas: 'minReplicas',
       labels: { ...RAY_LABELS, 'ray.io/node-type': 'worker', 'ray.io/group': '{groupName}' },
     },
   ],
@@ -28,6 +29,7 @@ const RAY_CLUSTER: Definition = {
 const COLLECTOR = {
   name: '{metadata.name}-collector',
   replicas: 'spec.replicas',
+  minReplicas: 'spec.autoscaler.minReplicas',
   labels: {
     'app.kubernetes.io/managed-by': 'opentelemetry-operator',
     'app.kubernetes.io/instance': '{metadata.namespace}.{metadata.name}',
@@ -54,12 +56,18 @@ const OPEN_TELEMETRY_COLLECTOR: Definition = {
   group: 'opentelemetry.io',
   kind: 'OpenTelemetryCollector',
   pods: [
-    { ...COLLECTOR, actsLike: 'Deployment', when: { 'spec.mode': ['', 'deployment'] } },
+    {
+      ...COLLECTOR,
+      actsLike: 'Deployment',
+      budget: 'spec.podDisruptionBudget',
+      when: { 'spec.mode': ['', 'deployment'] },
+    },
     { ...COLLECTOR, actsLike: 'DaemonSet', when: { 'spec.mode': ['daemonset'] } },
     {
       ...COLLECTOR,
       actsLike: 'StatefulSet',
       when: { 'spec.mode': ['statefulset'] },
+      budget: 'spec.podDisruptionBudget',
       volumeClaimTemplates: 'spec.volumeClaimTemplates',
     },
   ],
