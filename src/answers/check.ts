@@ -132,7 +132,7 @@ function sourceOf({ locate, applied }: Inputs, { stage, observation, status }: R
   return (culprit && locate?.(identityOf(culprit))) ?? places.find(Boolean) ?? null;
 }
 
-function describe(
+export function describe(
   inputs: Inputs,
   reported: Reported,
   runs: number,

@@ -58,14 +58,14 @@ export function isReported(view: View, subject: string, { namespace, selector }:
 }
 
 /** The pod template counts too, since its annotations are all that many charts let their users set. */
-function isAnnotatedAway({ stage, observation: { subject, rule } }: Found): boolean {
+export function isAnnotatedAway({ stage, observation: { subject, rule } }: Found): boolean {
   return lineageOf(stage.world.view, subject)
     .flatMap((object) => [object.metadata.annotations, podTemplateOf(object)?.metadata?.annotations])
     .flatMap((annotations) => annotations?.[IGNORE_ANNOTATION]?.split(/[\s,]+/) ?? [])
     .some((word) => word === rule || word === 'all' || word === '*');
 }
 
-function inReportOrder(a: Weighed, b: Weighed): number {
+export function inReportOrder(a: Weighed, b: Weighed): number {
   return (
     SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity) ||
     ALL_RULES.indexOf(a.observation.rule) - ALL_RULES.indexOf(b.observation.rule) ||

@@ -1,7 +1,9 @@
 import { type Command, Option, type OptionValues } from '@commander-js/extra-typings';
 import { listed } from '../collections/words.ts';
+import { MODELLED_VERSIONS, type Version } from '../kube/features.ts';
+import { PROVIDER_NAMES, type ProviderName } from '../kube/providers.ts';
 import { LIMITS } from '../manifests/limits.ts';
-import { wholeNumber } from './output.ts';
+import { modelledVersion, wholeNumber } from './output.ts';
 
 export type InputOptions = {
   filename?: string[];
@@ -28,6 +30,8 @@ export type InputOptions = {
   selector?: string;
   prune?: true;
   nodes?: number;
+  provider?: ProviderName;
+  kubernetesVersion?: Version;
   validate?: keyof typeof UNKNOWN_FIELDS;
 };
 
@@ -78,6 +82,14 @@ export function withInputOptions<Args extends unknown[], Options extends OptionV
       '--nodes <n>',
       'the size of the built-in cluster (default: 3; check and fix fit it to the input)',
       wholeNumber(1, LIMITS.builtInNodes),
+    )
+    .addOption(
+      new Option('--provider <name>', 'who runs the cluster (default: as its nodes tell)').choices(PROVIDER_NAMES),
+    )
+    .option(
+      '--kubernetes-version <version>',
+      `${MODELLED_VERSIONS} (default: the cluster's, or else 1.34)`,
+      modelledVersion,
     )
     .addOption(
       new Option('--validate <mode>', 'warn or ignore lets manifests have unknown fields (default: strict)').choices(

@@ -1,6 +1,7 @@
 import { InvalidArgumentError, Option } from '@commander-js/extra-typings';
 import { dump } from 'js-yaml';
 import { nearMiss } from '../collections/near-miss.ts';
+import { isModelled, MODELLED_VERSIONS, parseVersion, type Version } from '../kube/features.ts';
 import { LIMITS } from '../manifests/limits.ts';
 import { toJson } from '../report/json.ts';
 import { printable, type Terminal, terminal } from '../report/terminal.ts';
@@ -53,6 +54,12 @@ export function wholeNumber(least: number, most: number): (text: string) => numb
     if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
     throw new InvalidArgumentError(`It must be a whole number from ${least} to ${most}.`);
   };
+}
+
+export function modelledVersion(text: string): Version {
+  const version = parseVersion(text);
+  if (version && isModelled(version)) return version;
+  throw new InvalidArgumentError(`It must be a version from ${MODELLED_VERSIONS}, such as 1.33 or 1.35.2.`);
 }
 
 export function seedOption(): Option<'--seed <n>', undefined, undefined, number, false, undefined> {

@@ -1,4 +1,5 @@
 import { InputError, type Problem } from '../kube/errors.ts';
+import type { Version } from '../kube/features.ts';
 import type { Inputs } from '../kube/inputs.ts';
 import type { Collection } from '../manifests/reading/collection.ts';
 import { sizeProblems } from '../manifests/validating/size.ts';
@@ -35,6 +36,13 @@ export function accept(collections: readonly Collection[], { isQuiet = false } =
     ),
   ]);
   if (problems.length > 0) throw new InputError(problems);
+}
+
+/** The same for the fields that only other versions of Kubernetes have, which count as unknown fields. */
+export function acceptUnder(version: Version, collection: Collection): void {
+  const [problems, { unknownFields }] = [collection.problemsUnder(version), collection.options];
+  if (problems.length > 0 && unknownFields === 'error') throw new InputError(problems);
+  if (unknownFields === 'warn') printWarnings(problems);
 }
 
 /** Runs the core, which knows no files, and gives the problems that it throws their file and line. */

@@ -1,5 +1,6 @@
 import { Command } from '@commander-js/extra-typings';
 import { version } from '../../package.json';
+import { nearMiss } from '../collections/near-miss.ts';
 import { InputError } from '../kube/errors.ts';
 
 /** A file of commands/: `define` adds the command's arguments, options, examples and action. */
@@ -33,11 +34,15 @@ Exit codes: 0 nothing wrong, 1 something found, 2 bad input or usage, 3 could no
 /** Linters take `check deploy/`; kubectl, and so Stowage, wants -f. */
 function adviseOnBarePaths(command: Command): void {
   if (command.registeredArguments.length > 0 || !command.options.some(({ short }) => short === '-f')) return;
-  command.allowExcessArguments().hook('preAction', ({ args }) => {
-    if (args.length === 0) return;
+  command.allowExcessArguments().hook('preAction', ({ args }, acting) => {
+    if (args.length === 0 || acting !== command) return;
+    const meant = nearMiss(
+      args[0] ?? '',
+      command.commands.map((subcommand) => subcommand.name()),
+    );
     throw new InputError({
       message: `${command.name()} takes no argument, and was given ${args[0]}`,
-      suggestion: `Each file or folder needs its own -f: -f ${args[0]}`,
+      suggestion: meant ? `Did you mean ${meant}?` : `Each file or folder needs its own -f: -f ${args[0]}`,
     });
   });
 }

@@ -5,6 +5,7 @@ import { InputError } from '../kube/errors.ts';
 import type { Inputs, NotModelled } from '../kube/inputs.ts';
 import { kindOf } from '../kube/kinds.ts';
 import { identityOf } from '../kube/objects.ts';
+import { versionOf } from '../kube/platform.ts';
 import { parseSelector } from '../kube/selectors.ts';
 import { Collection } from '../manifests/reading/collection.ts';
 import { isGitOpsKind } from '../manifests/reading/gitops-kinds.ts';
@@ -19,7 +20,7 @@ import type { Output } from '../sources/manifest.ts';
 import { type Argument, survey, unreadSubfolders } from '../sources/survey.ts';
 import { type InputOptions, meansLive, UNKNOWN_FIELDS } from './input-options.ts';
 import { warn } from './output.ts';
-import { accept, withSources } from './problems.ts';
+import { accept, acceptUnder, withSources } from './problems.ts';
 import { showProgress } from './progress.ts';
 import type { Rendering } from './rendering.ts';
 
@@ -187,6 +188,8 @@ class Reading {
       applied: filter ? selectApplied(applied.objects, filter, warn) : applied.objects,
       prune: options.prune && selector,
       builtInNodes: options.nodes,
+      provider: options.provider,
+      kubernetesVersion: options.kubernetesVersion,
       notModelled: [
         ...(cluster.notModelled ?? []),
         ...saved.notModelled,
@@ -196,6 +199,7 @@ class Reading {
       ],
       locate: (identity, path) => applied.locateForReport(identity, path) ?? saved.locate(identity, path),
     };
+    acceptUnder(versionOf(inputs), applied);
     const scope = {
       namespace: options.allNamespaces ? undefined : options.namespace || undefined,
       selector: options.prune ? undefined : selector,

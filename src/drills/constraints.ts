@@ -19,6 +19,7 @@ import type {
   PodDisruptionBudget,
   PodTemplate,
 } from '../kube/types/index.ts';
+import { mayBeLaunched } from '../simulator/autoscaling/karpenter/pool.ts';
 import { isMistyped } from '../simulator/built-in/fit.ts';
 import { mayMakeUnseenPods } from '../simulator/loading/custom-resources.ts';
 import { guardsUnseenPods } from '../simulator/loading/gaps.ts';
@@ -26,6 +27,7 @@ import type { Plan } from '../simulator/loading/plan.ts';
 import { groupNode } from '../simulator/node-groups/nodes.ts';
 import { podTemplateOf, selectsAnyPod, workloadKind } from '../workloads/index.ts';
 import type { Drill, Observation } from './drill.ts';
+import { annotationFlaws } from './observing/annotations.ts';
 import { countsNode } from './observing/skew.ts';
 import { answersFor } from './observing/subjects.ts';
 import { troublesOf } from './observing/trouble.ts';
@@ -93,7 +95,7 @@ function* affinityFlaws(view: View, template: PodTemplate, namespace: string): I
       const term = valueAt(template.spec, field) as PodAffinityTerm;
       if (!namespacesOf(view, term, namespace).some((each) => selectsAnyPod(view, each, term.labelSelector)))
         yield { field, what, why: selectsNothing(term.labelSelector, template) };
-      else if (!hasKey(view, term.topologyKey))
+      else if (!hasKey(view, term.topologyKey) && !mayBeLaunched(view, [{ key: term.topologyKey, operator: 'Exists' }]))
         yield { field, what, why: `No node has the label ${term.topologyKey}.`, label: term.topologyKey };
     }
   }
@@ -104,6 +106,7 @@ function* preferenceFlaws(view: View, { spec }: PodTemplate): Iterable<Flaw> {
   // Charts list one preference for each cloud's label; one that matches is enough.
   if (
     preferences.length === 0 ||
+    preferences.some(({ preference }) => mayBeLaunched(view, preference.matchExpressions ?? [])) ||
     preferences.some(({ preference }) => possibleNodes(view).some((node) => matchesNodeTerm(preference, node)))
   )
     return;
@@ -209,7 +212,7 @@ export const constraintsDrill: Drill = {
       ...stage.workloads().filter((workload) => answersFor(stage.world.view, workload) === workload),
       ...stage.objects('Pod').filter(({ metadata }) => !metadata.ownerReferences?.length),
     ];
-    for (const workload of written) yield* workloadFlaws(stage, workload);
+    for (const workload of written) yield* [...workloadFlaws(stage, workload), ...annotationFlaws(stage, workload)];
     for (const budget of stage.objects('PodDisruptionBudget')) yield* budgetFlaws(stage, budget);
   },
 };

@@ -9,6 +9,7 @@ import { isMachineAlive, servingCount } from '../simulator/serving.ts';
 import type { World } from '../simulator/world.ts';
 import { podTemplateOf, workloadKind } from '../workloads/index.ts';
 import type { Drill, Observation, SharedCause } from './drill.ts';
+import { whatFollowsBlockedDrain } from './observing/after-block.ts';
 import { blockersOf } from './observing/blockers.ts';
 import { needingNewNodes } from './observing/new-nodes.ts';
 import { outagesIn, whereItRuns } from './observing/outage.ts';
@@ -73,7 +74,7 @@ export function nodeLocalVolume(pod: Pod, moved: boolean): Volume | undefined {
   );
 }
 
-function* losses(trial: Trial, node: string, tenants: readonly Pod[]): Iterable<Observation> {
+export function* losses(trial: Trial, node: string, tenants: readonly Pod[]): Iterable<Observation> {
   for (const pod of tenants) {
     const successor = trial.world.view.get('Pod', keyOf(pod));
     if (successor?.metadata.uid === pod.metadata.uid) continue;
@@ -109,7 +110,7 @@ function* losses(trial: Trial, node: string, tenants: readonly Pod[]): Iterable<
   }
 }
 
-function* returns(trial: Trial, node: string, tenants: readonly Pod[]): Iterable<Observation> {
+export function* returns(trial: Trial, node: string, tenants: readonly Pod[]): Iterable<Observation> {
   for (const pod of tenantsOf(trial.world, node).filter(
     ({ metadata }) => !tenants.some((tenant) => tenant.metadata.uid === metadata.uid),
   )) {
@@ -147,6 +148,7 @@ export const drainDrill: Drill = {
           severity: 'error',
           trial,
           headline: 'blocks the drain of its node for good',
+          explain: () => [blocker.explain(), whatFollowsBlockedDrain(stage.world, name)].filter(Boolean).join(' '),
         };
       }
       yield* outagesIn(trial, {

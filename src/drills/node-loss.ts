@@ -46,6 +46,25 @@ function whyNeverReplaced({ before, world }: Trial, subject: string, lost: Pod):
   return troublesOf(world, subject).some(({ kind }) => kind === 'no-volume') ? CAUSES.disk : undefined;
 }
 
+/** Of the pods that were on dead nodes, those that wait for a person. */
+export function* neverReplaced(trial: Trial, lost: readonly Pod[]): Iterable<Observation> {
+  for (const pod of lost) {
+    const subject = subjectOf(trial.before.view, pod);
+    const cause = whyNeverReplaced(trial, subject, pod);
+    if (!cause) continue;
+    yield {
+      rule: 'node-loss-stuck',
+      // Every stateful pod, and every ReadWriteOnce disk, waits for a dead node like this.
+      severity: cause === CAUSES.stateful || cause === CAUSES.disk ? 'note' : 'warning',
+      subject,
+      trial,
+      cause,
+      headline: 'needs a person when its node dies',
+      explain: () => cause.explanation,
+    };
+  }
+}
+
 export const nodeLossDrill: Drill = {
   name: 'node-loss',
   rules: ['node-loss-outage', 'node-loss-stuck'],
@@ -64,21 +83,7 @@ export const nodeLossDrill: Drill = {
         why: (subject) =>
           `${whereItRuns(trial, subject)}, and Kubernetes waits minutes before it gives a silent node up`,
       });
-      for (const pod of hasSurvivors && trial.settled ? tenantsOf(stage.world, name) : []) {
-        const subject = subjectOf(stage.world.view, pod);
-        const cause = whyNeverReplaced(trial, subject, pod);
-        if (cause)
-          yield {
-            rule: 'node-loss-stuck',
-            // Every stateful pod, and every ReadWriteOnce disk, waits for a dead node like this.
-            severity: cause === CAUSES.stateful || cause === CAUSES.disk ? 'note' : 'warning',
-            subject,
-            trial,
-            cause,
-            headline: 'needs a person when its node dies',
-            explain: () => cause.explanation,
-          };
-      }
+      if (hasSurvivors && trial.settled) yield* neverReplaced(trial, tenantsOf(stage.world, name));
     }
   },
 };

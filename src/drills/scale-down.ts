@@ -1,11 +1,9 @@
 import { groupBy } from '../collections/lists.ts';
 import { identityOf } from '../kube/objects.ts';
 import type { Pod } from '../kube/types/index.ts';
-import { type Candidate, candidateOf, nodeObstacle, spareNodes } from '../simulator/autoscaling/candidates.ts';
-import { ClusterSimulation } from '../simulator/autoscaling/cluster-simulation.ts';
-import { type Blocker, blockerOf, moveOff } from '../simulator/autoscaling/removability.ts';
+import type { Blocker, Candidate } from '../simulator/autoscaling/autoscaler.ts';
+import { autoscalerOf } from '../simulator/autoscaling/autoscalers.ts';
 import { isAvailable } from '../simulator/availability.ts';
-import { nodesByGroup } from '../simulator/node-groups/instances.ts';
 import { autoscaledGroups, groupOfNode } from '../simulator/node-groups/nodes.ts';
 import { servingCount } from '../simulator/serving.ts';
 import { isReplicated, roleOf } from '../workloads/index.ts';
@@ -28,28 +26,21 @@ const CAUSES: Partial<Record<Blocker['kind'], SharedCause>> = {
 /** The nodes that hold little enough to go, in groups that may shrink, and that are not exempt. */
 function candidatesOn(stage: Stage): Candidate[] {
   const { world } = stage;
-  const members = nodesByGroup(world);
-  const shrinking = new Set(
-    autoscaledGroups(world.view).filter(
-      (group) => spareNodes(world, group, members.get(group.metadata.name) ?? []) > 0,
-    ),
-  );
-  return (shrinking.size > 0 ? occupiedNodes(stage) : []).flatMap((node) => {
+  return occupiedNodes(stage).flatMap((node) => {
     const group = groupOfNode(world, node);
-    const candidate = group && shrinking.has(group) ? candidateOf(world, group, node) : undefined;
-    return candidate && !nodeObstacle(world, candidate, members.get(candidate.group.metadata.name) ?? [])
-      ? candidate
-      : [];
+    const candidate = group?.spec.autoscale && autoscalerOf(group).consider(world, group, node);
+    return candidate && !('kept' in candidate) ? candidate : [];
   });
 }
 
 /** A Job's pod holds its node only until it is done, and a young system pod for an hour. */
-function* blocked(stage: Stage, { group, node, why }: Candidate, blockers: readonly Blocker[]): Iterable<Observation> {
-  const [{ world }, { name }] = [stage, node.metadata];
+function* blocked(stage: Stage, candidate: Candidate, blockers: readonly Blocker[]): Iterable<Observation> {
+  const [{ world }, { name }] = [stage, candidate.node.metadata];
   const lasting = blockers.filter(
     ({ pod, until }) => until === undefined && roleOf(subjectOf(world.view, pod)) !== 'batch',
   );
-  if (lasting.length === 0 || moveOff(world, new ClusterSimulation(world), group, node, () => true)) return;
+  const move = lasting.length > 0 && autoscalerOf(candidate.group).relocate(world, candidate);
+  if (!move || 'kept' in move) return;
   const trial = stage.play([{ scaleDown: name }]);
   for (const blocker of lasting) {
     const { pod, kind } = blocker;
@@ -62,7 +53,7 @@ function* blocked(stage: Stage, { group, node, why }: Candidate, blockers: reado
       cause: CAUSES[kind],
       related: kind === 'budget' ? world.view.selecting('PodDisruptionBudget', pod).map(identityOf) : undefined,
       explain: () =>
-        `${name} could go: ${why}. It stays, and is paid for, because ${pod.metadata.name} ${blocker.why}.`,
+        `${name} could go: ${move.why}. It stays, and is paid for, because ${pod.metadata.name} ${blocker.why}.`,
     };
   }
 }
@@ -79,7 +70,7 @@ function holdsWholeWorkload({ world }: Stage, pods: readonly Pod[]): boolean {
 function* shrink(stage: Stage): Iterable<Observation> {
   const blamed = new Set<string>();
   for (const candidate of candidatesOn(stage)) {
-    const blockers = candidate.pods.flatMap((pod) => blockerOf(stage.world, candidate.group, pod) ?? []);
+    const { blockers } = candidate;
     if (blockers.length > 0) {
       const news = blockers.filter(({ pod }) => !blamed.has(subjectOf(stage.world.view, pod)));
       for (const observation of blocked(stage, candidate, news)) {
@@ -89,12 +80,14 @@ function* shrink(stage: Stage): Iterable<Observation> {
       continue;
     }
     if (!holdsWholeWorkload(stage, candidate.pods)) continue;
+    const move = autoscalerOf(candidate.group).relocate(stage.world, candidate);
+    if ('kept' in move) continue;
     const trial = stage.play([{ scaleDown: candidate.node.metadata.name }]);
     yield* outagesIn(trial, {
       rule: 'scale-down-outage',
       occasion: 'when the autoscaler removes its node',
       why: (subject) =>
-        `${whereItRuns(trial, subject)}. The autoscaler may remove that node, since ${candidate.why}, and it starts no replacement first`,
+        `${whereItRuns(trial, subject)}. The autoscaler may remove that node, since ${move.why}, and it starts no replacement pod first`,
     });
   }
 }

@@ -2,7 +2,7 @@ import { podsOfWorkload } from '../control/workloads.ts';
 import { isSpot, SPOT_LABELS } from '../kube/nodes.ts';
 import { identityOf } from '../kube/objects.ts';
 import { selectsNode } from '../kube/selectors.ts';
-import { MINUTE } from '../kube/time.ts';
+import { formatDuration, MINUTE } from '../kube/time.ts';
 import { isReplicated } from '../workloads/index.ts';
 import { occupiedNodes } from './drain.ts';
 import type { Drill, Observation } from './drill.ts';
@@ -30,7 +30,8 @@ function reclaimed(stage: Stage, actions: readonly Action[], occasion: string, w
     // A lone replica can keep off spot nodes, so this is more than a fact about its shape.
     severity: () => 'warning',
     counts: (subject) => isReplicated(subject) && (!stage.plan.builtIn || isOnSpot(stage, subject)),
-    why: (subject) => `${whereItRuns(trial, subject)}, and the cloud can take back ${what} at two minutes' notice`,
+    why: (subject) =>
+      `${whereItRuns(trial, subject)}, and the cloud can take back ${what} with ${formatDuration(stage.world.view.platform.provider.spot.notice)} of notice`,
   });
 }
 

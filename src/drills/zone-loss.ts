@@ -32,7 +32,7 @@ export const zoneLossDrill: Drill = {
   *run(stage): Iterable<Observation> {
     if (!hasZones(stage.world.view) || stage.plan.builtIn?.isInferred) return;
     for (const zone of zonesOf(occupiedNodes(stage))) {
-      const trial = stage.play([{ fail: { matchLabels: { [ZONE_LABEL]: zone } } }], { limit: WATCHED_FOR });
+      const trial = stage.play([{ failZone: zone }], { limit: WATCHED_FOR });
       yield* outagesIn(trial, {
         rule: 'zone-loss-outage',
         occasion: 'when its zone goes',

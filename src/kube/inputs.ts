@@ -1,4 +1,6 @@
 import type { Source } from './errors.ts';
+import type { Version } from './features.ts';
+import type { ProviderName } from './providers.ts';
 import type { KubeObject, LabelSelector } from './types/index.ts';
 
 /** Something in the input that could change the answer, and that we leave out or only assume. */
@@ -30,6 +32,10 @@ export interface Inputs {
   readonly serverVersion?: string;
   /** The API versions that a live cluster serves, such as `apps/v1`. Charts ask for them. */
   readonly apiVersions?: readonly string[];
+  /** The version to judge by, whatever the cluster says. */
+  readonly kubernetesVersion?: Version;
+  /** Who runs the cluster. By default its nodes tell. */
+  readonly provider?: ProviderName;
   /** The salt of the hashes that stand for private values in `existing`. Only the snapshot's owner has it. */
   readonly salt?: string;
   /** Gaps known from reading, such as a kind that RBAC forbids. */

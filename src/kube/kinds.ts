@@ -161,6 +161,7 @@ export const KINDS: Readonly<Record<string, KindInfo>> = {
   NodePool: { apiVersion: 'karpenter.sh/v1', resource: 'nodepools', namespaced: false },
   KubeSchedulerConfiguration: { apiVersion: 'kubescheduler.config.k8s.io/v1', namespaced: false },
   NodeGroup: { apiVersion: STOWAGE_API_VERSION, namespaced: false },
+  InstanceType: { apiVersion: STOWAGE_API_VERSION, namespaced: false },
   Scenario: { apiVersion: STOWAGE_API_VERSION, namespaced: false },
   WorkloadDefinition: { apiVersion: STOWAGE_API_VERSION, namespaced: false },
   PlacementPolicy: { apiVersion: STOWAGE_API_VERSION, resource: 'placementpolicies', namespaced: false },

@@ -3,7 +3,10 @@ import { nearMiss } from '../collections/near-miss.ts';
 import { listed } from '../collections/words.ts';
 import { ALL_RULES } from '../drills/rules.ts';
 import { InputError } from '../kube/errors.ts';
+import { isModelled, MODELLED_VERSIONS, parseVersion } from '../kube/features.ts';
 import type { Inputs } from '../kube/inputs.ts';
+import { versionOf } from '../kube/platform.ts';
+import { PROVIDER_NAMES } from '../kube/providers.ts';
 import { LIMITS } from '../manifests/limits.ts';
 import { prepareObjects } from '../manifests/reading/objects.ts';
 import { openSnapshot } from '../manifests/snapshot-format.ts';
@@ -18,7 +21,7 @@ function wholeNumber(least: number, most: number): z.ZodType {
 
 const NAME = z.string('a name').min(1);
 const SOME_RULES = `an array of some of ${ALL_RULES.join(', ')}`;
-const COMMON: readonly OptionName[] = ['existing', 'nodes', 'namespace', 'seed'];
+const COMMON: readonly OptionName[] = ['existing', 'nodes', 'namespace', 'seed', 'provider', 'kubernetesVersion'];
 /** JavaScript callers have no compiler to hold them to the types. Each message continues "must be". */
 const SCHEMAS: Readonly<Record<OptionName, z.ZodType>> = {
   existing: z.custom(Array.isArray, 'an array of objects'),
@@ -30,6 +33,11 @@ const SCHEMAS: Readonly<Record<OptionName, z.ZodType>> = {
   fixes: z.enum(['none', 'errors', 'warnings', 'notes'], 'none, errors, warnings or notes'),
   effort: z.enum(['auto', 'full'], 'auto or full'),
   scenario: NAME,
+  provider: z.enum(PROVIDER_NAMES, listed(PROVIDER_NAMES, PROVIDER_NAMES.length, 'or')),
+  kubernetesVersion: z.custom(
+    (text) => isModelled(parseVersion(typeof text === 'string' ? text : '') ?? { minor: 0 }),
+    `a version from ${MODELLED_VERSIONS}`,
+  ),
 };
 
 function checkOptions(options: unknown, names: readonly OptionName[]): void {
@@ -49,7 +57,7 @@ function checkOptions(options: unknown, names: readonly OptionName[]): void {
 export function inputsFrom(objects: readonly object[], options: Options, more: readonly OptionName[] = []): Inputs {
   if (!Array.isArray(objects)) throw new InputError('the objects must be an array');
   checkOptions(options, [...COMMON, ...more]);
-  const { existing = [], namespace = 'default', nodes } = options;
+  const { existing = [], namespace = 'default', nodes, provider } = options;
   const applied = prepareObjects(objects, namespace);
   const saved = prepareObjects(existing, namespace, { existing: true });
   // A test of a chart that came out empty must not pass.
@@ -61,5 +69,16 @@ export function inputsFrom(objects: readonly object[], options: Options, more: r
     ...uncomparedValues(cluster, applied.objects),
     ...applied.notModelled,
   ];
-  return { ...cluster, applied: applied.objects, builtInNodes: nodes, notModelled };
+  const kubernetesVersion = parseVersion(options.kubernetesVersion);
+  const inputs = {
+    ...cluster,
+    applied: applied.objects,
+    builtInNodes: nodes,
+    provider,
+    kubernetesVersion,
+    notModelled,
+  };
+  const misfits = applied.problemsUnder(versionOf(inputs));
+  if (misfits.length > 0) throw new InputError(misfits);
+  return inputs;
 }

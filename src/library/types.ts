@@ -3,6 +3,10 @@
 import type { Rule, Severity } from '../drills/rules.ts';
 
 export interface Options {
+  /** Who runs the cluster. By default its Nodes tell. */
+  readonly provider?: 'eks' | 'gke' | 'aks' | 'none';
+  /** From `1.31` to `1.37`. By default the cluster's, or else 1.34. */
+  readonly kubernetesVersion?: string;
   /** What the cluster already holds, as with `--snapshot`: Nodes, NodeGroups, workloads, or a parsed snapshot. */
   readonly existing?: readonly object[];
   /** The size of the built-in cluster, which is used when there is no Node or NodeGroup. By default 3; `check` fits it to the objects. */

@@ -118,10 +118,19 @@ export class Attempt {
 
   /** The refusal of a node that is not on the shortlist. */
   exclusion(slot: number): Rejection | undefined {
-    if (!this.shortlist || this.shortlist.filter.nodeNames?.has(this.cycle.snapshot.names[slot] ?? ''))
+    const name = this.cycle.snapshot.names[slot] ?? '';
+    // A nominated node is tried before the shortlist is looked at, so it has the verdict of a filter.
+    if (
+      !this.shortlist ||
+      this.shortlist.filter.nodeNames?.has(name) ||
+      name === this.cycle.pod.status?.nominatedNodeName
+    )
       return undefined;
     const { plugin } = this.shortlist;
-    return { plugin, status: { reasons: [`node(s) didn't satisfy plugin(s) [${plugin}]`], resolvable: false } };
+    const reasons = this.cycle.view.platform.features.tellsOfExcludedNodes
+      ? [`node(s) didn't satisfy plugin(s) [${plugin}]`]
+      : [];
+    return { plugin, status: { reasons, resolvable: false } };
   }
 
   /** The first filter that refuses the node once these pods are gone from it. */
@@ -137,7 +146,7 @@ export class Attempt {
     const { table, view, info } = this.cycle;
     const slot = table.slotOf(nominee.status?.nominatedNodeName ?? '');
     if (slot === undefined || priorityOf(nominee.spec, view) < priorityOf(info.spec, view)) return;
-    const other = podInfo(nominee);
+    const other = podInfo(nominee, view.platform.features);
     if (other.key === info.key) return;
     this.nominated ??= new Map();
     this.nominated.set(slot, [...(this.nominated.get(slot) ?? []), other]);

@@ -8,7 +8,7 @@ import { podOf } from '../kube/pods.ts';
 import type { KubeObject, Node, Pod } from '../kube/types/index.ts';
 import { Attempt } from './attempt.ts';
 import { NodeTable } from './cache/node-table.ts';
-import { hasSameInfo, podInfo } from './cache/pod-info.ts';
+import { hasSameInfo, type PodInfo, podInfo } from './cache/pod-info.ts';
 import { SnapshotPool } from './cache/snapshot-pool.ts';
 import { type Decision, decide, isGated } from './decide.ts';
 import { eventFor, holdsPlace, isNominated } from './events.ts';
@@ -129,6 +129,7 @@ export class Cluster {
     if (refusedBy.length === 0) return event.node?.after !== undefined;
     if (refusedBy.includes('SchedulingGates'))
       return Boolean(event.self && !event.self.after.spec.schedulingGates?.length);
+    if (!this.view.platform.features.queueingHints) return true;
     return refusedBy.some((name) => HINTS.get(name)?.(pod, event, this.view));
   }
 
@@ -136,9 +137,13 @@ export class Cluster {
     const { view, table, budgets } = this;
     const profile = this.profiles.get(pod.spec.schedulerName || DEFAULT_SCHEDULER) ?? DEFAULT_PROFILE;
     const snapshot = this.snapshots.mirror(table, view);
-    const cycle = { pod, info: podInfo(pod), view, table, snapshot, args: profile.args, budgets };
+    const cycle = { pod, info: this.infoOf(pod), view, table, snapshot, args: profile.args, budgets };
     if (!this.preparation?.serves(cycle, profile)) this.preparation = new Preparation(cycle, profile);
     return new Attempt(cycle, this.preparation, this.nominees.size > 0 ? this.nominees.values() : []);
+  }
+
+  private infoOf(pod: Pod): PodInfo {
+    return podInfo(pod, this.view.platform.features);
   }
 
   private track(change: Change): Change {
@@ -152,7 +157,12 @@ export class Cluster {
   }
 
   private putNode(node: Node): void {
-    this.table.putNode(node, () => this.view.podsOn(node.metadata.name).filter(holdsPlace).map(podInfo));
+    this.table.putNode(node, () =>
+      this.view
+        .podsOn(node.metadata.name)
+        .filter(holdsPlace)
+        .map((pod) => this.infoOf(pod)),
+    );
   }
 
   private trackPod({ key, before, after }: Change<Pod>): void {
@@ -162,6 +172,6 @@ export class Cluster {
       if (holdsPlace(after) && hasSameInfo(before, after)) return;
       this.table.removePod(before.spec.nodeName, key);
     }
-    if (holdsPlace(after)) this.table.addPod(after.spec.nodeName, podInfo(after));
+    if (holdsPlace(after)) this.table.addPod(after.spec.nodeName, this.infoOf(after));
   }
 }

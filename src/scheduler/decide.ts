@@ -34,7 +34,9 @@ function nominatedNode(attempt: Attempt, { status }: Pod): string | undefined {
 
 function failure(attempt: Attempt): Decision {
   const { table } = attempt.cycle;
-  const { preempts, hasDynamicResources } = attempt.profile;
+  const { preempts } = attempt.profile;
+  const hasDynamicResources =
+    attempt.profile.hasDynamicResources && attempt.cycle.view.platform.features.dynamicResources;
   const [veto] = attempt.vetoes;
   const refusals = refusalsOf(attempt);
   const refusedBy = attempt.profile.filters.map(({ name }) => name).filter((name) => refusals.plugins.has(name));

@@ -3,7 +3,8 @@ import { isDeleting, keyOf } from '../kube/objects.ts';
 import { HOUR, MINUTE } from '../kube/time.ts';
 import type { KubeObject } from '../kube/types/index.ts';
 import { STAGE_LABEL } from '../policies/marks.ts';
-import { scaleDownController } from './autoscaling/scale-down.ts';
+import { scaleDownController } from './autoscaling/cluster-autoscaler/scale-down.ts';
+import { disruptionController } from './autoscaling/karpenter/disruption.ts';
 import { cronJobController } from './batch/cron-job.ts';
 import { jobController, remainingJobTime } from './batch/job.ts';
 import { kubelet } from './controllers/kubelet.ts';
@@ -29,7 +30,7 @@ function wakeSleepers(world: World): void {
   ] as const;
   for (const [kind, controller] of sleepers)
     for (const object of world.view.list(kind)) world.wake(controller, keyOf(object));
-  world.wake(scaleDownController, '');
+  for (const controller of [scaleDownController, disruptionController]) world.wake(controller, '');
 }
 
 /** Brings up the pods of manifests that are meant to be running already, while no node or pod goes for being idle. */

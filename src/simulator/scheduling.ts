@@ -63,11 +63,14 @@ export function placePod(world: World, pod: Pod, best: readonly string[]): void 
 }
 
 /** Marks a pod that found no node, and stops the pods that it preempts. */
-export function handleSchedulingFailure(world: World, pod: Pod, { message, preemption }: Unschedulable): void {
+export function handleSchedulingFailure(
+  world: World,
+  pod: Pod,
+  { message, preemption, awaitsVictims }: Unschedulable,
+): void {
   const known = findCondition(pod, 'PodScheduled');
   // While its victims stop, a pod keeps its nomination.
-  const keepsNomination = message.includes('terminating pod on the nominated node');
-  const nominatedNodeName = preemption?.node ?? (keepsNomination ? pod.status?.nominatedNodeName : undefined);
+  const nominatedNodeName = preemption?.node ?? (awaitsVictims ? pod.status?.nominatedNodeName : undefined);
   if (known?.message !== message || nominatedNodeName !== pod.status?.nominatedNodeName) {
     const lastTransitionTime = known?.lastTransitionTime ?? formatTimestamp(world.now);
     const condition = { type: 'PodScheduled', status: 'False', reason: 'Unschedulable', message, lastTransitionTime };

@@ -63,15 +63,20 @@ export const DEFAULT_SWITCHES = {
 
 export const EXPANDERS = ['least-waste', 'random', 'most-pods', 'least-nodes', 'price'] as const;
 
-export type ClusterSettings = typeof DEFAULT_TIMINGS &
-  typeof DEFAULT_RATES &
-  typeof DEFAULT_SWITCHES & { expander: (typeof EXPANDERS)[number] };
+export type Expander = (typeof EXPANDERS)[number];
+
+type Flags = typeof DEFAULT_TIMINGS & typeof DEFAULT_RATES & typeof DEFAULT_SWITCHES & { expander: Expander };
+/** Unless a Scenario sets these, they are as the cluster's provider and version have them. */
+type ByPlatform = 'expander' | 'skipNodesWithLocalStorage' | 'nodeMonitorGracePeriod';
+
+export type ClusterSettings = Omit<Flags, ByPlatform> & Partial<Pick<Flags, ByPlatform>>;
 
 export const DEFAULT_CLUSTER: ClusterSettings = {
   ...DEFAULT_TIMINGS,
   ...DEFAULT_RATES,
   ...DEFAULT_SWITCHES,
-  expander: 'least-waste',
+  skipNodesWithLocalStorage: undefined,
+  nodeMonitorGracePeriod: undefined,
 };
 
 /** Which of the nodes with the top score gets a pod. The real scheduler could choose any of them. */

@@ -1,3 +1,4 @@
+import { serverVersion } from '../control-plane/install.ts';
 import { randomCluster } from './generator/index.ts';
 import type { Judge } from './judge.ts';
 import { type Outcome, ourOutcome } from './outcome.ts';
@@ -27,7 +28,7 @@ export async function compareCluster(judge: Judge, seed: number, index: number) 
       objects,
       pod,
       real,
-      ours: ourOutcome(objects, pod),
+      ours: ourOutcome(objects, pod, serverVersion),
     });
   }
   return comparisons;

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { kindOf } from '../../src/kube/kinds.ts';
 import { pathFor } from '../control-plane/api.ts';
 import { ControlPlane } from '../control-plane/control-plane.ts';
+import { serverVersion } from '../control-plane/install.ts';
 import type { RandomCluster } from './generator/index.ts';
 import { FIXTURES } from './generator/vocabulary.ts';
 import type { Outcome } from './outcome.ts';
@@ -141,7 +142,7 @@ export class Judge {
     writeFileSync(file, JSON.stringify(settings));
     rmSync(plane.logFile('kube-scheduler'), { force: true });
     // Preempting in step changes no decision, and puts the victims' deletions before the pod's status.
-    const gates = '--feature-gates=SchedulerAsyncPreemption=false';
-    await plane.startScheduler([`--config=${file}`, `--vmodule=${VERBOSITY}`, gates]);
+    const gates = serverVersion.startsWith('1.31.') ? [] : ['--feature-gates=SchedulerAsyncPreemption=false'];
+    await plane.startScheduler([`--config=${file}`, `--vmodule=${VERBOSITY}`, ...gates]);
   }
 }

@@ -1,5 +1,7 @@
 import { admitPod } from '../../src/control/admission/index.ts';
+import { DEFAULT_VERSION, featuresOf, parseVersion } from '../../src/kube/features.ts';
 import { keyOf } from '../../src/kube/objects.ts';
+import { DEFAULT_PLATFORM } from '../../src/kube/platform.ts';
 import { Cluster } from '../../src/scheduler/cluster.ts';
 
 /** What a scheduler made of one pod, in the form of the recorded decisions. */
@@ -13,8 +15,9 @@ export interface Outcome {
 }
 
 /** Our outcome for a pod as its user wrote it. */
-export function ourOutcome(objects: any[], written: any): Outcome {
-  const cluster = Cluster.of(objects, { budgets: 'status' });
+export function ourOutcome(objects: any[], written: any, version?: string): Outcome {
+  const platform = { ...DEFAULT_PLATFORM, features: featuresOf(parseVersion(version) ?? DEFAULT_VERSION) };
+  const cluster = Cluster.of(objects, { budgets: 'status', platform });
   const admitted = admitPod(written, cluster.view);
   if (!admitted.ok) throw new Error(admitted.message);
   const { nodes, decision } = cluster.explain(admitted.object);

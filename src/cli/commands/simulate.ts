@@ -6,6 +6,7 @@ import type { Reported } from '../../report/simulation/summary.ts';
 import { simulationLines } from '../../report/simulation/text.ts';
 import { EXIT } from '../failure.ts';
 import { readInputs, withInputOptions, withSources } from '../inputs.ts';
+import { defineMaintenance } from '../maintenance.ts';
 import { outputOption, printData, printResult, seedOption, wholeNumber } from '../output.ts';
 import { clearProgress, showProgress } from '../progress.ts';
 
@@ -25,6 +26,9 @@ A Scenario is one more object among the manifests:
       - { workload: deployment/web, maxDowntime: 30s }
 
 Examples:
+  stowage simulate drain node-1 node-2
+  stowage simulate upgrade general --snapshot cluster.json
+  stowage simulate zone-loss
   stowage simulate -f deploy/ -f power-loss.yaml
   stowage simulate -f deploy/ -f power-loss.yaml --runs 20
   stowage simulate --snapshot cluster.json -f upgrade.yaml -o html > upgrade.html`;
@@ -42,10 +46,14 @@ async function draw(reported: Reported, output: 'text' | 'html', all: boolean): 
 }
 
 export function define(command: Command): void {
-  withInputOptions(command)
+  const simulateCommand = withInputOptions(command)
     .option('--scenario <name>', 'which Scenario to play (default: the last in the input)')
-    .option('--runs <n>', 'play it under this many seeds, and give the range', wholeNumber(1, MOST_RUNS))
-    .option('--all', 'print every event and every workload')
+    .option(
+      '--runs <n>',
+      'play it under this many seeds (default: 1 for a Scenario, else 8)',
+      wholeNumber(1, MOST_RUNS),
+    )
+    .option('--all', 'print every event, workload and finding')
     .addOption(seedOption())
     .addOption(outputOption('html'))
     .addHelpText('after', HELP)
@@ -68,4 +76,5 @@ export function define(command: Command): void {
       }
       if (simulation.expectations.some(({ passed }) => !passed)) process.exitCode = EXIT.found;
     });
+  defineMaintenance(command, () => simulateCommand.opts());
 }

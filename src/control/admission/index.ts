@@ -5,6 +5,7 @@ import type { View } from '../view.ts';
 import { type Refusal, type Reply, refusal } from '../writes.ts';
 import { withDefaultTolerations } from './default-tolerations.ts';
 import { withExtendedResourceTolerations } from './extended-resources.ts';
+import { withoutGatedFields } from './gated-fields.ts';
 import { invalidResources } from './invalid-resources.ts';
 import { repeatedLabelKeys, withLabelKeysMerged } from './label-keys.ts';
 import { limitRangeViolation, withLimitRangeDefaults } from './limit-range.ts';
@@ -17,6 +18,7 @@ import { aggregate, type Mutation } from './step.ts';
 
 /** The plugins that can refuse a pod are in the API server's order. */
 const MUTATIONS: readonly Mutation[] = [
+  withoutGatedFields,
   withPodDefaults,
   withLabelKeysMerged,
   withLimitRangeDefaults,

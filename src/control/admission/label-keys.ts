@@ -90,8 +90,13 @@ const mergeFirst = specMerger(merging(false));
 const mergeAgain = specMerger(mergeLabelKeys);
 
 /** In a pod with no priority, which has never been admitted, a requirement that is there already is the user's own. */
-export const withLabelKeysMerged: Mutation = (spec, _view, _namespace, labels): PodSpec =>
-  (spec.priority === undefined ? mergeFirst : mergeAgain)(spec, labels);
+export const withLabelKeysMerged: Mutation = (spec, view, _namespace, labels): PodSpec => {
+  const merged = (spec.priority === undefined ? mergeFirst : mergeAgain)(spec, labels);
+  const { topologySpreadConstraints } = spec;
+  const keepsSpreads =
+    merged.topologySpreadConstraints === topologySpreadConstraints || view.platform.features.mergesSpreadLabelKeys;
+  return keepsSpreads ? merged : merged.affinity === spec.affinity ? spec : { ...merged, topologySpreadConstraints };
+};
 
 function repeatedIn({ labelSelector, matchLabelKeys = [] }: Keyed, path: string): string[] {
   const keys = requirementsOf(labelSelector).map(({ key }) => key);

@@ -47,30 +47,40 @@ function waitsForStranger({ before, world }: Trial, pod: Pod): boolean {
   return hasUnknownController(world, pod) && original !== undefined && !budgetRefusal(before.view, original);
 }
 
+/** A pod whose eviction is refused, with the API server's words. */
+export interface Held {
+  readonly pod: Pod;
+  readonly refusal: string;
+}
+
+type Holder = Pick<Observation, 'subject' | 'trouble' | 'related' | 'explain'>;
+
 /** The workloads whose pods keep a drain from finishing, and none of their neighbours. */
-export function blockersOf(
-  trial: Trial,
-  drainId: string,
-): Pick<Observation, 'subject' | 'trouble' | 'related' | 'explain'>[] {
+export function blockersOf(trial: Trial, drainId: string): Holder[] {
   const { world } = trial;
   const held = (drainOf(world, drainId)?.remaining ?? []).flatMap((evictee) => {
     const pod = podOf(world, evictee);
-    return pod && evictee.refused && !isDeleting(pod) && !waitsForStranger(trial, pod)
-      ? { pod, refusal: evictee.refused.message }
-      : [];
+    return pod && evictee.refused && !isDeleting(pod) ? { pod, refusal: evictee.refused.message } : [];
   });
-  return held.map(({ pod, refusal }) => {
-    const subject = subjectOf(world.view, pod);
-    const budgets = world.view.selecting('PodDisruptionBudget', pod);
-    const guarded = budgets.flatMap(({ metadata, spec }) =>
-      world.view.selectPods(metadata.namespace ?? '', spec.selector),
-    );
-    const [trouble] = [...troublesOf(world, subject), ...guarded.flatMap((other) => podTrouble(world, other) ?? [])];
-    return {
-      subject,
-      trouble,
-      related: budgets.map(identityOf),
-      explain: () => whyHeld(world, pod, budgets, trouble, refusal),
-    };
-  });
+  return holdersAmong(trial, held);
+}
+
+export function holdersAmong(trial: Trial, held: readonly Held[]): Holder[] {
+  const { world } = trial;
+  return held
+    .filter(({ pod }) => !waitsForStranger(trial, pod))
+    .map(({ pod, refusal }) => {
+      const subject = subjectOf(world.view, pod);
+      const budgets = world.view.selecting('PodDisruptionBudget', pod);
+      const guarded = budgets.flatMap(({ metadata, spec }) =>
+        world.view.selectPods(metadata.namespace ?? '', spec.selector),
+      );
+      const [trouble] = [...troublesOf(world, subject), ...guarded.flatMap((other) => podTrouble(world, other) ?? [])];
+      return {
+        subject,
+        trouble,
+        related: budgets.map(identityOf),
+        explain: () => whyHeld(world, pod, budgets, trouble, refusal),
+      };
+    });
 }

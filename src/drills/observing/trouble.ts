@@ -69,7 +69,7 @@ export function whyAlreadyStuck(workload: KubeObject, { world }: { world: World 
 function prospects(world: World, pod: Pod): string[] {
   const hints = nearMisses(world.view, pod).map(({ hint }) => hint);
   const outlooks = nodeOutlook(world, pod)
-    .filter(({ state }) => state === 'at-maximum')
+    .filter(({ state, widenings }) => state === 'at-maximum' || widenings)
     .map(({ message }) => message);
   return [...hints.slice(0, 1), ...outlooks.slice(0, 1)].map((sentence) => sentence.replace(/\.$/, ''));
 }

@@ -21,6 +21,8 @@ export interface Found {
 }
 
 export interface ExamineOptions {
+  /** In place of those that `check` runs. */
+  readonly drills?: readonly Drill[];
   /** By default, all. */
   readonly rules?: ReadonlySet<Rule>;
   readonly progress?: Progress;
@@ -31,11 +33,14 @@ export function keyOfObservation({ rule, subject }: Pick<Observation, 'rule' | '
 }
 
 /** Runs the drills on every stage, and gives one entry for each rule and subject. */
-export function examine(runs: readonly Stage[], { rules, progress }: ExamineOptions = {}): Found[] {
+export function examine(
+  runs: readonly Stage[],
+  { rules, progress, drills: chosen = drillsFor(rules) }: ExamineOptions = {},
+): Found[] {
   const found = new Map<string, Found>();
   for (const [run, stage] of runs.entries()) {
     const seen = new Set<string>();
-    for (const drill of drillsFor(rules)) {
+    for (const drill of chosen) {
       let trials = 0;
       const report = (world: World): void => {
         const doing = `run ${run + 1} of ${runs.length}, ${drill.name} drill ${++trials}`;

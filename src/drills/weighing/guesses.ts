@@ -43,7 +43,7 @@ function isRefusedOnlyBy(world: World, pod: Pod, plugins: readonly string[]): bo
 
 const unseenPool: Guess = ({ trouble, trial: { world } }) => {
   if (trouble?.kind !== 'no-room' || isDaemonPod(trouble.pod)) return undefined;
-  const groups = groupsOfUnseenNodes(world);
+  const groups = groupsOfUnseenNodes(world, trouble.pod);
   return (
     groups.length > 0 &&
     isRefusedOnlyBy(world, trouble.pod, ROOM_FILTERS) &&

@@ -7,6 +7,7 @@ import { classNames } from './class-names.ts';
 import { corrections } from './corrections.ts';
 import { durableData } from './durable-data.ts';
 import { hookOrder } from './hook-order.ts';
+import { doNotDisrupt, freeDrift, widerPool } from './karpenter.ts';
 import { keepApart } from './keep-apart.ts';
 import { knativeFlags } from './knative-flags.ts';
 import { matchLabelKeys } from './match-label-keys.ts';
@@ -55,6 +56,9 @@ export const REMEDIES: readonly Remedy[] = [
   ownPool,
   rolloutStrategy,
   matchLabelKeys,
+  widerPool,
+  freeDrift,
+  doNotDisrupt,
   topologyKey,
   moreReplicas,
   budgetSelector,

@@ -1,5 +1,6 @@
 import { dirname } from 'node:path';
 import { InputError, type Problem, type Source } from '../../kube/errors.ts';
+import type { Version } from '../../kube/features.ts';
 import type { NotModelled } from '../../kube/inputs.ts';
 import { type JsonObject, type Path, valueAt } from '../../kube/json.ts';
 import { isKind, kindInfo, kindOf, STOWAGE_API_VERSION } from '../../kube/kinds.ts';
@@ -9,9 +10,11 @@ import type { KubeObject } from '../../kube/types/index.ts';
 import { kindDefinedBy } from '../../workloads/defined/index.ts';
 import type { Definition } from '../../workloads/defined/schema.ts';
 import { LIMITS } from '../limits.ts';
-import type { Fault } from '../validating/check.ts';
+import type { Fault, VersionedUse } from '../validating/check.ts';
 import { prepareDefined } from '../validating/defined-resources.ts';
+import { includesMinor, versionAdvice } from '../validating/field-versions.ts';
 import { type PrepareOptions, prepare } from '../validating/prepare.ts';
+import { formatPath } from '../validating/suggestions.ts';
 import { whyHookIsLeftOut } from './hooks.ts';
 import { type Origin, type SourceFile, sourceOf } from './origin.ts';
 import { Siblings } from './siblings.ts';
@@ -49,6 +52,7 @@ export class Collection {
   private readonly own = new Map<string, Held>();
   /** Custom resources as they were given, until it is known whether a WorkloadDefinition describes them. */
   private readonly undescribed = new Map<string, JsonObject>();
+  private readonly versioned: { value: unknown; use: VersionedUse; origin?: Origin }[] = [];
   private readonly generated = new Map<string, number>();
   private readonly siblings = new Siblings();
   private readonly trimmer = new Trimmer();
@@ -80,14 +84,26 @@ export class Collection {
 
   /** Takes a parsed value in. If it is no Kubernetes object, the caller decides: the fault is returned. */
   add(value: unknown, origin?: Origin, options = this.options): Fault | undefined {
-    const { object, faults, foreign } = prepare(value, options, this.siblings.share(value));
+    const { object, faults, foreign, versioned = [] } = prepare(value, options, this.siblings.share(value));
     if (foreign) return faults[0];
     this.report(value, faults, origin);
-    if (object && faults.length === 0 && !this.options.existing) this.siblings.noteFaultless(object);
+    for (const use of versioned) this.versioned.push({ value, use, origin });
+    if (object && faults.length + versioned.length === 0 && !this.options.existing) this.siblings.noteFaultless(object);
     if (object?.apiVersion.includes('.') && !kindInfo(kindOf(object)))
       this.undescribed.set(identityOf(object), value as JsonObject);
     if (object) this.keep(object, origin);
     return undefined;
+  }
+
+  /** What the API server of this version would refuse, and that of another would not. */
+  problemsUnder({ minor }: Version): Problem[] {
+    return this.versioned
+      .filter(({ use }) => !includesMinor(use.versions, minor))
+      .slice(0, LIMITS.problems)
+      .map(({ value, use: { path, words, versions }, origin }) => {
+        const message = `${formatPath(path)} ${words} Kubernetes 1.${minor}`;
+        return problemOf(value, { severity: 'error', path, message, suggestion: versionAdvice(versions) }, origin);
+      });
   }
 
   get holdsOwnKinds(): boolean {

@@ -1,4 +1,5 @@
-import { InputError } from '../../kube/errors.ts';
+import { InputError, type Problem } from '../../kube/errors.ts';
+import type { Version } from '../../kube/features.ts';
 import type { NotModelled } from '../../kube/inputs.ts';
 import type { KubeObject } from '../../kube/types/index.ts';
 import { ownKindFaults } from '../validating/own-kinds.ts';
@@ -11,6 +12,7 @@ export interface PreparedObjects {
   /** How many there were, with those that play no part in placement. */
   readonly given: number;
   readonly notModelled: readonly NotModelled[];
+  problemsUnder(version: Version): Problem[];
 }
 
 function copied(plain: readonly unknown[]): unknown {
@@ -38,5 +40,5 @@ export function prepareObjects(
   const { objects, notModelled } = collection;
   const problems = [...collection.problems, ...sizeProblems(objects)];
   if (problems.length > 0) throw new InputError(problems);
-  return { objects, given, notModelled };
+  return { objects, given, notModelled, problemsUnder: (version) => collection.problemsUnder(version) };
 }

@@ -1,4 +1,5 @@
 import { type Path, valueAt } from '../../kube/json.ts';
+import type { Versions } from './field-versions.ts';
 import { formatPath, placeholderIn } from './suggestions.ts';
 
 /** What is wrong with one field of an object. */
@@ -9,9 +10,18 @@ export interface Fault {
   readonly severity: 'error' | 'warning';
 }
 
+export interface VersionedUse {
+  readonly path: Path;
+  readonly versions: Versions;
+  /** Continues the field's path, and is continued by a version: `is an unknown field in`. */
+  readonly words: string;
+}
+
 /** What a rule is handed: it names fields from the value that it is looking at. */
 export class Check {
   readonly faults: Fault[] = [];
+  /** What only some versions of Kubernetes accept. The version is known only when the cluster has been read too. */
+  readonly versioned: VersionedUse[] = [];
   /** The way from the object to the value in hand. */
   readonly path: (string | number)[] = [];
 
@@ -35,6 +45,11 @@ export class Check {
   /** A value that the API server would refuse, but that has no bearing on placement. */
   warn(field: Path, message: string, suggestion?: string): void {
     if (!this.accepted) this.add('warning', field, message, suggestion);
+  }
+
+  /** A field or a value that the API server would refuse, unless it is of one of these versions. */
+  needs(field: Path, versions: Versions, words: string): void {
+    if (!this.accepted) this.versioned.push({ path: [...this.path, ...field], versions, words });
   }
 
   /** Whether the field is there. */

@@ -3,7 +3,7 @@ import { isJsonObject, type JsonObject, valueAt } from '../../kube/json.ts';
 import { kindInfo, STOWAGE_API_VERSION } from '../../kube/kinds.ts';
 import type { KubeObject } from '../../kube/types/index.ts';
 import { apiType } from './api-types.ts';
-import { Check, type Fault } from './check.ts';
+import { Check, type Fault, type VersionedUse } from './check.ts';
 import { identify } from './identify.ts';
 import { isNamespaceName, isObjectName, NAME_ADVICE } from './rules/common.ts';
 import { placeholderIn } from './suggestions.ts';
@@ -23,6 +23,7 @@ export interface Prepared {
   /** Absent if it has errors, or no bearing on placement. */
   readonly object?: KubeObject;
   readonly faults: readonly Fault[];
+  readonly versioned?: readonly VersionedUse[];
   /** It is no Kubernetes object at all. */
   readonly foreign?: boolean;
 }
@@ -118,6 +119,9 @@ export function prepare(value: unknown, options: PrepareOptions, faultless?: obj
   walk.faultless = faultless;
   walk.value(fields, apiType(object.apiVersion === STOWAGE_API_VERSION ? 'Envelope' : type));
   settleMetadata(fields, kind, check, options);
+  if (object.apiVersion === 'resource.k8s.io/v1') check.needs(['apiVersion'], { from: 34 }, 'is not served by');
   const { faults } = check;
-  return faults.some(({ severity }) => severity === 'error') ? { faults } : { object, faults };
+  return faults.some(({ severity }) => severity === 'error')
+    ? { faults }
+    : { object, faults, versioned: check.versioned };
 }

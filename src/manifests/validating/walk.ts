@@ -5,6 +5,7 @@ import { parseTimestamp } from '../../kube/time.ts';
 import { LIMITS } from '../limits.ts';
 import { type ApiType, KUBERNETES_VERSION, type Scalar, type Struct } from './api-types.ts';
 import type { Check } from './check.ts';
+import { versionedFieldsOf } from './field-versions.ts';
 import { RULES } from './rules/index.ts';
 import { type Enclosing, fieldAdvice, quantityAdvice, shown } from './suggestions.ts';
 
@@ -12,6 +13,8 @@ import { type Enclosing, fieldAdvice, quantityAdvice, shown } from './suggestion
 export type UnknownFields = 'error' | 'warn' | 'near-miss';
 
 const LATER_VERSION = 'Remove it. If a later Kubernetes has it, --validate=warn lets it pass.';
+
+const ANYTHING: ApiType = { shape: 'any' };
 
 const EXPECTED: Readonly<Record<ApiType['shape'], string>> = {
   string: 'a string',
@@ -101,9 +104,12 @@ export class Walk {
     if (value === this.faultless) return true;
     let sound = true;
     this.around.push({ struct, depth: this.check.path.length });
+    const versioned = versionedFieldsOf(struct.name);
     for (const key in value) {
       const field = value[key];
-      const type = struct.fields.get(key);
+      const versions = versioned?.get(key);
+      if (versions && field !== null) this.check.needs([key], versions, 'is an unknown field in');
+      const type = struct.fields.get(key) ?? (versions && ANYTHING);
       if (!type) this.unknown(value, key, struct);
       else if (field === null) delete value[key];
       else if (!this.child(key, field, type)) sound = false;

@@ -88,7 +88,8 @@ function SimulationPage(data: SimulationPageData): VNode {
   const { title, setting, verdicts, warnings, notes, history, marks, podsLeftOut, accounts, notModelled } = data;
   return (
     <>
-      <h1>{title}</h1>
+      <h1 class={data.verdict && (data.verdict.isSafe ? 'passed' : 'failed')}>{data.verdict?.sentence ?? title}</h1>
+      <Paragraphs lines={data.verdict?.details ?? []} />
       <Paragraphs lines={[[...setting, ...notes].join(' ')]} style="faint" />
       <Paragraphs lines={warnings} style="failed" />
       {verdicts.map(({ passed, text }) => (

@@ -12,7 +12,15 @@ const MOST_MOMENTS = 1000;
 const MOST_WORKLOADS = 500;
 const MOST_PODS = 20_000;
 
+/** The answer to a question about a drain, an upgrade or a zone, which stands above its timeline. */
+export interface PageVerdict {
+  readonly sentence: string;
+  readonly isSafe: boolean;
+  readonly details: readonly string[];
+}
+
 export interface SimulationPageData extends Summary, Story, ReturnType<typeof accountsOf> {
+  readonly verdict?: PageVerdict;
   readonly history: History;
   readonly podsLeftOut: number;
   readonly marks: readonly Mark[];
@@ -25,7 +33,7 @@ function withFewerPods(history: History): History {
   return { ...history, pods: history.pods.toSorted((a, b) => b.states.length - a.states.length).slice(0, MOST_PODS) };
 }
 
-export function simulationPage(reported: Reported): string {
+export function simulationPage(reported: Reported, verdict?: PageVerdict): string {
   const { simulation, history, steps } = reported;
   const data: SimulationPageData = {
     ...summaryOf(reported, MOST_WORKLOADS),
@@ -33,8 +41,9 @@ export function simulationPage(reported: Reported): string {
     ...accountsOf(history),
     history: withFewerPods(withRefusals(history, simulation.timeline)),
     podsLeftOut: Math.max(0, history.pods.length - MOST_PODS),
+    verdict,
     marks: marksOf(steps),
     notModelled: simulation.notModelled,
   };
-  return htmlDocument(data.title, PAGE_SCRIPTS.simulation, data);
+  return htmlDocument(verdict?.sentence ?? data.title, PAGE_SCRIPTS.simulation, data);
 }

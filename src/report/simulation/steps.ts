@@ -1,3 +1,4 @@
+import { listed } from '../../collections/words.ts';
 import { isJsonObject } from '../../kube/json.ts';
 import { formatSelector } from '../../kube/selectors.ts';
 import { SECOND } from '../../kube/time.ts';
@@ -18,6 +19,9 @@ function actionOf(step: Step): string {
   if (load) return `load ${load.target} with ${load.cpu} CPU`;
   if (taint) return `taint ${nodesOf(taint.node)} with ${taint.taint}`;
   if (apply) return `apply ${apply.kind.toLowerCase()}/${apply.metadata.name ?? apply.metadata.generateName}`;
+  if (action.drainInTurn) return `drain ${listed(action.drainInTurn)}`;
+  if (action.failZone) return `fail the zone ${action.failZone}`;
+  if (action.recoverZone) return `recover the zone ${action.recoverZone}`;
   if (upgrade) return `upgrade ${nodesOf(upgrade.nodes)}`;
   const [verb, argument] = Object.entries(action)[0] ?? [];
   return `${verb} ${isJsonObject(argument) && 'target' in argument ? argument.target : nodesOf(argument as NodeTarget)}`;

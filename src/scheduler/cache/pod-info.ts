@@ -1,6 +1,9 @@
+import type { Features } from '../../kube/features.ts';
 import { isEqual } from '../../kube/json.ts';
 import { isDeleting, type Key, keyOf, namespaceOf } from '../../kube/objects.ts';
+import { DEFAULT_PLATFORM } from '../../kube/platform.ts';
 import { claimNamesOf } from '../../kube/pods.ts';
+import { formatAmount } from '../../kube/quantity.ts';
 import {
   type Amounts,
   containerRequests,
@@ -93,15 +96,50 @@ const sharedDemand = memoizeRuns(
 );
 
 const sharedTerms = memoizeRuns(
-  ({ affinity }: { affinity: Affinity; namespace: string }) => affinity,
+  ({ affinity }: { affinity: Affinity; namespace: string; overmatches: boolean }) => affinity,
   (a, b) =>
     a.namespace === b.namespace &&
+    a.overmatches === b.overmatches &&
     isEqual(a.affinity.podAffinity, b.affinity.podAffinity) &&
     isEqual(a.affinity.podAntiAffinity, b.affinity.podAntiAffinity),
-  ({ affinity, namespace }) => affinityTerms(affinity, namespace),
+  ({ affinity, namespace, overmatches }) => affinityTerms(affinity, namespace, overmatches),
 );
 
-export function podInfo(pod: Pod): PodInfo {
+/** What 1.31 scores a bound pod at: the larger of its containers and its start-up, as if no sidecar ran beside the former. */
+function scoredApart({
+  containers,
+  initContainers = [],
+  overhead,
+}: PodSpec): Pick<Demand, 'scoredCpu' | 'scoredMemory'> {
+  const stages = initContainers.map((container, i) => {
+    const running = [...initContainers.slice(0, i).filter(isSidecar), container];
+    const requests = [...totalRequests({ containers: running }, containerRequests)].map(([name, amount]) => [
+      name,
+      formatAmount(name, amount),
+    ]);
+    return { name: container.name, resources: { requests: Object.fromEntries(requests) } };
+  });
+  const { scoredCpu, scoredMemory } = demandOf({ containers, initContainers: stages, overhead });
+  return { scoredCpu, scoredMemory };
+}
+
+function overlookingSidecars(demand: Demand, spec: PodSpec, { sidecarScores }: Features): Demand {
+  const hostPorts = hostPortsOf({ ...spec, initContainers: undefined });
+  return { ...demand, hostPorts, ...(!sidecarScores && spec.nodeName && scoredApart(spec)) };
+}
+
+function demandUnder(pod: Pod, features: Features): Demand {
+  const { spec } = pod;
+  const demand =
+    features.inPlaceResize && hasReportedResources(pod)
+      ? demandOf(spec, (container) => heldRequests(pod, container))
+      : sharedDemand(spec);
+  return features.sidecarPorts || !spec.initContainers?.some(isSidecar)
+    ? demand
+    : overlookingSidecars(demand, spec, features);
+}
+
+export function podInfo(pod: Pod, features = DEFAULT_PLATFORM.features): PodInfo {
   const { spec } = pod;
   const namespace = namespaceOf(pod);
   return {
@@ -110,10 +148,10 @@ export function podInfo(pod: Pod): PodInfo {
     labels: pod.metadata.labels,
     terminating: isDeleting(pod),
     spec,
-    demand: hasReportedResources(pod)
-      ? demandOf(spec, (container) => heldRequests(pod, container))
-      : sharedDemand(spec),
-    terms: spec.affinity ? sharedTerms({ affinity: spec.affinity, namespace }) : NONE,
+    demand: demandUnder(pod, features),
+    terms: spec.affinity
+      ? sharedTerms({ affinity: spec.affinity, namespace, overmatches: features.overmatchesNamespaces })
+      : NONE,
     claims: spec.volumes ? claimNamesOf(pod) : NONE,
   };
 }

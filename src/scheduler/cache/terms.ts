@@ -40,15 +40,19 @@ export function podSelector(
   };
 }
 
-export function affinityTerms({ podAffinity, podAntiAffinity }: Affinity, namespace: string): AffinityTerm[] {
+export function affinityTerms(
+  { podAffinity, podAntiAffinity }: Affinity,
+  namespace: string,
+  overmatches: boolean,
+): AffinityTerm[] {
   const terms: AffinityTerm[] = [];
   const add = (term: PodAffinityTerm, anti: boolean, weight?: number): void => {
     const selector = podSelector(term, namespace);
     const { topologyKey, namespaceSelector } = term;
-    // 1.34.3 also tries an incoming pod's namespace selector on no labels at all, so a negative one matches everywhere.
-    const sought = selects(namespaceSelector, {})
-      ? podSelector({ ...term, namespaceSelector: {} }, namespace)
-      : selector;
+    const sought =
+      overmatches && selects(namespaceSelector, {})
+        ? podSelector({ ...term, namespaceSelector: {} }, namespace)
+        : selector;
     terms.push({
       key: `${anti} ${weight} ${topologyKey} ${selector.key}`,
       selector,

@@ -17,6 +17,10 @@ function imbalance(shares: readonly Share[], slot: number): number {
   return Math.sqrt(sumOf(fractions, (fraction) => (fraction - mean) * (fraction - mean)) / fractions.length);
 }
 
+function balance(shares: readonly Share[], slot: number): number {
+  return Math.floor((1 - imbalance(shares, slot)) * MAX_SCORE);
+}
+
 /** The usual case of two resources, without a list for each node. */
 function addForPair({ slots, length }: NodeList, totals: Int32Array, weight: number, a: Share, b: Share): void {
   const { allocatable: allocatableA, requested: requestedA, amount: amountA } = a;
@@ -41,17 +45,24 @@ export const balancedAllocation: Plugin = {
     const resources = cycle.args.NodeResourcesBalancedAllocation?.resources;
     const { demand } = cycle.info;
     const shares = sharesOf(cycle, resources, demand, false);
-    if (shares.every(({ amount }) => amount === 0)) return undefined;
+    const { balanceSkipsBestEffort, scoresChangeInBalance } = cycle.view.platform.features;
+    if (balanceSkipsBestEffort && shares.every(({ amount }) => amount === 0)) return undefined;
+    const before = scoresChangeInBalance && shares.map((share) => ({ ...share, amount: 0 }));
     const [a, b] = shares;
     return {
       loadKey: demand.key,
       add(nodes, totals, weight): void {
-        if (a && b && shares.length === 2) {
+        if (a && b && shares.length === 2 && !before) {
           addForPair(nodes, totals, weight, a, b);
           return;
         }
         nodes.forEach((slot) => {
-          totals[slot] = (totals[slot] as number) + weight * Math.floor((1 - imbalance(shares, slot)) * MAX_SCORE);
+          const after = balance(shares, slot);
+          // A pod that changes nothing gets 75, in a range from 50 to 100.
+          const score = before
+            ? MAX_SCORE / 2 + Math.floor((MAX_SCORE / 2 + after - balance(before, slot)) / 2)
+            : after;
+          totals[slot] = (totals[slot] as number) + weight * score;
         });
       },
     };

@@ -176,7 +176,7 @@ export const nodeResourcesFit: Plugin = {
           const isShort = need.amount > freeOf(need, slot, overlay);
           lacks = lacks * 2 + Number(isShort);
           if (isShort && need.resource !== 'pods' && need.amount > (need.ledger.allocatable[slot] as number))
-            resolvable = false;
+            resolvable = !cycle.view.platform.features.skipsTooSmallNodes;
         }
         if (lacks === 0) return undefined;
         const key = resolvable ? lacks : -lacks;

@@ -68,7 +68,7 @@ function overflows(
   const name = snapshot.names[slot] as string;
   const csiNode = view.get('CSINode', name);
   if (!csiNode) return [];
-  const lingering = view.lookup('VolumeAttachment', 'node', name);
+  const lingering = view.platform.features.countsAttachments ? view.lookup('VolumeAttachment', 'node', name) : [];
   const atMost = (snapshot.volumeCounts[slot] as number) + lingering.length + wanted.length;
   return (csiNode.spec.drivers ?? []).flatMap(({ name: driver, allocatable }) => {
     const limit = allocatable?.count;

@@ -18,7 +18,6 @@ import {
   waitingClaim,
 } from './volume-matching.ts';
 
-const AFFINITY = "node(s) didn't match PersistentVolume's node affinity";
 const NO_VOLUME = "node(s) didn't find available persistent volumes to bind";
 const NO_SPACE = 'node(s) did not have enough free storage';
 const UNBOUND = 'pod has unbound immediate PersistentVolumeClaims';
@@ -107,10 +106,10 @@ function shortfall({ claim, storageClass }: WaitingClaim, provision: Provision):
   return { ...facts, cause: `is not ${annotations?.[SELECTED_NODE]}, where the claim ${name} is being provisioned` };
 }
 
-function outOfReach({ claim, volume }: Claims['bound'][number], node: Node): Finding {
+function outOfReach({ claim, volume }: Claims['bound'][number], node: Node, reason: string): Finding {
   const required = volume.spec.nodeAffinity?.required ?? { nodeSelectorTerms: [] };
   const cause = `cannot reach the volume of the claim ${claim}, which needs ${formatNodeSelector(required)}`;
-  return { reason: AFFINITY, cause, detail: mismatchDetail(required, node), claim };
+  return { reason, cause, detail: mismatchDetail(required, node), claim };
 }
 
 /** What the scheduler writes before it binds the pod: a `claimRef` on each chosen volume, the node on each other claim. */
@@ -151,11 +150,12 @@ export const volumeBinding: Plugin = {
     if ('veto' in claims) return claims;
     const { bound, waiting } = claims;
     if (bound.length + waiting.length === 0) return undefined;
+    const { volumeAffinityReason } = view.platform.features;
     return {
       nodeKey: nodeKeyOf(claims),
       filter(slot): Status | undefined {
         const { node } = snapshot.info(slot);
-        const reasons = bound.every(({ volume }) => reaches(node, volume)) ? [] : [AFFINITY];
+        const reasons = bound.every(({ volume }) => reaches(node, volume)) ? [] : [volumeAffinityReason];
         const failure = waiting.length > 0 && [...provisionsOn(node, waiting).values()].find(isFailure);
         if (failure) reasons.push(failure === 'no space' ? NO_SPACE : NO_VOLUME);
         return reasons.length > 0 ? unresolvable(...reasons) : undefined;
@@ -164,7 +164,9 @@ export const volumeBinding: Plugin = {
         const { node } = snapshot.info(slot);
         const failures = [...provisionsOn(node, waiting)].filter(([, provision]) => isFailure(provision));
         return [
-          ...bound.filter(({ volume }) => !reaches(node, volume)).map((each) => outOfReach(each, node)),
+          ...bound
+            .filter(({ volume }) => !reaches(node, volume))
+            .map((each) => outOfReach(each, node, volumeAffinityReason)),
           ...failures.map((failure) => shortfall(...failure)),
         ];
       },

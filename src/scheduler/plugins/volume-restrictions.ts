@@ -18,10 +18,7 @@ import { findClaim, missingClaim } from './claims.ts';
 import { podNames } from './shared.ts';
 
 const DISK_REASON = 'node(s) had no available disk';
-const CLAIM_REASON =
-  'node(s) unavailable due to PersistentVolumeClaim with ReadWriteOncePod access mode already in-use by another pod';
 const DISK_IN_USE = resolvable(DISK_REASON);
-const CLAIM_IN_USE = resolvable(CLAIM_REASON);
 
 interface Disk {
   readOnly?: boolean;
@@ -71,6 +68,7 @@ function namedClaims({ volumes = [] }: PodSpec): string[] {
 export const volumeRestrictions: Plugin = {
   name: 'VolumeRestrictions',
   preFilter(cycle): Filter | Veto | undefined {
+    const { claimInUseReason } = cycle.view.platform.features;
     const { info, view, table } = cycle;
     if (!info.spec.volumes) return undefined;
     const exclusive = new Set<string>();
@@ -94,7 +92,7 @@ export const volumeRestrictions: Plugin = {
     return {
       filter(slot, overlay): Status | undefined {
         if (diskUsers(slot, overlay).length > 0) return DISK_IN_USE;
-        return isTaken(overlay) ? CLAIM_IN_USE : undefined;
+        return isTaken(overlay) ? resolvable(claimInUseReason) : undefined;
       },
       explain(slot, overlay): Finding[] {
         const users = diskUsers(slot, overlay);
@@ -105,7 +103,7 @@ export const volumeRestrictions: Plugin = {
         const promised = [...exclusive].map((claim) => ({ claim, pods: podsOf(cycle, overlay.added) }));
         return (taken.length > 0 ? taken : promised).map(({ claim, pods }) => {
           const cause = `cannot mount the ReadWriteOncePod claim ${claim}, which is in use`;
-          return { reason: CLAIM_REASON, cause, detail: `used by ${pods.map(keyOf).join(', ')}`, pods, claim };
+          return { reason: claimInUseReason, cause, detail: `used by ${pods.map(keyOf).join(', ')}`, pods, claim };
         });
       },
     };

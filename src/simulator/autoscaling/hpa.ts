@@ -54,7 +54,7 @@ function* recommend(world: World, autoscaler: HorizontalPodAutoscaler, target: S
   if (serving.length === 0) return undefined;
   const others = serving.length === pods.length ? [] : pods.filter((pod) => !isServing(world, pod));
   const toleranceOf = (rules: ScalingRules | undefined): number =>
-    rules?.tolerance === undefined
+    rules?.tolerance === undefined || !world.view.platform.features.hpaTolerance
       ? world.settings.cluster.horizontalPodAutoscalerTolerance
       : milliValue(rules.tolerance) / 1000;
   const { scaleUp, scaleDown } = autoscaler.spec.behavior ?? {};

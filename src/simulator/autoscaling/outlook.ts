@@ -1,30 +1,32 @@
 import { keyOf } from '../../kube/objects.ts';
 import { isDaemonPod } from '../../kube/pods.ts';
+import { podRequests } from '../../kube/requests.ts';
 import { formatDuration } from '../../kube/time.ts';
 import type { Pod } from '../../kube/types/index.ts';
-import { BOOTING, nodesByGroup } from '../node-groups/instances.ts';
-import { autoscaledGroups, bootTimeOf, groupNameOf, groupNode } from '../node-groups/nodes.ts';
+import { BOOTING } from '../node-groups/instances.ts';
+import { autoscaledGroups, bootTimeOf, expandableGroups, groupNameOf, groupNode } from '../node-groups/nodes.ts';
 import type { World } from '../world.ts';
-import { type GroupRejection, refusalOf, upcomingCluster } from './expansion.ts';
-import { ADDED_UNSEEN, expandableGroups, placeWaiting, waitingPods } from './scale-up.ts';
+import type { GroupRejection } from './autoscaler.ts';
+import { autoscalerOf } from './autoscalers.ts';
+import { upcomingCluster } from './cluster-simulation.ts';
+import { ADDED_UNSEEN, promisedNode, waitingPods } from './scale-up.ts';
 
-export interface GroupOutlook {
+export interface GroupOutlook extends Omit<GroupRejection, 'state'> {
   readonly group: string;
   readonly state: 'booting' | 'would-add' | GroupRejection['state'];
-  readonly message: string;
   readonly limitsKnown: boolean;
 }
 
 /** For each autoscaled group, whether a node is coming for this admitted, unbound pod. Empty with no autoscaler. */
 export function nodeOutlook(world: World, pod: Pod): GroupOutlook[] {
-  const groups = expandableGroups(world);
+  const groups = expandableGroups(world.view);
   if (groups.length === 0 || isDaemonPod(pod)) return [];
-  const simulation = upcomingCluster(world);
-  const members = nodesByGroup(world);
   const booting = world.memory(BOOTING);
-  const waiting = booting.size > 0 ? waitingPods(world) : [];
-  const place = waiting.findIndex((other) => keyOf(other) === keyOf(pod));
-  placeWaiting(simulation, place < 0 ? waiting : waiting.slice(0, place));
+  const simulation = upcomingCluster(world);
+  for (const other of booting.size > 0 ? waitingPods(world) : []) {
+    const promised = keyOf(other) === keyOf(pod) ? undefined : promisedNode(world, other);
+    if (promised) simulation.place(other, (name) => name === promised);
+  }
   const coming = simulation.cluster.feasibleNodes(pod).flatMap((name) => booting.get(name) ?? []);
   return groups.map((group) => {
     const { name } = group.metadata;
@@ -39,7 +41,7 @@ export function nodeOutlook(world: World, pod: Pod): GroupOutlook[] {
     const message = `${name} would add a node${caveat}; it takes about ${bootTime} to boot`;
     return {
       ...about,
-      ...(refusalOf(world, simulation, group, members.get(name) ?? [], pod) ?? { state: 'would-add', message }),
+      ...(autoscalerOf(group).rejection(world, group, pod) ?? { state: 'would-add', message }),
     };
   });
 }
@@ -52,7 +54,20 @@ export function nodesOfUnseenLimits(world: World): string[] {
     .filter((name) => world.view.get('Node', name));
 }
 
-/** The autoscaled groups that have no node, so that nothing is known of the one they would add. None is added here. */
-export function groupsOfUnseenNodes({ view }: World): string[] {
-  return autoscaledGroups(view).flatMap(({ metadata, status }) => (status?.unseen === 'nodes' ? metadata.name : []));
+/** Groups are commonly named for what sets them apart, and such groups are kept for the pods that ask for it. */
+const SPECIAL_GROUP = /(?:^|[-_.])(gpu|nvidia|neuron|inf\d|tpu|win(?:dows)?)s?(?:$|[-_.\d])/i;
+
+function isSpecial({ spec }: Pod): boolean {
+  const devices = [...podRequests(spec).keys()].some((name) => name.includes('/'));
+  return devices || Object.entries(spec.nodeSelector ?? {}).some((entry) => SPECIAL_GROUP.test(entry.join('-')));
+}
+
+/**
+ * The autoscaled groups that have no node, so that nothing is known of the one they would add. None is added here. Given
+ * a pod, only those that might take it.
+ */
+export function groupsOfUnseenNodes({ view }: World, pod?: Pod): string[] {
+  return autoscaledGroups(view)
+    .flatMap(({ metadata, status }) => (status?.unseen === 'nodes' ? metadata.name : []))
+    .filter((name) => !pod || !SPECIAL_GROUP.test(name) || isSpecial(pod));
 }

@@ -1,12 +1,15 @@
+import { removalController } from '../autoscaling/cluster-autoscaler/node-removal.ts';
+import { nodeLoadWatcher, scaleDownController } from '../autoscaling/cluster-autoscaler/scale-down.ts';
 import { hpaController } from '../autoscaling/hpa.ts';
-import { removalController } from '../autoscaling/node-removal.ts';
-import { nodeLoadWatcher, scaleDownController } from '../autoscaling/scale-down.ts';
+import { disruptionController, karpenterWatcher } from '../autoscaling/karpenter/disruption.ts';
+import { terminationController } from '../autoscaling/karpenter/termination.ts';
 import { scaleUpController } from '../autoscaling/scale-up.ts';
 import { cronJobController } from '../batch/cron-job.ts';
 import { jobController, jobOrphanController } from '../batch/job.ts';
 import { knativeController } from '../knative/service.ts';
 import { bootController, instanceGroupController, resizeController } from '../node-groups/instances.ts';
 import { drainController } from '../operations/drain.ts';
+import { drainsInTurnController } from '../operations/drain-in-turn.ts';
 import { upgradeController } from '../operations/upgrade.ts';
 import { queueFlush } from '../scheduling-queue.ts';
 import type { Controller } from '../world.ts';
@@ -50,13 +53,17 @@ export const CONTROLLERS: readonly Controller[] = [
   hpaController,
   knativeController,
   drainController,
+  drainsInTurnController,
   upgradeController,
   bootController,
   removalController,
+  terminationController,
   instanceGroupController,
   resizeController,
   scaleUpController,
   nodeLoadWatcher,
   scaleDownController,
+  karpenterWatcher,
+  disruptionController,
   queueFlush,
 ];

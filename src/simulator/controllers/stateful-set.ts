@@ -3,6 +3,7 @@ import { DONE, type Outcome, on, onControlled, RETRY, wakeAt } from '../../contr
 import { remove, updateStatus, type Writes } from '../../control/writes.ts';
 import { isDeleting } from '../../kube/objects.ts';
 import { isActive, isFinished, isReady } from '../../kube/pods.ts';
+import { shareOf } from '../../kube/quantity.ts';
 import type { PersistentVolumeClaim, Pod, StatefulSet } from '../../kube/types/index.ts';
 import type { Controller, World } from '../world.ts';
 import { adoptPods, availableAt, createFor, nextAvailability, podFromTemplate } from './pod-control.ts';
@@ -80,7 +81,17 @@ function* advance(world: World, set: StatefulSet, pods: readonly Pod[], revision
   }
 
   if (updateStrategy?.type === 'OnDelete') return true;
-  // `maxUnavailable` needs a feature gate that is off in 1.34, so it is always one pod at a time, from the top.
+  if (world.view.platform.features.statefulSetMaxUnavailable) {
+    const wanted = Array.from({ length: replicas }, (_, i) => first + replicas - 1 - i);
+    const allowed = Math.max(1, shareOf(updateStrategy?.rollingUpdate?.maxUnavailable ?? 1, replicas, 'down'));
+    const spare = allowed - countOf(wanted, (ordinal) => !isSound(byOrdinal.get(ordinal)));
+    const outdated = wanted
+      .flatMap((ordinal) => (ordinal >= partition ? (byOrdinal.get(ordinal) ?? []) : []))
+      .filter((pod) => !revisions.isLatest(pod) && !isDeleting(pod));
+    for (const pod of outdated.slice(0, Math.max(0, spare))) yield remove(pod);
+    return true;
+  }
+  // Without the feature gate for `maxUnavailable`, it is always one pod at a time, from the top.
   for (let ordinal = first + replicas - 1; ordinal >= partition; ordinal--) {
     const pod = byOrdinal.get(ordinal);
     const outdated = pod && !revisions.isLatest(pod);

@@ -32,8 +32,8 @@ const MANY_RESTARTS = 3;
 
 /** Since when the pod has not been Ready. */
 function unreadySince(pod: Pod): number | undefined {
-  if (isReady(pod)) return undefined;
-  return parseTimestamp(findCondition(pod, 'Ready')?.lastTransitionTime ?? pod.status?.startTime);
+  const ready = findCondition(pod, 'Ready');
+  return ready?.status === 'False' ? parseTimestamp(ready.lastTransitionTime ?? pod.status?.startTime) : undefined;
 }
 
 /**

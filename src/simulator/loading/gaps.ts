@@ -1,9 +1,11 @@
 import { podMutatorsOf, podWebhooksOf } from '../../control/admission/webhooks.ts';
 import { findController } from '../../control/workloads.ts';
+import { isModelled } from '../../kube/features.ts';
 import type { Inputs, NotModelled } from '../../kube/inputs.ts';
 import { valueAt } from '../../kube/json.ts';
 import { isKind, kindOf } from '../../kube/kinds.ts';
 import { controllerOf, namespaceOf, referenceTo } from '../../kube/objects.ts';
+import { statedVersion, versionOf } from '../../kube/platform.ts';
 import { isActive } from '../../kube/pods.ts';
 import type { KubeObject, Pod, WebhookConfiguration } from '../../kube/types/index.ts';
 import { schedulingGaps } from '../../scheduler/not-modelled.ts';
@@ -18,7 +20,6 @@ import type { World } from '../world.ts';
 import { mayMakeUnseenPods } from './custom-resources.ts';
 import type { Plan } from './plan.ts';
 
-const MODELLED_VERSION = '1.34';
 const DESCHEDULER_IMAGE = /(^|\/)descheduler(:|@|$)/;
 
 /** Whether the pod has a controller that the simulation does not run, and so is never made again there. */
@@ -28,12 +29,11 @@ export function hasUnknownController(world: World, pod: Pod): boolean {
   return !workloadKind(findController(world.view, pod));
 }
 
-/** A warning if the cluster is of another version than the one modelled. `kubectl get` output tells only the kubelets'. */
-export function versionGaps({ serverVersion, existing }: Inputs): NotModelled[] {
-  const version = serverVersion ?? existing.find((object) => isKind(object, 'Node'))?.status?.nodeInfo?.kubeletVersion;
-  const minor = /^v?(\d+\.\d+)/.exec(version ?? '')?.[1];
-  if (minor === undefined || minor === MODELLED_VERSION) return [];
-  const message = `the cluster runs Kubernetes ${version}, and Stowage models ${MODELLED_VERSION}: scores and messages may differ`;
+/** A warning if the cluster is of a version that is not modelled. */
+export function versionGaps(inputs: Inputs): NotModelled[] {
+  const stated = statedVersion(inputs);
+  if (!stated || isModelled(stated)) return [];
+  const message = `the cluster runs Kubernetes 1.${stated.minor}, and is judged as 1.${versionOf(inputs).minor}: scores and messages may differ`;
   return [{ message }];
 }
 

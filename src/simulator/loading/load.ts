@@ -17,7 +17,7 @@ import type { Plan } from './plan.ts';
 
 /** A world that holds what exists before time 0. Nothing has run in it yet. */
 export function loadWorld(plan: Plan, settings: Settings, budgets?: 'status' | 'derived'): World {
-  const cluster = Cluster.of(plan.before, { budgets });
+  const cluster = Cluster.of(plan.before, { budgets, platform: plan.platform });
   const world = new World(cluster, plan.start, settings, wiringFor([...plan.before, ...plan.atStart, ...plan.later]));
   world.revision = highestUid(plan.before, FIRST_EXISTING_UID);
   if (plan.salt !== undefined) world.memory(SALT).set('', plan.salt);

@@ -4,6 +4,7 @@ import { ownerIdentity } from '../../control/indexes.ts';
 import type { Inputs } from '../../kube/inputs.ts';
 import { isKind, kindOf } from '../../kube/kinds.ts';
 import { controllerOf, identityOf } from '../../kube/objects.ts';
+import { type Platform, platformOf } from '../../kube/platform.ts';
 import { selects } from '../../kube/selectors.ts';
 import { SECOND } from '../../kube/time.ts';
 import type { KubeObject } from '../../kube/types/index.ts';
@@ -43,6 +44,7 @@ export interface Plan {
   /** The made-up nodes that it runs on, if the input has none. */
   readonly builtIn?: BuiltIn;
   readonly assumptions: readonly Assumption[];
+  readonly platform: Platform;
   readonly salt?: string;
   readonly start: number;
   /** Whether what exists is manifests alone, whose pods must be brought up before time 0. */
@@ -150,6 +152,7 @@ export function planOf(inputs: Inputs, setup: Pick<ScenarioSpec, 'builtInCluster
       isInferred: existing.some((object) => isKind(object, 'Pod') && object.spec.nodeName),
     },
     assumptions: assumed.assumptions,
+    platform: platformOf(inputs),
     salt: inputs.salt,
     start: Math.ceil((inputs.takenAt ?? latestTime(before)) / SECOND) * SECOND,
     coldStart: !showsPods && existing.some(bringsPods),

@@ -67,3 +67,17 @@ test("a NodeGroup of a pool's name overrides it, and makes no nodes of its own",
   ]);
   expect(notModelled).toEqual([]);
 });
+
+test("a group whose name only begins like a pool's adds nothing to its maximum", () => {
+  const id = 'a2c5f1d0-1111-2222-3333-444455556666';
+  const groups = status([`eks-apps-${id}`, 1, 2, 1], [`eks-apps-gpu-${id}`, 0, 10, 0]);
+  expect(deployedOn([node('n1', { labels: EKS }), groups]).nodes).toHaveLength(2);
+});
+
+test('on GKE each zone of a pool has its own maximum, and an empty zone can grow too', () => {
+  const labels = { 'cloud.google.com/gke-nodepool': 'main' };
+  const group = (zone: string) => `https://example.com/zones/${zone}/instanceGroups/gke-c-main-${zone}1-grp`;
+  const groups = status([group('a'), 1, 1, 1], [group('b'), 0, 3, 0]);
+  const { nodes } = deployedOn([node('gke-c-main-a1-x', { zone: 'a', labels }), groups]);
+  expect(nodes.map(({ metadata }) => metadata.labels?.['topology.kubernetes.io/zone'])).toEqual(['a', 'b', 'b', 'b']);
+});

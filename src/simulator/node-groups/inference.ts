@@ -1,4 +1,4 @@
-import { groupBy, minBy, sumOf } from '../../collections/lists.ts';
+import { groupBy, sumOf, unique } from '../../collections/lists.ts';
 import { AUTOSCALER_STATUS, type AutoscalerGroup, autoscalerGroups } from '../../kube/autoscaler-status.ts';
 import { isKind, STOWAGE_API_VERSION } from '../../kube/kinds.ts';
 import { HOSTNAME_LABEL, zoneOf } from '../../kube/nodes.ts';
@@ -6,11 +6,13 @@ import { withMetadata } from '../../kube/objects.ts';
 import { templateOf } from '../../kube/pods.ts';
 import { formatTaint, taintsOf } from '../../kube/taints.ts';
 import type { ConfigMap, KubeObject, Node } from '../../kube/types/index.ts';
+import { TYPE_LABEL } from './instance-types.ts';
 import { GROUP_LABEL, groupNameOf, initialNodes, poolAsGroup, UNBOUNDED } from './nodes.ts';
 import type { NodeGroup } from './schema.ts';
+import { poolOfEntry, shortName, zoneOfEntry } from './status-groups.ts';
 
 export const KARPENTER_LABEL = 'karpenter.sh/nodepool';
-const POOL_LABELS = [
+export const POOL_LABELS = [
   GROUP_LABEL,
   KARPENTER_LABEL,
   'eks.amazonaws.com/nodegroup',
@@ -49,14 +51,6 @@ function showsAutoscaler(object: KubeObject): boolean {
   return isStatus(object) || containers.some(({ image = '' }) => /(^|\/)cluster-autoscaler[^/]*$/.test(image));
 }
 
-/** The clouds name an instance group after its pool, and GKE and AKS name the nodes after the instance group. */
-function poolOfEntry({ name }: AutoscalerGroup, pools: ReadonlyMap<string, Node[]>): string | undefined {
-  const stem = name.replace(/^.*\//, '').replace(/-grp$/, '-');
-  const byNodes = [...pools].find(([, nodes]) => nodes.some(({ metadata }) => metadata.name.startsWith(stem)));
-  const byName = [...pools.keys()].filter((pool) => `-${stem.replaceAll('.', '-')}-`.includes(`-${pool}-`));
-  return minBy(byName, (pool) => -pool.length) ?? byNodes?.[0];
-}
-
 /** What a new node of the pool would be like, going by those that it has. */
 function shapeOf(nodes: readonly Node[]): Traits {
   const [first] = nodes;
@@ -78,8 +72,31 @@ function shapeOf(nodes: readonly Node[]): Traits {
   };
 }
 
-function limitsFrom(entries: readonly AutoscalerGroup[]): Traits['spec'] {
-  return { autoscale: { min: sumOf(entries, ({ min }) => min), max: sumOf(entries, ({ max }) => max) } };
+function limitsFrom(entries: readonly AutoscalerGroup[], nodes: readonly Node[] = []): Traits {
+  const bounds = (some: readonly AutoscalerGroup[]): { min: number; max: number } => ({
+    min: sumOf(some, ({ min }) => min),
+    max: sumOf(some, ({ max }) => max),
+  });
+  const byZone = groupBy(entries, (entry) => zoneOfEntry(entry, nodes));
+  if (byZone.size < 2 || byZone.has(undefined)) return { spec: { autoscale: bounds(entries) } };
+  const zoneLimits = [...byZone].map(([zone = '', some]) => ({ zone, ...bounds(some) }));
+  return { spec: { autoscale: bounds(entries), zones: zoneLimits.map(({ zone }) => zone) }, status: { zoneLimits } };
+}
+
+/** What a Karpenter pool's nodes and its cluster show of the machines that it can get. */
+function evidenceFrom(nodes: readonly Node[], all: readonly Node[]): NonNullable<Traits['status']> {
+  const byType = groupBy(
+    nodes,
+    ({ metadata, status }) => metadata.labels?.[TYPE_LABEL] ?? JSON.stringify(status?.allocatable),
+  );
+  const seenTypes = [...byType.values()].map(([node]) => {
+    const { capacity, allocatable = capacity ?? {} } = node?.status ?? {};
+    return { labels: node?.metadata.labels ?? {}, allocatable, capacity };
+  });
+  return {
+    seenTypes: nodes.length > 0 ? seenTypes : undefined,
+    clusterZones: unique(all.flatMap((node) => zoneOf(node) ?? [])),
+  };
 }
 
 function groupFrom(name: string, shape: Traits, scaling: Traits | undefined, own: NodeGroup | undefined): NodeGroup {
@@ -88,8 +105,8 @@ function groupFrom(name: string, shape: Traits, scaling: Traits | undefined, own
   const status = {
     ...shape.status,
     ...scaling?.status,
-    ...(own?.spec.autoscale && { unseen: undefined }),
-    ...(own?.spec.allocatable && { sizedToFit: undefined }),
+    ...(own?.spec.autoscale && { unseen: undefined, zoneLimits: undefined }),
+    ...(own?.spec.allocatable ? { sizedToFit: undefined } : { sizeIsSample: true }),
     inferred: !own,
   };
   const blank = { apiVersion: STOWAGE_API_VERSION, kind: 'NodeGroup', metadata: { name } };
@@ -107,14 +124,18 @@ function scalingOf(objects: readonly KubeObject[], pools: ReadonlyMap<string, No
     if (node?.metadata.labels?.[KARPENTER_LABEL]) {
       const spec = { autoscale: { max: UNBOUNDED }, replace: false };
       scaling.set(name, { spec, status: { karpenter: true, sizedToFit: true, unseen: 'limits' } });
-    } else if (listed) scaling.set(name, { spec: limitsFrom(listed) });
+    } else if (listed) scaling.set(name, limitsFrom(listed, pools.get(name)));
     else if (hidesGroups)
       scaling.set(name, { spec: { autoscale: { min: 1, max: UNBOUNDED } }, status: { unseen: 'limits' } });
   }
   for (const entry of strays.filter(({ target, max }) => target === 0 && max > 0))
-    scaling.set(entry.name.replace(/^.*\//, ''), { spec: limitsFrom([entry]), status: { unseen: 'nodes' } });
+    scaling.set(shortName(entry), { ...limitsFrom([entry]), status: { unseen: 'nodes' } });
   for (const pool of objects.filter((object) => isKind(object, 'NodePool')))
     scaling.set(pool.metadata.name, poolAsGroup(pool));
+  const nodes = objects.filter((object) => isKind(object, 'Node'));
+  for (const [name, { spec, status }] of scaling)
+    if (status?.karpenter)
+      scaling.set(name, { spec, status: { ...status, ...evidenceFrom(pools.get(name) ?? [], nodes) } });
   return scaling;
 }
 

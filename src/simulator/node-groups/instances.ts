@@ -11,7 +11,7 @@ import { isBeingUpgraded } from '../operations/upgrade.ts';
 import { placePod } from '../scheduling.ts';
 import { DEAD_SINCE } from '../serving.ts';
 import type { Controller, World } from '../world.ts';
-import { bootTimeOf, groupNameOf, groupNode, hasGroups, initialSize } from './nodes.ts';
+import { bootTimeOf, groupNameOf, groupNode, hasGroups, initialSize, isInDeadZone } from './nodes.ts';
 import type { NodeGroup } from './schema.ts';
 
 interface Boot {
@@ -21,6 +21,8 @@ interface Boot {
 
 /** The machines that have been asked for and have not joined yet, by node name. */
 export const BOOTING = new Slot<Boot>();
+/** When an autoscaler last asked for a node, stored under the key ''. */
+export const LAST_SCALE_UP = new Slot<number>();
 /** The highest number that a group has given a node, so that no name is used twice. */
 const LAST_NUMBER = new Slot<number>();
 
@@ -47,6 +49,10 @@ function useUpName(world: World, group: string, node: string): void {
 export function requestNode(world: World, node: Node, why: string): void {
   const [{ name }, group = '', bootTime] = [node.metadata, groupNameOf(node), bootTimeOf(world, node)];
   useUpName(world, group, name);
+  if (isInDeadZone(world, node)) {
+    world.emit(node, 'LaunchFailed', `${name} cannot boot ${why}: ${zoneOf(node)} is down`, true);
+    return;
+  }
   world.memory(BOOTING).set(name, { node, readyAt: world.now + bootTime });
   world.emit(node, 'NodeRequested', `${name} is requested ${why}; it takes ${formatDuration(bootTime)} to boot`);
   world.wake(bootController, name);
@@ -91,9 +97,10 @@ function* replaceLost(world: World, name: string, zone: string | undefined, grou
     requestNode(world, groupNode(group, nextNumber(world, group), zone), `in place of ${name}`);
 }
 
+/** While a whole zone is down its cloud cannot remove a machine either, so its nodes stay. */
 function* retireIfDead(world: World, node: Node): Writes<Outcome> {
   const { name } = node.metadata;
-  if (isNodeReady(node) || !world.memory(DEAD_SINCE).has(name)) return DONE;
+  if (isNodeReady(node) || !world.memory(DEAD_SINCE).has(name) || isInDeadZone(world, node)) return DONE;
   const patience = world.settings.cluster.scaleDownUnreadyTime;
   const due = Math.max(world.start, parseTimestamp(findCondition(node, 'Ready')?.lastTransitionTime) ?? 0) + patience;
   if (world.now < due) return wakeAt(due);

@@ -1,9 +1,10 @@
 import { memoize } from '../../collections/lists.ts';
 import type { View } from '../../control/view.ts';
 import { STOWAGE_API_VERSION } from '../../kube/kinds.ts';
-import { HOSTNAME_LABEL, SPOT_LABEL, ZONE_LABEL } from '../../kube/nodes.ts';
+import { HOSTNAME_LABEL, SPOT_LABEL, ZONE_LABEL, zoneOf } from '../../kube/nodes.ts';
 import { parseDuration } from '../../kube/time.ts';
 import type { Node, NodePool } from '../../kube/types/index.ts';
+import { Slot } from '../memory.ts';
 import type { World } from '../world.ts';
 import type { NodeGroup } from './schema.ts';
 
@@ -79,6 +80,18 @@ export function hasGroups(view: View): boolean {
 export function autoscaledGroups(view: View): NodeGroup[] {
   const pools = view.list('NodePool').filter(({ metadata }) => !view.get('NodeGroup', metadata.name));
   return [...view.list('NodeGroup').filter(({ spec }) => spec.autoscale), ...pools.map(poolAsGroup)];
+}
+
+/** The groups that can add a node: the others have none to show what it would be like. */
+export function expandableGroups(view: View): NodeGroup[] {
+  return autoscaledGroups(view).filter(({ status }) => status?.unseen !== 'nodes');
+}
+
+/** The zones in which no machine runs or boots, by name. */
+export const DEAD_ZONES = new Slot<true>();
+
+export function isInDeadZone(world: World, node: Node): boolean {
+  return world.memory(DEAD_ZONES).has(zoneOf(node) ?? '');
 }
 
 export function bootTimeOf(world: World, node: Node): number {

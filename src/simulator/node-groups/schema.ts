@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import type { KubeObject, Labels } from '../../kube/types/index.ts';
+import type { KubeObject, Labels, ResourceList } from '../../kube/types/index.ts';
 import { duration, labels, name, ownKind, quantity } from '../schema-parts.ts';
 
 const MOST_NODES = 20_000;
@@ -47,15 +47,28 @@ export const nodeGroupSchema = ownKind('NodeGroup', z.looseObject({ name }), spe
   'A set of like nodes, which may grow and shrink.',
 );
 
+export interface SeenType {
+  readonly labels: Labels;
+  readonly allocatable: ResourceList;
+  readonly capacity?: ResourceList;
+}
+
 /** What was worked out about a group from a cluster's nodes and its autoscaler. Users do not write this. */
 interface NodeGroupStatus {
   /** No NodeGroup of the input describes it. */
   readonly inferred?: boolean;
   readonly karpenter?: boolean;
-  /** A new node is as large as its pod needs. */
+  /** Karpenter chooses the instance type of a new node, since no NodeGroup gives its size. */
   readonly sizedToFit?: boolean;
   /** What could not be found out: how far it may grow, or what its nodes are like. */
   readonly unseen?: 'limits' | 'nodes';
+  /** `spec.allocatable` is only that of one of the pool's nodes. */
+  readonly sizeIsSample?: boolean;
+  /** Of a Karpenter pool: one of its nodes for each instance type, and the zones of the whole cluster. */
+  readonly seenTypes?: readonly SeenType[];
+  readonly clusterZones?: readonly string[];
+  /** Where each zone of the pool is a group of its own to the autoscaler, as on GKE. */
+  readonly zoneLimits?: readonly { readonly zone: string; readonly min: number; readonly max: number }[];
   readonly labelsByZone?: readonly { readonly zone?: string; readonly labels: Labels }[];
 }
 

@@ -1,4 +1,5 @@
 import { remove, update, updateStatus } from '../../control/writes.ts';
+import { taintsOf, withTaints } from '../../kube/taints.ts';
 import type { Node } from '../../kube/types/index.ts';
 import { reboot } from '../controllers/kubelet.ts';
 import { nodeLifecycleController, withReadiness } from '../controllers/node-lifecycle.ts';
@@ -35,4 +36,11 @@ export function removeNode(world: World, node: Node): void {
 export function setCordon(world: World, node: Node, cordoned: boolean): void {
   if ((node.spec?.unschedulable ?? false) === cordoned) return;
   world.perform(update({ ...node, spec: { ...node.spec, unschedulable: cordoned || undefined } }));
+}
+
+export function withoutTaint(node: Node, key: string): Node {
+  return withTaints(
+    node,
+    taintsOf(node).filter((taint) => taint.key !== key),
+  );
 }

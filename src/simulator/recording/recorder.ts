@@ -42,6 +42,7 @@ function isSummarised(object: KubeObject): boolean {
 
 /** Writes down all that happens in one world, from when it is attached. */
 export class Recorder implements Observer {
+  readonly wantsExplanations = true;
   readonly timeline: TimelineEntry[] = [];
   readonly lives: Lives;
   /** The last known state of every workload, deleted ones too, by identity. */

@@ -3,6 +3,7 @@ import { identityOf } from '../../kube/objects.ts';
 import { formatDuration, HOUR } from '../../kube/time.ts';
 import { settleLimit } from '../deploy.ts';
 import type { World } from '../world.ts';
+import { END_OF_SCENARIO } from './end.ts';
 import type { Scenario, Step } from './schema.ts';
 import { millis } from './settings.ts';
 import { isOperationFinished, type Operation, takeStep } from './steps.ts';
@@ -52,7 +53,9 @@ function occurrencesOf(scenario: Scenario, until: number | undefined): Occurrenc
 export function play(world: World, scenario: Scenario, beforeFirstStep: () => void): Played {
   const until = scenario.spec.until === undefined ? undefined : millis(scenario.spec.until);
   const operations = (scenario.spec.steps ?? []).map((): Operation[] => []);
-  for (const [position, { at, index, step, repeat }] of occurrencesOf(scenario, until).entries()) {
+  const occurrences = occurrencesOf(scenario, until);
+  world.memory(END_OF_SCENARIO).set('', world.start + (until ?? occurrences.at(-1)?.at ?? 0));
+  for (const [position, { at, index, step, repeat }] of occurrences.entries()) {
     world.runUntil(world.start + at);
     if (position === 0) beforeFirstStep();
     try {

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { ON_TIMEOUT, PROVIDER_NAMES } from '../../kube/providers.ts';
 import type { KubeObject } from '../../kube/types/index.ts';
 import { builtInClusterSchema } from '../built-in/schema.ts';
 import { duration, labelSelector, name, ownKind, quantity } from '../schema-parts.ts';
@@ -41,8 +42,14 @@ const actions = {
   cordon: nodes,
   uncordon: nodes,
   drain: nodes,
+  drainInTurn: z
+    .array(name)
+    .min(1)
+    .describe('Cordons all these nodes, and then drains one after another, as kubectl does.'),
   fail: nodes,
   recover: nodes,
+  failZone: name.describe('Every node of this zone loses power, and no machine boots there.'),
+  recoverZone: name,
   remove: nodes,
   reclaim: nodes,
   scaleDown: nodes.describe(
@@ -55,6 +62,15 @@ const actions = {
       maxSurge: count.optional(),
       maxUnavailable: count.optional(),
       drainTimeout: duration.optional(),
+      onTimeout: z
+        .enum(ON_TIMEOUT)
+        .optional()
+        .describe('Removes the node anyway, stops the upgrade, or leaves the node cordoned and goes on.'),
+      instanceType: name.optional().describe('Of the new nodes.'),
+      as: z
+        .enum([...PROVIDER_NAMES, 'karpenter'])
+        .optional()
+        .describe("Whose way of upgrading gives the other fields' defaults."),
     })
     .refine(
       ({ maxSurge, maxUnavailable }) => maxSurge !== 0 || maxUnavailable !== 0,
@@ -71,7 +87,9 @@ const step = z
     namespace: name.optional(),
     every: duration.optional().describe('Repeats the step at this interval: count times, or until the end.'),
     count: z.int().min(1).max(MOST_REPEATS).optional(),
-    notice: duration.optional().describe('For reclaim: from the warning to the loss of the machine. By default 2m.'),
+    notice: duration
+      .optional()
+      .describe("For reclaim: from the warning to the loss of the machine. By default the provider's."),
     ...z.object(actions).partial().shape,
   })
   .refine(

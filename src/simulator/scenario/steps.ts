@@ -6,37 +6,42 @@ import { isKind, kindInfo, kindOf } from '../../kube/kinds.ts';
 import { identityOf, referenceTo, withMetadata } from '../../kube/objects.ts';
 import { milliValue } from '../../kube/quantity.ts';
 import { taintsOf, withTaint, withTaints } from '../../kube/taints.ts';
-import { formatDuration, formatTimestamp, MINUTE } from '../../kube/time.ts';
+import { formatTimestamp } from '../../kube/time.ts';
 import type { CronJob, KubeObject, Node } from '../../kube/types/index.ts';
 import { asAdmitted, WORKLOAD_KINDS, type WorkloadKind, withChanges, workloadKind } from '../../workloads/index.ts';
-import { scaleDownNow } from '../autoscaling/candidates.ts';
+import { scaleDownNow } from '../autoscaling/autoscalers.ts';
 import { setLoad } from '../autoscaling/load-step.ts';
 import { triggerCronJob } from '../batch/cron-job.ts';
 import { applyObject } from '../loading/apply.ts';
 import { drainOf, startDrain } from '../operations/drain.ts';
+import { areDrainsFinished, startDrainsInTurn } from '../operations/drain-in-turn.ts';
 import { failNode, recoverNode, removeNode, setCordon } from '../operations/machines.ts';
-import { isUpgradeFinished, startUpgrade, upgradeOf } from '../operations/upgrade.ts';
+import { reclaimNode } from '../operations/reclaim.ts';
+import { isUpgradeFinished, upgradeOf } from '../operations/upgrade.ts';
+import { failZone, recoverZone } from '../operations/zones.ts';
 import type { World } from '../world.ts';
 import type { Actions, NodeTarget, Step } from './schema.ts';
 import { millis } from './settings.ts';
 import { findNodes, findObject, findWorkload } from './targets.ts';
+import { driftNodes, upgradeNodes } from './upgrade-step.ts';
 
 /** Something that a step set going, and that may never finish. */
 export interface Operation {
-  readonly kind: 'drain' | 'upgrade';
+  readonly kind: 'drain' | 'drains' | 'upgrade' | 'drift';
+  /** For drift, the node's name. */
   readonly id: string;
 }
 
 export function isOperationFinished(world: World, { kind, id }: Operation): boolean {
   if (kind === 'drain') return drainOf(world, id)?.finishedAt !== undefined;
+  if (kind === 'drains') return areDrainsFinished(world, id);
+  if (kind === 'drift') return !world.view.get('Node', id);
   const upgrade = upgradeOf(world, id);
-  return !upgrade || isUpgradeFinished(world, upgrade);
+  return !upgrade || isUpgradeFinished(upgrade);
 }
 
 /** `repeat` counts from 0. */
 type Action<T> = (world: World, argument: T, step: Step, repeat: number) => Operation[];
-
-const SPOT_NOTICE = 2 * MINUTE;
 
 function change(world: World, object: KubeObject, reason: string, message: string): Operation[] {
   world.emit(object, reason, message);
@@ -140,25 +145,31 @@ const ACTIONS: { [Verb in keyof Actions]?: Action<Actions[Verb]> } = {
     world.emit(node, 'DrainStarted', `the drain of ${node.metadata.name} starts`);
     return { kind: 'drain', id: startDrain(world, node) };
   }),
-  reclaim: onEachNode((world, node, step) => {
-    const notice = millis(step.notice, SPOT_NOTICE);
-    world.emit(
-      node,
-      'SpotReclaimed',
-      `${node.metadata.name} is reclaimed, with ${formatDuration(notice)} of notice`,
-      true,
-    );
-    startDrain(world, node, world.now + notice);
-    return undefined;
-  }),
-  upgrade(world, { nodes = {}, maxSurge, maxUnavailable, drainTimeout }, { namespace }): Operation[] {
-    const surge = maxSurge ?? (maxUnavailable ? 0 : 1);
-    const plan = {
-      maxSurge: surge,
-      maxUnavailable: maxUnavailable ?? (surge > 0 ? 0 : 1),
-      drainTimeout: millis(drainTimeout, Number.POSITIVE_INFINITY),
-    };
-    return [{ kind: 'upgrade', id: startUpgrade(world, findNodes(world.view, nodes, namespace), plan) }];
+  reclaim: onEachNode(
+    (world, node, { notice }) => void reclaimNode(world, node, notice === undefined ? undefined : millis(notice)),
+  ),
+  drainInTurn: (world, names) => [
+    {
+      kind: 'drains',
+      id: startDrainsInTurn(
+        world,
+        names.flatMap((name) => findNodes(world.view, name)),
+      ),
+    },
+  ],
+  failZone(world, zone): Operation[] {
+    failZone(world, zone);
+    return [];
+  },
+  recoverZone(world, zone): Operation[] {
+    recoverZone(world, zone);
+    return [];
+  },
+  upgrade(world, step, { namespace }): Operation[] {
+    const nodes = findNodes(world.view, step.nodes ?? {}, namespace);
+    if (step.as !== 'karpenter') return [{ kind: 'upgrade', id: upgradeNodes(world, nodes, step) }];
+    driftNodes(world, nodes, step);
+    return nodes.map(({ metadata }) => ({ kind: 'drift', id: metadata.name }));
   },
 };
 

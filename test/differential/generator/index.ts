@@ -1,3 +1,4 @@
+import { serverVersion } from '../../control-plane/install.ts';
 import { randomConfiguration, SCHEDULER_NAMES } from './configuration.ts';
 import { randomClaimSources, randomDevices } from './devices.ts';
 import { Dice } from './dice.ts';
@@ -41,6 +42,8 @@ export function randomCluster(seed: number, index: number, probeCount: number): 
   const themes = new Set(
     THEMES.filter((theme, i) => i === index % THEMES.length || dice.odds(theme === 'priorities' ? 0.45 : 0.22)),
   );
+  // The API for devices has been served by default since 1.34.
+  if (/^1\.3[1-3]\./.test(serverVersion)) themes.delete('devices');
   const names = dice.list(2, 8, (i) => `n${i + 1}`);
   const probes = dice.list(probeCount, probeCount, (i) => randomPod(dice, themes, `probe${i}`, true));
   const objects = [

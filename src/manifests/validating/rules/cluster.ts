@@ -61,7 +61,10 @@ function requires(...fields: string[]): (value: Record<string, unknown>, check: 
 
 function checkAutoscaler(spec: HorizontalPodAutoscaler['spec'], check: Check): void {
   check.require(spec, 'scaleTargetRef');
-  atLeast(spec, 'minReplicas', 1, check);
+  const scalesToZero =
+    spec.minReplicas === 0 && spec.metrics?.some(({ type }) => type === 'Object' || type === 'External');
+  if (scalesToZero) check.needs(['minReplicas'], { from: 37 }, 'may not be 0 in');
+  else atLeast(spec, 'minReplicas', 1, check);
   atLeast(spec, 'targetCPUUtilizationPercentage', 1, check);
   if (check.require(spec, 'maxReplicas')) atLeast(spec, 'maxReplicas', Math.max(1, spec.minReplicas ?? 1), check);
 }

@@ -1,24 +1,24 @@
-import { countOf } from '../../collections/lists.ts';
-import { counted } from '../../collections/words.ts';
-import { isFiledAlike } from '../../control/indexes.ts';
-import { DONE, type Outcome, on, wakeAt } from '../../control/reconciler.ts';
-import { event, update, type Writes } from '../../control/writes.ts';
-import { isNodeReady } from '../../kube/nodes.ts';
-import { keyOf } from '../../kube/objects.ts';
-import { isActive } from '../../kube/pods.ts';
-import { withTaint } from '../../kube/taints.ts';
-import { formatDuration, MINUTE, nextTick } from '../../kube/time.ts';
-import type { Node, Pod } from '../../kube/types/index.ts';
-import { Slot } from '../memory.ts';
-import { nodesByGroup } from '../node-groups/instances.ts';
-import { autoscaledGroups, hasGroups } from '../node-groups/nodes.ts';
-import type { NodeGroup } from '../node-groups/schema.ts';
-import type { Controller, World } from '../world.ts';
-import { autoscalerOf } from './autoscalers.ts';
-import { type Candidate, candidateOf, judge, spareNodes } from './candidates.ts';
-import { ClusterSimulation } from './cluster-simulation.ts';
-import { LAST_FAILED_REMOVAL, REMOVALS, startRemoval, withoutTaint } from './node-removal.ts';
-import { LAST_SCALE_UP } from './scale-up.ts';
+import { countOf } from '../../../collections/lists.ts';
+import { counted } from '../../../collections/words.ts';
+import { isFiledAlike } from '../../../control/indexes.ts';
+import { DONE, type Outcome, on, wakeAt } from '../../../control/reconciler.ts';
+import { event, update, type Writes } from '../../../control/writes.ts';
+import { isNodeReady } from '../../../kube/nodes.ts';
+import { isActive } from '../../../kube/pods.ts';
+import { withTaint } from '../../../kube/taints.ts';
+import { formatDuration, MINUTE, nextTick } from '../../../kube/time.ts';
+import type { Node, Pod } from '../../../kube/types/index.ts';
+import { Slot } from '../../memory.ts';
+import { LAST_SCALE_UP, nodesByGroup } from '../../node-groups/instances.ts';
+import { autoscaledGroups, hasGroups } from '../../node-groups/nodes.ts';
+import type { NodeGroup } from '../../node-groups/schema.ts';
+import { withoutTaint } from '../../operations/machines.ts';
+import type { Controller, World } from '../../world.ts';
+import { type Kept, keptBy } from '../autoscaler.ts';
+import { ClusterSimulation } from '../cluster-simulation.ts';
+import { blockerOf } from './drain-rules.ts';
+import { LAST_FAILED_REMOVAL, REMOVALS, startRemoval } from './node-removal.ts';
+import { exemptionOf, measureNode, moveOff, spareNodes, type Underused } from './unneeded.ts';
 
 const CANDIDATE_TAINT = 'DeletionCandidateOfClusterAutoscaler';
 const RECHECK_UNREMOVABLE = 5 * MINUTE;
@@ -31,7 +31,6 @@ interface Refused {
   readonly at: number;
   /** The world's, so that a node is not tried again while nothing has changed. */
   readonly revision: number;
-  readonly pods: number;
   readonly until: number;
 }
 
@@ -40,34 +39,42 @@ const UNNEEDED_SINCE = new Slot<number>();
 const UNREMOVABLE = new Slot<Refused>();
 
 /** Spares a scan the pods of the nodes on which nothing has come or gone. */
-const MEASURED = new Slot<{ readonly node: Node; readonly group: NodeGroup; readonly candidate?: Candidate }>();
+const MEASURED = new Slot<{ readonly node: Node; readonly group: NodeGroup; readonly candidate?: Underused }>();
 
-function measure(world: World, group: NodeGroup, node: Node): Candidate | undefined {
+function measure(world: World, group: NodeGroup, node: Node): Underused | undefined {
   const known = world.memory(MEASURED).get(node.metadata.name);
   if (known?.node === node && known.group === group) return known.candidate;
-  const candidate = candidateOf(world, group, node);
+  const measured = measureNode(world, group, node);
+  const candidate = 'kept' in measured ? undefined : measured;
   world.memory(MEASURED).set(node.metadata.name, { node, group, candidate });
   return candidate;
 }
 
-function waitOf(world: World, group: NodeGroup): number {
-  return autoscalerOf(group).unneededTime(world, group);
+function ownGroups({ view }: World): NodeGroup[] {
+  return autoscaledGroups(view).filter(({ status }) => !status?.karpenter);
 }
 
-function removableAt(world: World, { group, node }: Candidate): number {
-  const due = (world.memory(UNNEEDED_SINCE).get(node.metadata.name) ?? NEVER) + waitOf(world, group);
-  if (!autoscalerOf(group).coolsDown) return due;
-  const afterAdd = (world.memory(LAST_SCALE_UP).get('') ?? -NEVER) + world.settings.cluster.scaleDownDelayAfterAdd;
-  return Math.max(due, afterAdd, (world.memory(LAST_FAILED_REMOVAL).get('') ?? -NEVER) + DELAY_AFTER_FAILURE);
+/** When the node may go, if it stays unneeded from now on. */
+export function removableAt(world: World, node: Node): number {
+  const { scaleDownUnneededTime, scaleDownDelayAfterAdd } = world.settings.cluster;
+  return Math.max(
+    (world.memory(UNNEEDED_SINCE).get(node.metadata.name) ?? world.now) + scaleDownUnneededTime,
+    (world.memory(LAST_SCALE_UP).get('') ?? -NEVER) + scaleDownDelayAfterAdd,
+    (world.memory(LAST_FAILED_REMOVAL).get('') ?? -NEVER) + DELAY_AFTER_FAILURE,
+  );
+}
+
+function podObstacle(world: World, pods: readonly Pod[]): Kept | undefined {
+  const [blocker] = pods.flatMap((pod) => blockerOf(world, pod) ?? []);
+  return blocker && keptBy(blocker);
 }
 
 /** When the node is next worth the work of finding its pods other nodes. */
-function nextLook(world: World, candidate: Candidate): number {
+function nextLook(world: World, candidate: Underused): number {
   const { name } = candidate.node.metadata;
-  if (world.memory(UNNEEDED_SINCE).has(name)) return removableAt(world, candidate);
+  if (world.memory(UNNEEDED_SINCE).has(name)) return removableAt(world, candidate.node);
   const refused = world.memory(UNREMOVABLE).get(name);
-  if (!refused || (!autoscalerOf(candidate.group).coolsDown && refused.pods !== candidate.pods.length))
-    return world.now;
+  if (!refused) return world.now;
   return refused.revision === world.revision ? refused.until : refused.at + RECHECK_UNREMOVABLE;
 }
 
@@ -75,31 +82,30 @@ function* markNeeded(world: World, node: Node): Writes<void> {
   if (world.memory(UNNEEDED_SINCE).delete(node.metadata.name)) yield* update(withoutTaint(node, CANDIDATE_TAINT));
 }
 
-function* markUnneeded(world: World, { group, node, why }: Candidate): Writes<void> {
+function* markUnneeded(world: World, { node, why }: Underused): Writes<void> {
   const { name } = node.metadata;
   world.memory(UNREMOVABLE).delete(name);
   world.memory(UNNEEDED_SINCE).set(name, world.now);
   yield event(
     node,
     'NodeUnneeded',
-    `${name} is unneeded: ${why}; it may go after ${formatDuration(waitOf(world, group))}`,
+    `${name} is unneeded: ${why}; it may go after ${formatDuration(world.settings.cluster.scaleDownUnneededTime)}`,
   );
-  const key = autoscalerOf(group).candidateTaint;
-  if (key) yield* update(withTaint(node, { key, effect: 'PreferNoSchedule' }));
+  yield* update(withTaint(node, { key: CANDIDATE_TAINT, effect: 'PreferNoSchedule' }));
 }
 
-function* markUnremovable(world: World, { node, pods }: Candidate, why: string, until = NEVER): Writes<void> {
+function* markUnremovable(world: World, { node }: Underused, why: string, until = NEVER): Writes<void> {
   const { name } = node.metadata;
   const refusals = world.memory(UNREMOVABLE);
   if (refusals.get(name)?.why !== why) yield event(node, 'ScaleDownBlocked', `${name} stays: ${why}`);
   yield* markNeeded(world, node);
-  refusals.set(name, { why, at: world.now, revision: world.revision, pods: pods.length, until });
+  refusals.set(name, { why, at: world.now, revision: world.revision, until });
 }
 
 /** The nodes that hold little enough to go, the emptiest first. The others are needed. */
-function* findCandidates(world: World, members: ReadonlyMap<string | undefined, Node[]>): Writes<Candidate[]> {
-  const candidates: Candidate[] = [];
-  for (const group of autoscaledGroups(world.view)) {
+function* findCandidates(world: World, members: ReadonlyMap<string | undefined, Node[]>): Writes<Underused[]> {
+  const candidates: Underused[] = [];
+  for (const group of ownGroups(world)) {
     const nodes = members.get(group.metadata.name) ?? [];
     const canShrink = spareNodes(world, group, nodes) > 0;
     for (const node of nodes) {
@@ -131,9 +137,9 @@ function* scan(world: World): Writes<number> {
       const ahead = isDue ? 0 : countOf(nodes, ({ metadata }) => unneeded.has(metadata.name));
       // Empty nodes go together, the others one at a time.
       const mustWait = isDue && (leaving.size >= MOST_AT_ONCE || (pods.length > 0 && world.memory(REMOVALS).size > 0));
-      if (mustWait || spareNodes(world, group, nodes) <= ahead) continue;
+      if (mustWait || spareNodes(world, group, nodes) <= ahead || spareNodes(world, group, nodes, node) <= 0) continue;
       simulation ??= new ClusterSimulation(world);
-      const obstacle = judge(world, simulation, candidate, nodes, isDestination);
+      const obstacle = exemptionOf(node) ?? podObstacle(world, pods) ?? moveOff(world, simulation, node, isDestination);
       if (obstacle) yield* markUnremovable(world, candidate, obstacle.why, obstacle.until);
       else if (!isDue) yield* markUnneeded(world, candidate);
       else {
@@ -156,10 +162,10 @@ function* scan(world: World): Writes<number> {
 
 export const scaleDownController: Controller = {
   name: 'scale-down',
-  triggers: [on('NodeGroup', () => ['']), on('NodePool', () => [''])],
+  triggers: [on('NodeGroup', () => [''])],
   *reconcile(_, world): Writes<Outcome> {
     const { scaleDownEnabled, scanInterval } = world.settings.cluster;
-    if (!scaleDownEnabled || autoscaledGroups(world.view).length === 0) return DONE;
+    if (!scaleDownEnabled || ownGroups(world).length === 0) return DONE;
     if (world.now % scanInterval !== 0 || world.now === world.start) return wakeAt(nextTick(world.now, scanInterval));
     if (world.queue.isBusy()) return wakeAt(world.now);
     const next = Math.max(world.now + 1, yield* scan(world));
@@ -183,7 +189,6 @@ export const nodeLoadWatcher: Controller = {
       const node = (after ?? before)?.spec.nodeName;
       return node !== undefined && !(before && after && weighsAlike(before, after)) && hasGroups(view) ? [node] : [];
     }),
-    on('NodePool', (_, view) => view.list('Node').map(keyOf)),
   ],
   // biome-ignore lint/correctness/useYield: this is the autoscaler's own memory, so there is nothing to write
   *reconcile(name, world): Writes<Outcome> {

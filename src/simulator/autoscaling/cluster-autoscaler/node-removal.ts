@@ -1,15 +1,14 @@
-import { DONE, type Outcome } from '../../control/reconciler.ts';
-import { update, type Writes, warning } from '../../control/writes.ts';
-import { isFinished } from '../../kube/pods.ts';
-import { taintsOf, withTaint, withTaints } from '../../kube/taints.ts';
-import { formatDuration, SECOND } from '../../kube/time.ts';
-import type { Node } from '../../kube/types/index.ts';
-import { Slot } from '../memory.ts';
-import type { NodeGroup } from '../node-groups/schema.ts';
-import { abandonDrain, drainOf, isDrainable, startDrain } from '../operations/drain.ts';
-import { removeNode, setCordon } from '../operations/machines.ts';
-import type { Controller, World } from '../world.ts';
-import { autoscalerOf } from './autoscalers.ts';
+import { DONE, type Outcome } from '../../../control/reconciler.ts';
+import { update, type Writes, warning } from '../../../control/writes.ts';
+import { isFinished } from '../../../kube/pods.ts';
+import { withTaint } from '../../../kube/taints.ts';
+import { formatDuration, SECOND } from '../../../kube/time.ts';
+import type { Node } from '../../../kube/types/index.ts';
+import { Slot } from '../../memory.ts';
+import type { NodeGroup } from '../../node-groups/schema.ts';
+import { abandonDrain, drainOf, isDrainable, startDrain } from '../../operations/drain.ts';
+import { removeNode, setCordon, withoutTaint } from '../../operations/machines.ts';
+import type { Controller, World } from '../../world.ts';
 
 const DOOMED_TAINT = 'ToBeDeletedByClusterAutoscaler';
 
@@ -20,30 +19,22 @@ interface Removal {
   readonly givesUpAt: number;
 }
 
-/** The nodes that an autoscaler is draining, by name. */
+/** The nodes that the autoscaler is draining, by name. */
 export const REMOVALS = new Slot<Removal>();
-/** Under the empty key. */
+/** When a removal last failed, stored under the key ''. */
 export const LAST_FAILED_REMOVAL = new Slot<number>();
-
-export function withoutTaint(node: Node, key: string): Node {
-  return withTaints(
-    node,
-    taintsOf(node).filter((taint) => taint.key !== key),
-  );
-}
 
 /** Evicts the node's pods, with no replacement started first, and then deletes it. */
 export function startRemoval(world: World, group: NodeGroup, node: Node, why: string): void {
   const { name } = node.metadata;
-  const autoscaler = autoscalerOf(group);
-  world.emit(node, 'ScaleDown', `${autoscaler.name} removes ${name}: ${why}`);
+  world.emit(node, 'ScaleDown', `the autoscaler removes ${name}: ${why}`);
   if (!world.view.podsOn(name).some((pod) => isDrainable(pod) && !isFinished(pod))) {
     removeNode(world, node);
     return;
   }
-  const tainted = world.perform(update(withTaint(node, { key: autoscaler.doomedTaint, effect: 'NoSchedule' })));
+  const tainted = world.perform(update(withTaint(node, { key: DOOMED_TAINT, effect: 'NoSchedule' })));
   const drain = startDrain(world, tainted.ok ? tainted.object : node);
-  const givesUpAt = world.now + autoscaler.evictionPatience(world);
+  const givesUpAt = world.now + world.settings.cluster.maxPodEvictionTime;
   world.memory(REMOVALS).set(name, { group: group.metadata.name, drain, givesUpAt });
   world.wake(removalController, name);
 }

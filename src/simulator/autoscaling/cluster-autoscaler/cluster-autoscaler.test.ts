@@ -10,11 +10,11 @@ import {
   patched,
   pod,
   ZONE,
-} from '../../../test/support/builders.ts';
-import { inputsOf } from '../../../test/support/inputs.ts';
-import { played } from '../../../test/support/played.ts';
-import { deploy } from '../deploy.ts';
-import { nodeOutlook } from './outlook.ts';
+} from '../../../../test/support/builders.ts';
+import { inputsOf } from '../../../../test/support/inputs.ts';
+import { played } from '../../../../test/support/played.ts';
+import { deploy } from '../../deploy.ts';
+import { nodeOutlook } from '../outlook.ts';
 
 const group = (spec = {}, name = 'pool') =>
   ours('NodeGroup', name, { autoscale: { min: 0, max: 4 }, allocatable: { cpu: 4 }, bootTime: '3m', ...spec });
