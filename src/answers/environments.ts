@@ -12,6 +12,16 @@ export interface Named<T> {
   readonly result: T;
 }
 
+/** The new revision as a change to a cluster in which the old one runs. */
+export function appliedOver(before: Inputs, after: Inputs): Inputs {
+  const [kept, present] = [after.applied, after.existing].map((objects) => new Set(objects.map(identityOf)));
+  // A cluster that shows its pods says itself what is running.
+  const running = after.existing.some(({ kind }) => kind === 'Pod')
+    ? []
+    : before.applied.filter((object) => kept?.has(identityOf(object)) && !present?.has(identityOf(object)));
+  return { ...after, existing: [...after.existing, ...running] };
+}
+
 /**
  * Checks a change between two revisions of the same manifests: the old ones run, and the new ones are applied over
  * them. A finding is new unless the old revision had it too, and as badly.
@@ -21,13 +31,8 @@ export function checkChange(before: Inputs, after: Inputs, options: CheckOptions
     before.applied.length > 0 ? check(before, { ...options, fixes: 'none', warningTimelines: false }).findings : [];
   const severities = new Map(old.map((finding) => [findingKey(finding), finding.severity]));
   const accepted = new Set(options.baseline?.map(findingKey));
-  const [kept, present] = [after.applied, after.existing].map((objects) => new Set(objects.map(identityOf)));
-  // A cluster that shows its pods says itself what is running.
-  const running = after.existing.some(({ kind }) => kind === 'Pod')
-    ? []
-    : before.applied.filter((object) => kept?.has(identityOf(object)) && !present?.has(identityOf(object)));
   const baseline = [...(options.baseline ?? []), ...old.filter(({ severity }) => severity === 'error')];
-  const result = check({ ...after, existing: [...after.existing, ...running] }, { ...options, baseline });
+  const result = check(appliedOver(before, after), { ...options, baseline });
   const findings = result.findings.map((finding): Finding => {
     const earlier = severities.get(findingKey(finding));
     const isOld = accepted.has(findingKey(finding)) || (earlier !== undefined && !isWorse(finding.severity, earlier));

@@ -1,5 +1,5 @@
 import { type CheckOptions, type CheckResult, check, type Finding, type OfferedFix } from '../answers/check.ts';
-import { checkChange, combinedCheck, type Named } from '../answers/environments.ts';
+import { appliedOver, checkChange, combinedCheck, type Named } from '../answers/environments.ts';
 import { memoize } from '../collections/lists.ts';
 import type { Inputs } from '../kube/inputs.ts';
 import type { ChangedFile } from '../manifests/writing/changed-file.ts';
@@ -64,7 +64,10 @@ export async function checkProject(project: Project, options: CheckOptions): Pro
     : undefined;
   return {
     result: combinedCheck(parts, unchanged),
-    inputsOf: ({ environment }) => (subjects.find(({ name }) => name === environment) as Subject).inputs,
+    inputsOf({ environment }): Inputs {
+      const { inputs, base } = subjects.find(({ name }) => name === environment) as Subject;
+      return typeof base === 'object' ? appliedOver(base, inputs) : inputs;
+    },
     diffOf(fix): readonly string[] {
       const { inputs, files, rendered } = owners.get(fix) as Subject;
       if (!rendered) return fixDiff(fix.edits, inputs, files);

@@ -54,6 +54,10 @@ function isEncrypted({ value }: Manifest): boolean {
   );
 }
 
+function isEmpty({ manifests, gaps }: Output): boolean {
+  return manifests.length + gaps.length === 0;
+}
+
 /** Whether it holds more than namespaces, settings and pointers to other places. */
 function holdsAnything({ manifests, gaps }: Output): boolean {
   const matters = ({ value }: Manifest): boolean =>
@@ -122,6 +126,7 @@ class Renderer {
     if (is !== 'repository') {
       const root = is === 'chart' ? chartRoot(path, top, this.request) : kustomizationRoot(path, top, fetches);
       const found = await this.render(root, new Tree(top, store));
+      if (found.every(isEmpty)) throw new InputError(`${shownPath(path)} renders no Kubernetes object`);
       return found.map((one) => ({ ...one, isNamed: one.cluster === undefined }));
     }
     const attempt: Attempt<Rendition[]> = async (root) => {
@@ -133,7 +138,7 @@ class Renderer {
       return { used: tree.used, outcome };
     };
     const found = (await discover(path, new Tree(top, store), this.request, attempt)).flat();
-    if (found.some(({ manifests, gaps }) => manifests.length + gaps.length > 0)) return found;
+    if (!found.every(isEmpty)) return found;
     throw new InputError(`${shownPath(path)} holds no Kubernetes object`);
   }
 }

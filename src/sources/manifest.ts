@@ -132,5 +132,7 @@ export function itemsOf(value: unknown): unknown[] {
 /** An object of Flux or Argo CD. What it deploys has been followed, and it makes no pods of its own. */
 export function isPlumbing(value: unknown): boolean {
   const kind = fullKindOf(value);
-  return isGitOpsKind(kind) || /^AppProject\.argoproj\.io$|\.fluxcd\.io$/.test(kind);
+  return (
+    isGitOpsKind(kind) || /^AppProject\.argoproj\.io$|\.(?:source|image|notification)\.\w+\.fluxcd\.io$/.test(kind)
+  );
 }

@@ -57,7 +57,7 @@ export function chartRoot(path: string, top: string, options: ChartOptions, mayL
       last ? intoValuesFile(last.tree, last.file, patch) : [];
     const source = { file: shownPath(last?.file ?? (chart.folder ? join(path, CHART_NAME) : path)), line: 1 };
     const assignments = set.map((text) => ({ flag: 'set', text }) as const);
-    const output = await renderRelease(
+    return renderRelease(
       { chart, name: release, namespace, values: texts, assignments },
       { source, mayLackValues, rewrites },
       { namespace, object },
@@ -67,8 +67,6 @@ export function chartRoot(path: string, top: string, options: ChartOptions, mayL
         ? new InputError(problems)
         : error;
     });
-    if (mayLackValues || output.manifests.length + output.gaps.length > 0) return output;
-    throw new InputError(`the chart ${shownPath(path)} renders no Kubernetes object with these values`);
   };
   return { name: shownPath(path), top, render: (context) => orNotJudged(object, () => render(context)) };
 }

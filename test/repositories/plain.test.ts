@@ -6,7 +6,17 @@ import { describe, expect, test } from 'vitest';
 import { folderWith } from '../inputs/read.ts';
 import { ours } from '../support/builders.ts';
 import { ROOT, stowage } from '../support/run.ts';
-import { application, chart, fluxKustomization, guarded, HERE, plain, repository, yaml } from './support.ts';
+import {
+  application,
+  chart,
+  fluxKustomization,
+  guarded,
+  HERE,
+  helmRelease,
+  plain,
+  repository,
+  yaml,
+} from './support.ts';
 
 const NAMESPACE = yaml({ apiVersion: 'v1', kind: 'Namespace', metadata: { name: 'shop' } });
 
@@ -59,6 +69,20 @@ describe.concurrent('a pull request', () => {
     ]);
     expect(findings).toContainEqual(expect.objectContaining({ workload: 'deployment/old', status: 'existing' }));
     expect(repo.changed()).toEqual(['deploy/api.yaml', 'deploy/web.yaml']);
+  });
+
+  test('is refused a change of a selector, unless Flux is told to force it', async () => {
+    for (const [force, errors] of [
+      [false, ['clusters/a apply-refused deployment/web']],
+      [true, []],
+    ]) {
+      const repo = repository({
+        'clusters/a/apps.yaml': yaml(fluxKustomization('apps', './apps', { force })),
+        'apps/web.yaml': yaml(plain('web')),
+      });
+      repo.write({ 'apps/web.yaml': yaml(plain('web')).replaceAll('app: web', 'app: shop') });
+      expect((await repo.json('check -f . --base main --fixes none --rule apply-refused')).errors).toEqual(errors);
+    }
   });
 
   test('has only the environments drilled that it changes, and all of a new one is new', async () => {
@@ -165,6 +189,14 @@ describe.concurrent('a repository', () => {
     expect((await repo.json('check -f set.yaml --fixes none')).findings).toMatchObject([
       { namespace: 'web', source: { file: 'apps/web/web.yaml' } },
     ]);
+  });
+
+  test('does not pass for a Flux object whose kind is mistyped', async () => {
+    const files = {
+      'a.yaml': yaml(fluxKustomization('a', './b')),
+      'b/b.yaml': yaml({ ...helmRelease('web'), kind: 'Helmrelease' }),
+    };
+    expect((await repository(files).run('check -f a.yaml')).code).toBe(3);
   });
 
   test('has all that is not in it named, and the rest judged', async () => {

@@ -1,5 +1,6 @@
 import { relative } from 'node:path';
 import { z } from 'zod';
+import { withValueAt } from '../../kube/json.ts';
 import { isManifestName } from '../../manifests/reading/sources.ts';
 import { readManifests } from '../files/documents.ts';
 import { isChart, isHidden, kustomizationIn } from '../files/layout.ts';
@@ -21,6 +22,7 @@ const SPEC = z.object({
   patches: LIST,
   images: LIST,
   components: LIST,
+  force: z.boolean().optional(),
   postBuild: POST_BUILD.optional(),
 });
 
@@ -60,11 +62,18 @@ export function needsOfKustomization(owner: Manifest): Reference[] {
   ];
 }
 
+/** `force` has Flux make anew what it cannot change. The core knows that by the annotation that means the same. */
+function forced(manifest: Manifest): Manifest {
+  const path = ['metadata', 'annotations', 'kustomize.toolkit.fluxcd.io/force'];
+  return { ...manifest, value: withValueAt(manifest.value, path, 'enabled') };
+}
+
 export async function followKustomization(owner: Manifest, deployed: Deployed, context: Context): Promise<Output> {
-  const { path, sourceRef, targetNamespace, postBuild, ...additions } = specOf(owner, SPEC);
+  const { path, sourceRef, targetNamespace, postBuild, force, ...additions } = specOf(owner, SPEC);
   const folder = deployed.pathIn(sourceRef, path, owner, context.tree);
   if (!context.tree.isFolder(folder)) throw new NotRendered(`${path} is no folder`);
   const output = await buildAsFlux(folder, context, { ...additions, namespace: targetNamespace });
   const variables = postBuild && new Variables(owner, postBuild, deployed);
-  return variables ? { ...output, manifests: output.manifests.map((manifest) => variables.applyTo(manifest)) } : output;
+  const manifests = output.manifests.map((manifest) => variables?.applyTo(manifest) ?? manifest);
+  return { ...output, manifests: force ? manifests.map(forced) : manifests };
 }
