@@ -61,6 +61,10 @@ const SCHEDULER_READS = [
   'CSIDriver',
   'CSIStorageCapacity',
   'VolumeAttachment',
+  'DeviceClass',
+  'ResourceSlice',
+  'ResourceClaim',
+  'ResourceClaimTemplate',
 ];
 
 function everyObjectOf(kind: string): Resource {

@@ -23,8 +23,6 @@ export function capabilities() {
 
   // Each test has a namespace and nodes of its own.
   describe.concurrent('side by side', () => {
-    doingNoHarm();
-
     test('failover moves a pod off a dead node within seconds of its being noticed, and spares a bare pod, one that tolerates it and its neighbour', async () => {
       const here = await cluster.createSite('failover', {});
       await cluster.apply(...['quick', 'plain'].map((app) => inNamespace('failover', deployment(app, 1, here))));
@@ -46,6 +44,8 @@ export function capabilities() {
       for (const app of ['bare', 'staying'])
         expect((await cluster.serving('failover', app))[0].spec.nodeName).toBe('failover-1');
     });
+
+    doingNoHarm();
 
     test('place injects every field, and built-in admission accepts the result', async () => {
       await cluster.createSite('place', { zone: 'a' }, { zone: 'a', labels: { sandbox: 'yes' } });
