@@ -233,3 +233,33 @@ test('a forged mark cannot hold a drain beyond the timeout', () => {
   world.settle(10_000);
   expect(world.view.podsOn('n1')).toEqual([]);
 });
+
+describe('one eviction with no cordon', () => {
+  const evict = { at: '1m', evict: 'deployment/web' };
+
+  test.each([
+    ['fits only its own node', [...nodes(1), deployment('web', 1, { cpu: '3' })], 1],
+    ['has one pod on each node', [...nodes(3), deployment('web', 3, apart('web'))], 3],
+  ])('costs a Deployment that %s no pod', (_, objects, ready) => {
+    const run = play([hold(), ...objects], { steps: [evict], until: '15m' });
+    expect(run.workload('web')).toMatchObject({ ready, pending: 0, created: ready + 1 });
+  });
+
+  test('with room only beside the old pod, the replacement starts there', () => {
+    const run = play([...nodes(1), hold(), deployment('web')], { steps: [evict] });
+    expect(run.workload('web')).toMatchObject({ ready: 1, created: 2, downtimeSeconds: 0 });
+  });
+
+  test('a replacement that is barred from the node, and then loses its other room, is made again without the bar', () => {
+    const { world, pods } = play([...nodes(1), hold(), deployment('web')], {
+      steps: [{ at: '30s', apply: node('n2') }],
+    });
+    world.write({ verb: 'evict', object: pods('web')[0] });
+    world.reconcile();
+    expect(world.view.list('Pod').map(({ spec }) => Boolean(spec.affinity))).toEqual([false, true]);
+    world.remove(world.view.get('Node', 'n2') as any);
+    world.settle(60_000);
+    expect(world.view.list('Pod').map(({ spec }) => spec.nodeName)).toEqual(['n1']);
+    expect(marksIn(world.view.all())).toEqual([]);
+  });
+});

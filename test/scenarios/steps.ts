@@ -21,23 +21,23 @@ async function patch({ plane }: Stage, target: string, merge: object, namespace 
   return undefined;
 }
 
+function oldestPodOf(target: string, standIns: Stage['standIns'], namespace = 'default') {
+  const { kind, name } = resolve(target);
+  const isMeant = (pod: any) =>
+    workloadOf(pod) === `${namespace}/${kind.toLowerCase()}/${name}` ||
+    (kind === 'Pod' && pod.metadata.name === name && pod.metadata.namespace === namespace);
+  const oldest = standIns.pods().find((pod) => pod.spec.nodeName && !pod.metadata.deletionTimestamp && isMeant(pod));
+  if (!oldest) throw new Error(`No node hosts ${target}`);
+  return oldest;
+}
+
 async function nodesNamed(reference: any, { plane, standIns }: Stage, namespace = 'default'): Promise<string[]> {
   if (typeof reference === 'string') return [reference];
   if (!reference.hosting) {
     const nodes = await plane.api.list('Node');
     return nodes.filter(({ metadata }) => selects(reference, metadata.labels)).map(({ metadata }) => metadata.name);
   }
-  const { kind, name } = resolve(reference.hosting);
-  const oldest = standIns
-    .pods()
-    .find(
-      (pod) =>
-        pod.spec.nodeName &&
-        !pod.metadata.deletionTimestamp &&
-        workloadOf(pod) === `${namespace}/${kind.toLowerCase()}/${name}`,
-    );
-  if (!oldest) throw new Error(`No node hosts ${reference.hosting}`);
-  return [oldest.spec.nodeName];
+  return [oldestPodOf(reference.hosting, standIns, namespace).spec.nodeName];
 }
 
 function onEachNode(act: (node: string, stage: Stage) => unknown): Action {
@@ -63,6 +63,14 @@ const ACTIONS: Record<string, Action> = {
   },
   async delete(target, { plane }, { namespace = 'default' }) {
     await kubectl(plane, ['delete', target, '--wait=false', '-n', namespace]);
+    return undefined;
+  },
+  async evict(target, { plane, standIns }, step) {
+    const { name, namespace } = oldestPodOf(target, standIns, step.namespace).metadata;
+    const eviction = { apiVersion: 'policy/v1', kind: 'Eviction', metadata: { name, namespace } };
+    await plane.api.call('POST', `${pathFor('Pod', namespace)}/${name}/eviction`, eviction).catch((error) => {
+      if (error.code !== 429) throw error;
+    });
     return undefined;
   },
   async trigger(target, { plane }, { namespace = 'default', repeat }) {

@@ -29,6 +29,7 @@ const actions = {
     .looseObject({ apiVersion: z.string(), kind: z.string(), metadata: z.looseObject({}) })
     .describe('Any object, as kubectl apply. A repeated Job or Pod gets a new name each time.'),
   delete: target,
+  evict: target.describe("Asks once for the eviction of a pod, or of a workload's oldest pod, with no cordon."),
   trigger: target.describe('Runs a CronJob now, as kubectl create job --from.'),
   taint: z.strictObject({
     node: nodes,

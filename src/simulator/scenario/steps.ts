@@ -22,7 +22,7 @@ import { failZone, recoverZone } from '../operations/zones.ts';
 import type { World } from '../world.ts';
 import type { Actions, NodeTarget, Step } from './schema.ts';
 import { millis } from './settings.ts';
-import { findNodes, findObject, findWorkload } from './targets.ts';
+import { findNodes, findObject, findPod, findWorkload } from './targets.ts';
 import { driftNodes, upgradeNodes } from './upgrade-step.ts';
 
 /** Something that a step set going, and that may never finish. */
@@ -119,6 +119,14 @@ const ACTIONS: { [Verb in keyof Actions]?: Action<Actions[Verb]> } = {
     world.emit(object, 'Deleted', `${referenceTo(object)} is deleted`);
     if (isKind(object, 'Node')) removeNode(world, object);
     else world.write(remove(object));
+    return [];
+  },
+  evict(world, target, { namespace }): Operation[] {
+    const pod = findPod(world.view, target, namespace);
+    const { name } = pod.metadata;
+    const reply = world.write({ verb: 'evict', object: pod });
+    if (reply.ok) world.emit(pod, 'Evicted', `${name} is evicted from ${pod.spec.nodeName}`);
+    else world.emit(pod, 'EvictionRefused', `${name} may not be evicted: ${reply.message}`, true);
     return [];
   },
   trigger(world, target, { namespace }): Operation[] {

@@ -8,7 +8,7 @@ import { identityOf, keyFor, referenceTo } from '../../kube/objects.ts';
 import { isActive } from '../../kube/pods.ts';
 import { formatSelector, selects } from '../../kube/selectors.ts';
 import { parseTimestamp } from '../../kube/time.ts';
-import type { KubeObject, Node } from '../../kube/types/index.ts';
+import type { KubeObject, Node, Pod } from '../../kube/types/index.ts';
 import { currentPart } from '../../workloads/index.ts';
 import type { NodeTarget } from './schema.ts';
 
@@ -40,16 +40,20 @@ export function findWorkload(view: View, reference: string, namespace?: string):
   return currentPart(view, findObject(view, reference, namespace));
 }
 
+/** The oldest pod that the workload has on a node. A pod is its own workload. */
+export function findPod(view: View, reference: string, namespace?: string): Pod {
+  const bound = podsOfWorkload(view, identityOf(findWorkload(view, reference, namespace))).filter(
+    (pod) => pod.spec.nodeName && isActive(pod),
+  );
+  const oldest = minBy(bound, ({ metadata }) => parseTimestamp(metadata.creationTimestamp) ?? 0);
+  if (!oldest) throw new InputError(`${reference} has no pod on a node at that time`);
+  return oldest;
+}
+
 export function findNodes(view: View, target: NodeTarget, namespace?: string): Node[] {
   if (typeof target === 'string') return [findObject(view, `node/${target}`) as Node];
   if ('hosting' in target) {
-    const bound = podsOfWorkload(view, identityOf(findWorkload(view, target.hosting, namespace))).filter(
-      (pod) => pod.spec.nodeName && isActive(pod),
-    );
-    const node = view.get(
-      'Node',
-      minBy(bound, ({ metadata }) => parseTimestamp(metadata.creationTimestamp) ?? 0)?.spec.nodeName ?? '',
-    );
+    const node = view.get('Node', findPod(view, target.hosting, namespace).spec.nodeName ?? '');
     if (!node) throw new InputError(`${target.hosting} has no pod on a node at that time`);
     return [node];
   }
