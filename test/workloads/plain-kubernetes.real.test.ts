@@ -100,7 +100,7 @@ describeReal('what plain Kubernetes decides', () => {
     const stored = await Promise.all(before.map(({ kind, metadata }) => plane.api.get(kind, metadata.name)));
     const { stdout } = await apply(after);
     const real = after.map(({ metadata: { name } }) => name).filter((name) => !stdout.includes(`/${name} `));
-    const ours = played(after, { until: '1s' }, stored)
+    const ours = played(after, { until: '1s' }, [await plane.api.get('Node', 'n1'), ...stored])
       .said('ApplyRefused')
       .map((text) => /\/(x\d+) /.exec(text)?.[1]);
     expect(ours.sort()).toEqual(real.sort());
