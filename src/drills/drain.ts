@@ -4,6 +4,7 @@ import { kindOf } from '../kube/kinds.ts';
 import { controllerOf, keyOf } from '../kube/objects.ts';
 import { claimNamesOf, isActive } from '../kube/pods.ts';
 import type { Node, Pod, Volume } from '../kube/types/index.ts';
+import { podsNeeded } from '../simulator/availability.ts';
 import { isDrainable } from '../simulator/operations/drain.ts';
 import { isMachineAlive, servingCount } from '../simulator/serving.ts';
 import type { World } from '../simulator/world.ts';
@@ -131,6 +132,11 @@ export function* returns(trial: Trial, node: string, tenants: readonly Pod[]): I
   }
 }
 
+function eviction(world: World, subject: string): string {
+  if (podsNeeded(world, subject) > 1) return 'does not wait for a replacement to start';
+  return `evicts ${servingCount(world, subject) > 1 ? 'them all' : 'it'} before a replacement starts`;
+}
+
 export const drainDrill: Drill = {
   name: 'drain',
   rules: ['drain-blocked', 'drain-outage', 'drain-stranded', 'drain-loses-data', 'drain-returns'],
@@ -154,8 +160,7 @@ export const drainDrill: Drill = {
       yield* outagesIn(trial, {
         rule: 'drain-outage',
         occasion: 'when its node is drained',
-        why: (subject) =>
-          `${whereItRuns(trial, subject)}, and a drain evicts ${servingCount(stage.world, subject) > 1 ? 'them all' : 'it'} before a replacement starts`,
+        why: (subject) => `${whereItRuns(trial, subject)}, and a drain ${eviction(stage.world, subject)}`,
       });
       yield* stranded(trial, name, tenants);
       yield* needingNewNodes(trial, 'drain-stranded', 'when its own is drained');

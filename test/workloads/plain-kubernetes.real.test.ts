@@ -1,6 +1,8 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import { isReady } from '../../src/kube/pods.ts';
+import { findingsOf } from '../check/support.ts';
 import { ControlPlane } from '../control-plane/control-plane.ts';
 import { describeReal } from '../control-plane/describe-real.ts';
 import { binary } from '../control-plane/install.ts';
@@ -133,6 +135,31 @@ describeReal('what plain Kubernetes decides', () => {
         .said('FailedCreate')
         .map(cause),
     ).toEqual([cause(message)]);
+  });
+
+  test('a Service has no endpoint while its selector has moved on to pods that do not run yet', async () => {
+    const release = (version, podSpec = {}) => [
+      deployment('web', 2, podSpec, { spec: { template: { metadata: { labels: { version } } } } }),
+      object('v1', 'Service', 'web', { spec: { selector: { version }, ports: [{ port: 80 }] } }),
+    ];
+    const endpoints = (count) =>
+      eventually(`${count} endpoints`, async () => {
+        const { stdout } = await plane.kubectl(['get', 'endpointslices', '-n', 'served', '-o', 'json']);
+        const all = JSON.parse(stdout).items.flatMap((slice) => slice.endpoints ?? []);
+        return all.filter(({ conditions }) => conditions.ready).length === count;
+      });
+    const next = release('2', { nodeSelector: { none: 'x' } });
+    await inNamespace('served', release('1'));
+    await endpoints(2);
+    await apply(
+      next.map((each) => patched(each, { metadata: { namespace: 'served' } })),
+      'served',
+    );
+    await endpoints(0);
+    expect((await plane.api.list('Pod', 'served')).filter(isReady)).toHaveLength(2);
+    expect(findingsOf(next, [node('n1'), ...release('1')], { rules: ['rollout-outage'], runs: 1 })).toMatchObject([
+      { workload: 'deployment/web', downtimeSeconds: null },
+    ]);
   });
 
   test('a webhook that fails closed refuses its own pod while its Service has no endpoint', async () => {

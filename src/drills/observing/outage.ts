@@ -1,7 +1,7 @@
 import { unique } from '../../collections/lists.ts';
 import { listed } from '../../collections/words.ts';
 import { budgetStatus } from '../../control/budgets.ts';
-import { autoscalerOf, podsOfWorkload } from '../../control/workloads.ts';
+import { autoscalerOf, podsOfWorkload, workloadName } from '../../control/workloads.ts';
 import { keyOf } from '../../kube/objects.ts';
 import { formatDuration } from '../../kube/time.ts';
 import type { Pod } from '../../kube/types/index.ts';
@@ -74,10 +74,12 @@ export function whereItRuns({ before, world }: Trial, subject: string): string {
 
 /** Why one pod is not enough, as a sentence; nothing if it is. */
 function whatItNeeds({ before }: Trial, subject: string): string | undefined {
-  const { count, quorum, stated } = needOf(before, subject);
+  const { count, groups, quorum, stated } = needOf(before, subject);
   if (count === 1) return undefined;
+  const fellows = groups.flat().flatMap((each) => (each === subject ? [] : workloadName(each).workload));
+  const among = fellows.length > 0 ? `, counting those of ${listed(fellows)}` : '';
   return quorum
-    ? `Its image shows it to be a quorum of ${quorum} members, so it needs ${count} of them; the annotation ${MIN_SERVING} overrules that.`
+    ? `Its image shows it to be a quorum of ${quorum} members, so it needs ${count} of them${among}; the annotation ${MIN_SERVING} overrules that.`
     : `It needs ${count} pods, since its ${MIN_SERVING} is ${stated}.`;
 }
 
