@@ -34,7 +34,10 @@ export type Question =
   /** With no zone, each in turn. */
   | { readonly kind: 'zone-loss'; readonly zone?: string };
 
-export type MaintenanceOptions = Pick<CheckOptions, 'seed' | 'runs' | 'effort' | 'fixes' | 'progress'>;
+export interface MaintenanceOptions extends Pick<CheckOptions, 'seed' | 'runs' | 'effort' | 'fixes' | 'progress'> {
+  /** Whether errors get a timeline, which costs a replay each. By default they do. */
+  readonly timelines?: boolean;
+}
 
 /** Something that could make a safe verdict wrong. */
 export interface Doubt {
@@ -179,11 +182,17 @@ export function answerMaintenance(
   const wanted = found.filter(
     (finding) => wantsFix(finding, options.fixes) && !isRefusalOfKubectl(finding.observation),
   );
+  const { timelines = true } = options;
   const finder = new FixFinder(inputs, found, Number.POSITIVE_INFINITY, options.progress);
   const findings = found.map((finding): Finding => {
     const searched = wanted.slice(0, effort.searches).includes(finding);
     const fixes = searched ? finder.offersFor(finding).map(({ fix }) => fix) : [];
-    return { ...describe(inputs, finding, effort.runs, false), drill: question.kind, fixes, searched };
+    return {
+      ...describe(inputs, finding, effort.runs, timelines && finding.severity === 'error'),
+      drill: question.kind,
+      fixes,
+      searched,
+    };
   });
   const durations = all.flatMap(({ maintenance, plays }) =>
     plays.flatMap(({ trial, duration }) => (maintenance.isFinished(trial) ? duration / SECOND : [])),
@@ -203,7 +212,7 @@ export function answerMaintenance(
       ).values(),
     ].flatMap((alike) => alike.slice(0, 1)),
     seconds: durations.length > 0 ? [Math.min(...durations), Math.max(...durations)] : null,
-    runs: runs.length,
+    runs: effort.runs,
     pods: all.flatMap(({ maintenance }) => affectedPods(maintenance, world)).length,
     zones: isEveryZone ? all.map(zoneVerdict) : undefined,
     scenario: scenarioOf(shown, question.kind),

@@ -55,7 +55,13 @@ async function answer(question: Question, options: SharedOptions, fixes: 'none' 
   const { maintenanceLines } = await import('../report/maintenance.ts');
   const { inputs } = await readInputs(options);
   const result = withSources(inputs, () =>
-    answerMaintenance(inputs, question, { seed, runs, fixes, progress: showProgress }),
+    answerMaintenance(inputs, question, {
+      seed,
+      runs,
+      fixes,
+      timelines: output === 'json' || output === 'yaml',
+      progress: showProgress,
+    }),
   );
   if (output === 'html') {
     const text = await page(inputs, result);

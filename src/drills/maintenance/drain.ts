@@ -11,10 +11,10 @@ import { findNodes } from '../../simulator/scenario/targets.ts';
 import type { World } from '../../simulator/world.ts';
 import { losses, returns, tenantsOf } from '../drain.ts';
 import type { Observation, SharedCause } from '../drill.ts';
-import { blockersOf, holdersAmong } from '../observing/blockers.ts';
+import { blockersOf } from '../observing/blockers.ts';
 import { subjectOf } from '../observing/subjects.ts';
-import type { Trial } from '../staging/stage.ts';
-import { heldThroughout, type Maintenance } from './maintenance.ts';
+import type { Action, Trial } from '../staging/stage.ts';
+import type { Maintenance } from './maintenance.ts';
 
 export interface DrainRequest {
   readonly nodes: readonly string[];
@@ -45,6 +45,14 @@ function refusalOf(pod: Pod, { force, deleteEmptydirData }: DrainRequest): Share
   return !deleteEmptydirData && pod.spec.volumes?.some(({ emptyDir }) => emptyDir) ? NEEDS_DELETION : undefined;
 }
 
+/** The first drain that hangs hides the others, so the nodes that were still waiting are tried without it. */
+function* hangs(trial: Trial, play: (action: Action) => Trial): Iterable<Observation> {
+  const { drain = '', waiting = [] } = drainsInTurnOf(trial.world, trial.operations[0]?.id ?? '') ?? {};
+  for (const blocker of blockersOf(trial, drain))
+    yield { ...blocker, rule: 'drain-blocked', severity: 'error', trial, headline: 'blocks the drain for good' };
+  if (waiting.length > 0) yield* hangs(play({ drainInTurn: [...waiting] }), play);
+}
+
 function nodesOf({ view }: World, { nodes, selector }: DrainRequest): string[] {
   const named = nodes.flatMap((name) => findNodes(view, name.replace(/^(nodes?|no)\//, '')));
   const selected = view.list('Node').filter(({ metadata }) => selects(selector, metadata.labels));
@@ -71,12 +79,10 @@ export function drainMaintenance(start: World, request: DrainRequest): Maintenan
     isFinished: (trial) =>
       refusals(trial).length === 0 &&
       trial.operations.every((operation) => isOperationFinished(trial.world, operation)),
-    *observe(trial): Iterable<Observation> {
-      const { before, world, operations } = trial;
+    *observe(trial, play): Iterable<Observation> {
+      const { before } = trial;
       const blocked = { rule: 'drain-blocked', severity: 'error', trial } as const;
-      const { drain = '', waiting = [] } = drainsInTurnOf(world, operations[0]?.id ?? '') ?? {};
-      for (const blocker of [...blockersOf(trial, drain), ...holdersAmong(trial, heldThroughout(trial, waiting))])
-        yield { ...blocker, ...blocked, headline: 'blocks the drain for good' };
+      yield* hangs(trial, play);
       for (const { pod, cause } of refusals(trial))
         yield {
           ...blocked,

@@ -1,11 +1,8 @@
 import { memoize, unique } from '../../collections/lists.ts';
-import { identityOf, isDeleting } from '../../kube/objects.ts';
 import type { Pod } from '../../kube/types/index.ts';
-import { budgetRefusal } from '../../simulator/eviction.ts';
 import type { World } from '../../simulator/world.ts';
 import { tenantsOf } from '../drain.ts';
 import type { Drill, Observation } from '../drill.ts';
-import type { Held } from '../observing/blockers.ts';
 import { needingNewNodes } from '../observing/new-nodes.ts';
 import { type OutageKind, outagesIn, whereItRuns } from '../observing/outage.ts';
 import { isTenant, subjectOf } from '../observing/subjects.ts';
@@ -29,8 +26,8 @@ export interface Maintenance {
   readonly outage: Pick<OutageKind, 'rule' | 'occasion'>;
   /** Whether it came to its end in this trial. */
   isFinished(trial: Trial): boolean;
-  /** What is particular to it, such as what blocks it. Outages and stranded pods are the same for all. */
-  observe(trial: Trial): Iterable<Observation>;
+  /** What is particular to it, such as what blocks it. `play` starts afresh, to look past the first obstacle. Outages and stranded pods are the same for all. */
+  observe(trial: Trial, play: (action: Action) => Trial): Iterable<Observation>;
 }
 
 export interface Played {
@@ -42,18 +39,6 @@ export interface Played {
 /** The pods that the nodes held at the start. */
 export function affectedPods({ nodes }: Maintenance, world: World): Pod[] {
   return nodes.flatMap((node) => tenantsOf(world, node));
-}
-
-/** The pods still on the nodes that a budget held at the start and holds now. They would block when their turn came. */
-export function heldThroughout({ before, world }: Trial, nodes: readonly string[]): Held[] {
-  return nodes
-    .flatMap((node) => tenantsOf(world, node))
-    .flatMap((pod) => {
-      const original = before.view.find(identityOf(pod)) as Pod | undefined;
-      const refusal =
-        original && budgetRefusal(before.view, original) && !isDeleting(pod) && budgetRefusal(world.view, pod);
-      return refusal ? { pod, refusal: refusal.message } : [];
-    });
 }
 
 function* stranded(maintenance: Maintenance, trial: Trial): Iterable<Observation> {
@@ -98,7 +83,7 @@ export interface MaintenanceDrill extends Drill {
 
 /** As a drill, it is weighed and its fixes are verified like those of any other. */
 export function drillOf(maintenance: Maintenance): MaintenanceDrill {
-  const plays = memoize((_: World): { played?: Played } => ({}));
+  const plays = memoize((_: World): { played?: Played; observations?: Observation[] } => ({}));
   function played(stage: Stage): Played {
     const known = plays(stage.world);
     known.played ??= playOn(stage, maintenance);
@@ -111,8 +96,9 @@ export function drillOf(maintenance: Maintenance): MaintenanceDrill {
     played,
     *run(stage): Iterable<Observation> {
       const { trial } = played(stage);
-      const observations = [
-        ...maintenance.observe(trial),
+      const known = plays(stage.world);
+      known.observations ??= [
+        ...maintenance.observe(trial, (action) => stage.play([action], { limit: maintenance.limit })),
         ...outagesIn(trial, {
           ...maintenance.outage,
           severity: () => 'error',
@@ -121,7 +107,7 @@ export function drillOf(maintenance: Maintenance): MaintenanceDrill {
         ...stranded(maintenance, trial),
         ...needingNewNodes(trial, 'drain-stranded', maintenance.outage.occasion),
       ];
-      yield* observations.filter(({ subject }) => stage.concerns(subject));
+      yield* known.observations.filter(({ subject }) => stage.concerns(subject));
     },
   };
 }

@@ -1,7 +1,6 @@
 import { unique } from '../../collections/lists.ts';
 import { counted, listed } from '../../collections/words.ts';
 import { InputError } from '../../kube/errors.ts';
-import { identityOf } from '../../kube/objects.ts';
 import type { RollingUpgrade } from '../../kube/providers.ts';
 import { shareOf } from '../../kube/quantity.ts';
 import { DAY, formatDuration, HOUR } from '../../kube/time.ts';
@@ -22,7 +21,7 @@ import { subjectOf } from '../observing/subjects.ts';
 import { allPodsOf } from '../observing/trouble.ts';
 import type { Trial } from '../staging/stage.ts';
 import { driftObstacles } from './drift.ts';
-import { heldThroughout, type Maintenance } from './maintenance.ts';
+import type { Maintenance } from './maintenance.ts';
 
 export interface UpgradeRequest extends Pick<Actions['upgrade'], 'drainTimeout' | 'onTimeout' | 'instanceType'> {
   /** It may be left out where the cluster has one pool, or none. */
@@ -34,6 +33,9 @@ export interface UpgradeRequest extends Pick<Actions['upgrade'], 'drainTimeout' 
 
 /** A NodePool's budgets may let nodes go on one day of the week only. */
 const LONGEST_DRIFT = 8 * DAY;
+
+/** Where there is no timeout, a drain that has taken this long is taken to hang. */
+const PATIENCE = 6 * HOUR;
 
 function findPool(
   { view }: World,
@@ -73,7 +75,7 @@ function mannerOf(
   return `${title}: ${pace}, and ${timeout}.`;
 }
 
-function* rollingObstacles(trial: Trial, nodes: readonly string[]): Iterable<Observation> {
+function* rollingObstacles(trial: Trial): Iterable<Observation> {
   const { before, world, operations } = trial;
   const upgrade = upgradeOf(world, operations[0]?.id ?? '');
   if (!upgrade) return;
@@ -85,7 +87,6 @@ function* rollingObstacles(trial: Trial, nodes: readonly string[]): Iterable<Obs
       timedOut.flatMap(({ held }) => held),
     ),
     ...underWay.flatMap(({ drain = '' }) => blockersOf(trial, drain)),
-    ...holdersAmong(trial, heldThroughout(trial, nodes)),
   ];
   // Where a pool is not drained at all, no budget has held anything up.
   for (const holder of drainTimeout > 0 ? holders : []) {
@@ -112,10 +113,6 @@ function* rollingObstacles(trial: Trial, nodes: readonly string[]): Iterable<Obs
       };
     }
   }
-}
-
-function isReplaced(trial: Trial, node: Node): boolean {
-  return trial.world.view.find(identityOf(node)) === undefined;
 }
 
 /** The upgrade of one pool as its provider does it, or for Karpenter the drift that a new image causes. */
@@ -150,7 +147,8 @@ export function upgradeMaintenance(start: World, request: UpgradeRequest): Maint
     : mannerOf(provider.name === 'none' ? 'With no provider known' : `As ${provider.title} does it`, plan);
   const isGuessed =
     instanceType !== undefined && !start.view.get('InstanceType', instanceType) && typeFromName(instanceType);
-  const perNode = HOUR + (Number.isFinite(plan.drainTimeout) ? plan.drainTimeout : 0);
+  const perNode = HOUR + (Number.isFinite(plan.drainTimeout) ? plan.drainTimeout : PATIENCE);
+  const isFinished = ({ world }: Trial): boolean => names.every((node) => !world.view.get('Node', node));
   return {
     title: `the upgrade of ${name ?? 'the cluster'} (${counted(nodes.length, 'node')}${instanceType ? `, to ${instanceType}` : ''})`,
     manner: isGuessed ? `${manner} The size of ${instanceType} is taken from its name.` : manner,
@@ -158,9 +156,14 @@ export function upgradeMaintenance(start: World, request: UpgradeRequest): Maint
     action: { upgrade },
     limit: settleLimit(start) + nodes.length * perNode + (drifts ? LONGEST_DRIFT : 0),
     outage: { rule: 'drain-outage', occasion: 'during the upgrade' },
-    isFinished: (trial) => nodes.every((node) => isReplaced(trial, node)),
-    *observe(trial): Iterable<Observation> {
-      yield* drifts ? driftObstacles(trial, names) : rollingObstacles(trial, names);
+    isFinished,
+    *observe(trial, play): Iterable<Observation> {
+      yield* drifts ? driftObstacles(trial, names) : rollingObstacles(trial);
+      // The first drain that hangs hides the others, so it is played once more, going past each such node.
+      if (!drifts && plan.onTimeout !== 'skip' && !isFinished(trial)) {
+        const patience = Number.isFinite(plan.drainTimeout) ? drainTimeout : formatDuration(PATIENCE);
+        yield* rollingObstacles(play({ upgrade: { ...upgrade, onTimeout: 'skip', drainTimeout: patience } }));
+      }
       for (const node of names) yield* losses(trial, node, tenantsOf(trial.before, node));
     },
   };

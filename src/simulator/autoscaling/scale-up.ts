@@ -19,6 +19,8 @@ import { AUTOSCALERS, autoscalerOf } from './autoscalers.ts';
 const NEXT_SCAN = new Slot<number>();
 /** The node that was requested for a pod, by the pod's uid. */
 const PROMISED = new Slot<string>();
+/** The uids of the pods that have been told why no node comes. */
+const TOLD = new Slot<true>();
 /** The nodes that were added here, and that the real cluster may not be able to get. */
 export const ADDED_UNSEEN = new Slot<true>();
 
@@ -58,12 +60,14 @@ function* carryOut(world: World, { group, nodes, placed, isUncertain }: Expansio
 }
 
 function* sayWhyNot(world: World, pods: readonly Pod[]): Writes<void> {
-  for (const alike of groupBy(pods, equivalenceClass).values()) {
+  const untold = pods.filter(({ metadata }) => !world.memory(TOLD).has(metadata.uid ?? ''));
+  for (const alike of groupBy(untold, equivalenceClass).values()) {
     const reasons = expandableGroups(world.view).map(
       (group) => autoscalerOf(group).rejection(world, group, alike[0] as Pod)?.message,
     );
     // Some group would add a node, at its own autoscaler's next scan.
     if (reasons.includes(undefined)) continue;
+    for (const { metadata } of alike) world.memory(TOLD).set(metadata.uid ?? '', true);
     for (const pod of alike)
       yield warning(pod, 'NotTriggerScaleUp', `no node comes for ${pod.metadata.name}: ${unique(reasons).join('; ')}`);
   }

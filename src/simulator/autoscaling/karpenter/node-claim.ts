@@ -1,4 +1,4 @@
-import { memoize, unique } from '../../../collections/lists.ts';
+import { memoize } from '../../../collections/lists.ts';
 import { HOSTNAME_LABEL, ZONE_LABEL } from '../../../kube/nodes.ts';
 import type { Labels, Node, Pod, Requirement } from '../../../kube/types/index.ts';
 import {
@@ -48,13 +48,13 @@ function rankOf({ capacity }: InstanceType, { price }: Offering): number {
 export function domainsOf({ pool, requirements, types }: NodeClaim, key: string): string[] {
   const rules = byKey(requirements).get(key);
   const offer = pool.offerer(requirements);
-  const values = types.flatMap((type) => {
-    if (key === ZONE_LABEL) return offer(type).map(({ zone }) => zone);
-    return key === CAPACITY_TYPE_LABEL
-      ? offer(type).map(({ capacityType }) => capacityType)
-      : pool.valuesOf(type, key, rules);
-  });
-  return unique(values).filter((value) => value !== undefined);
+  const values = new Set<string | undefined>();
+  for (const type of types) {
+    if (key === ZONE_LABEL) for (const { zone } of offer(type)) values.add(zone);
+    else if (key === CAPACITY_TYPE_LABEL) for (const { capacityType } of offer(type)) values.add(capacityType);
+    else for (const value of pool.valuesOf(type, key, rules)) values.add(value);
+  }
+  return [...values].filter((value) => value !== undefined);
 }
 
 /** The first of the pool's `minValues` that the claim's types are too few for. */
@@ -73,7 +73,8 @@ export function narrowed(claim: NodeClaim, rules: readonly Requirement[]): NodeC
   const added = rules.filter((rule) => !known.has(JSON.stringify(rule)));
   if (added.length === 0) return claim;
   const requirements = [...claim.requirements, ...added];
-  const types = claim.types.filter(claim.pool.matcher(requirements));
+  const allowed = claim.pool.typesMeeting(requirements);
+  const types = claim.types.filter((type) => allowed.has(type));
   return types.length > 0 ? { ...claim, requirements, types } : undefined;
 }
 

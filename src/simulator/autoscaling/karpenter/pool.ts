@@ -51,6 +51,7 @@ export class Pool {
   private readonly usual: ReadonlyMap<string, readonly string[]>;
   private readonly typeKeys: ReadonlySet<string>;
   private readonly daemons: { demand: Amounts; runsOn: (type: InstanceType) => boolean }[];
+  private readonly answers = new Map<string, ReadonlySet<InstanceType>>();
   private readonly overheads = new Map<InstanceType, Amounts>();
 
   constructor(
@@ -151,18 +152,23 @@ export class Pool {
     const zones = valuesFor(zoneRules, this.usual.get(ZONE_LABEL));
     // Reservations cannot be seen, so one is taken to exist only where nothing else would do.
     const [only] = valuesFor(capacityRules, ['spot', 'on-demand']);
-    return ({ offerings }) =>
-      offerings.flatMap((offering) => {
+    const capacityTypes = new Set(['reserved', 'spot', 'on-demand'].filter((value) => allAllow(capacityRules, value)));
+    return ({ offerings }) => {
+      const allowed: Offering[] = [];
+      for (const offering of offerings) {
         const capacityType =
           only === 'reserved' && offering.capacityType === 'on-demand' ? only : offering.capacityType;
-        if (!allAllow(capacityRules, capacityType)) return [];
-        if (offering.zone === undefined) return zones.map((zone) => ({ capacityType, zone, price: offering.price }));
-        return allAllow(zoneRules, offering.zone) ? { ...offering, capacityType } : [];
-      });
+        if (!capacityTypes.has(capacityType)) continue;
+        if (offering.zone === undefined)
+          for (const zone of zones) allowed.push({ capacityType, zone, price: offering.price });
+        else if (allAllow(zoneRules, offering.zone)) allowed.push({ ...offering, capacityType });
+      }
+      return allowed;
+    };
   }
 
   /** Returns a test of whether a machine of a type can meet all the rules. */
-  matcher(rules: readonly Requirement[]): (type: InstanceType) => boolean {
+  private matcher(rules: readonly Requirement[]): (type: InstanceType) => boolean {
     const keyed = byKey(rules);
     // Karpenter does not know the name of a node before it is launched, and so takes no rule about it.
     if (keyed.has(HOSTNAME_LABEL)) return () => false;
@@ -180,6 +186,14 @@ export class Pool {
       });
     const isPlaced = keyed.has(ZONE_LABEL) || keyed.has(CAPACITY_TYPE_LABEL);
     return (type) => tests.every((test) => test(type)) && (isPlaced ? offer(type) : type.offerings).length > 0;
+  }
+
+  /** Those of the pool's types that can meet the rules. Pods of one workload ask the same, in every run of every drill. */
+  typesMeeting(rules: readonly Requirement[]): ReadonlySet<InstanceType> {
+    const question = JSON.stringify(rules);
+    const types = this.answers.get(question) ?? new Set(this.types.filter(this.matcher(rules)));
+    this.answers.set(question, types);
+    return types;
   }
 
   /** Whether a machine of the type has room for this much, beside the pods of the DaemonSets. */
@@ -234,6 +248,6 @@ export function karpenterPools(view: View): Pool[] {
 export function mayBeLaunched(view: View, rules: readonly Requirement[]): boolean {
   return (
     rules.length > 0 &&
-    karpenterPools(view).some((pool) => pool.types.some(pool.matcher([...pool.requirements, ...rules])))
+    karpenterPools(view).some((pool) => pool.typesMeeting([...pool.requirements, ...rules]).size > 0)
   );
 }

@@ -1,3 +1,4 @@
+import { memoize } from '../../../collections/lists.ts';
 import { listed } from '../../../collections/words.ts';
 import { withValueAt } from '../../../kube/json.ts';
 import { HOSTNAME_LABEL, ZONE_LABEL } from '../../../kube/nodes.ts';
@@ -19,7 +20,7 @@ import { Scheduler } from './scheduler.ts';
 const PLACES = [ZONE_LABEL, CAPACITY_TYPE_LABEL];
 
 function machinesFor(pool: Pool, rules: readonly Requirement[]): InstanceType[] {
-  return pool.types.filter(pool.matcher([...pool.requirements, ...rules]));
+  return [...pool.typesMeeting([...pool.requirements, ...rules])];
 }
 
 /** The node that the pool would launch for the pod alone. */
@@ -40,18 +41,26 @@ function widened(rule: Requirement, value: string | undefined): Requirement | un
   return step === undefined ? undefined : { ...rule, values: [String(Number(value) + step)] };
 }
 
+const loosened = memoize((_: Pool) => new Map<string, Pool>());
+
+/** The pool as it would be without these requirements. */
+function without({ view }: World, pool: Pool, dropped: readonly Requirement[]): Pool {
+  // A rule is blunted and not taken out, since it may be all that makes its label known to the pool.
+  const rules = pool.object.spec.template?.spec?.requirements?.map((rule) =>
+    dropped.includes(rule) ? { key: rule.key, operator: 'NotIn', values: [] } : rule,
+  );
+  const object = withValueAt(pool.object, ['spec', 'template', 'spec', 'requirements'], rules);
+  const looser = loosened(pool).get(JSON.stringify(rules)) ?? new Pool(view, pool.group, object, pool.catalogue);
+  loosened(pool).set(JSON.stringify(rules), looser);
+  return looser;
+}
+
 /** The fewest of the pool's requirements without which it would launch a node for the pod, tried one by one and then all. */
 function wideningsFor(world: World, pool: Pool, pod: Pod): { launch: Launch; widenings: Widening[] } | undefined {
   const rules = pool.object.spec.template?.spec?.requirements ?? [];
   const demand = demandOf(pod.spec);
-  const launchWithout = (dropped: readonly Requirement[]): Launch | undefined => {
-    // A rule is blunted and not taken out, since it may be all that makes its label known to the pool.
-    const blunted = rules.map((rule) =>
-      dropped.includes(rule) ? { key: rule.key, operator: 'NotIn', values: [] } : rule,
-    );
-    const object = withValueAt(pool.object, ['spec', 'template', 'spec', 'requirements'], blunted);
-    return launchFor(world, new Pool(world.view, pool.group, object, pool.catalogue), pod, true);
-  };
+  const launchWithout = (dropped: readonly Requirement[]): Launch | undefined =>
+    launchFor(world, without(world, pool, dropped), pod, true);
   // If the pool has a machine for the pod, it is the place that is wrong, and the rules about machines are not to blame.
   const hasMachine = termsOf(pod.spec).some((term) => machinesFor(pool, term).some((type) => pool.holds(type, demand)));
   const suspects = hasMachine
