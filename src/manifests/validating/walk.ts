@@ -157,7 +157,14 @@ export class Walk {
     const { check } = this;
     // Nobody writes a status but for a Node; a newer cluster's has more fields.
     const written = check.path[0] !== 'status' || (check.object.kind === 'Node' && check.path.length === 1);
-    const meant = (): string | undefined => nearMiss(key, struct.fields.keys());
+    // Of an operator's fields only some are known, and its `maxReplicas` is no slip for `minReplicas`.
+    const isOtherBound = (field: string): boolean =>
+      /^(min|max)/.test(key) && field === `${key.startsWith('min') ? 'max' : 'min'}${key.slice(3)}`;
+    const meant = (): string | undefined =>
+      nearMiss(
+        key,
+        [...struct.fields.keys()].filter((field) => !isOtherBound(field)),
+      );
     const strict =
       this.unknownFields !== 'near-miss' && written && (check.path[0] !== 'status' || meant() !== undefined);
     if (parent[key] === null) delete parent[key];

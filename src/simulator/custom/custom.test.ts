@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { deployment, node, nodes, ours, patched, pod, template } from '../../../test/support/builders.ts';
 import { played } from '../../../test/support/played.ts';
+import { Collection } from '../../manifests/reading/collection.ts';
 import { prepareObjects } from '../../manifests/reading/objects.ts';
 
 const custom = (apiVersion, kind, name, spec, metadata = {}) => ({
@@ -256,6 +257,13 @@ describe('WorkloadDefinitions', () => {
     const { workloads, objects } = run([collector]);
     expect(workloads).toMatchObject([{ ready: 3 }]);
     expect(objects.find(({ kind }) => kind === 'PodDisruptionBudget').status.disruptionsAllowed).toBe(1);
+  });
+
+  test("a slip in a field that is read gets a warning, and an operator's other fields get none", () => {
+    const collection = new Collection({ namespace: 'default', existing: false, unknownFields: 'error' });
+    const spec = { replica: 2, autoscaler: { maxReplicas: 3 }, upgradeStrategy: 'none' };
+    collection.add(custom('opentelemetry.io/v1beta1', 'OpenTelemetryCollector', 'otel', spec));
+    expect(collection.warnings).toMatchObject([{ message: expect.stringContaining('spec.replica is') }]);
   });
 
   const definition = ours('WorkloadDefinition', 'caches', {
