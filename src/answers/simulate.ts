@@ -1,18 +1,17 @@
 import { listed } from '../collections/words.ts';
-import { budgetStatus } from '../control/budgets.ts';
 import { type WorkloadName, workloadIdentity, workloadName } from '../control/workloads.ts';
 import { InputError } from '../kube/errors.ts';
 import type { Inputs, NotModelled } from '../kube/inputs.ts';
 import { isKind } from '../kube/kinds.ts';
-import { identityOf, keyFor, keyOf, referenceTo } from '../kube/objects.ts';
+import { identityOf, keyFor, referenceTo } from '../kube/objects.ts';
 import { redacted } from '../kube/private-fields.ts';
 import type { KubeObject } from '../kube/types/index.ts';
-import { daemonSetController } from '../simulator/controllers/daemon-set.ts';
 import { worldAtStart } from '../simulator/deploy.ts';
 import { notModelledIn } from '../simulator/loading/gaps.ts';
 import { applyPlan } from '../simulator/loading/load.ts';
 import { planOf } from '../simulator/loading/plan.ts';
 import { type Progress, reportProgress } from '../simulator/progress.ts';
+import { finalObjects } from '../simulator/recording/final-objects.ts';
 import type { Lives } from '../simulator/recording/lives.ts';
 import { Recorder, type TimelineEntry } from '../simulator/recording/recorder.ts';
 import { ServingLog } from '../simulator/recording/serving-log.ts';
@@ -80,18 +79,6 @@ export function chooseScenario(
       message: 'not played; choose it with --scenario',
     })),
   };
-}
-
-/** The final state, with the statuses that the simulation derives only on demand. */
-function finalObjects(world: World): KubeObject[] {
-  const final = world.fork();
-  for (const set of final.view.list('DaemonSet')) final.wake(daemonSetController, keyOf(set));
-  final.reconcile();
-  return final.view.all().map((object) => {
-    if (!isKind(object, 'PodDisruptionBudget')) return object;
-    const { unscalable: _, ...status } = budgetStatus(final.view, object);
-    return { ...object, status };
-  });
 }
 
 /** A workload is in scope by its own labels or by a pod's. What concerns nodes always is. */
