@@ -1,5 +1,5 @@
 import { InputError, type Problem } from '../kube/errors.ts';
-import type { Version } from '../kube/features.ts';
+import { DEFAULT_VERSION, NEWEST_MINOR, type Version } from '../kube/features.ts';
 import type { Inputs } from '../kube/inputs.ts';
 import type { Collection } from '../manifests/reading/collection.ts';
 import { sizeProblems } from '../manifests/validating/size.ts';
@@ -43,6 +43,21 @@ export function acceptUnder(version: Version, collection: Collection): void {
   const [problems, { unknownFields }] = [collection.problemsUnder(version), collection.options];
   if (problems.length > 0 && unknownFields === 'error') throw new InputError(problems);
   if (unknownFields === 'warn') printWarnings(problems);
+}
+
+/**
+ * A repository shows what some cluster runs. If nobody has said which version that has, and it takes a later one than
+ * the default to accept the objects, that is the best guess.
+ */
+export function versionNeededBy(collection: Collection, environment = 'the input'): Version | undefined {
+  const [refused] = collection.problemsUnder(DEFAULT_VERSION);
+  for (let minor = DEFAULT_VERSION.minor + 1; refused && minor <= NEWEST_MINOR; minor++) {
+    if (collection.problemsUnder({ minor }).length > 0) continue;
+    const message = `this needs Kubernetes 1.${minor}, so ${environment} is taken to run that`;
+    printWarnings([{ message, source: refused.source, suggestion: 'Say which it runs with --kubernetes-version.' }]);
+    return { minor };
+  }
+  return undefined;
 }
 
 /** Runs the core, which knows no files, and gives the problems that it throws their file and line. */

@@ -2,6 +2,7 @@
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import type { FindingId } from '../answers/check.ts';
+import { parseVersion } from '../kube/features.ts';
 import { ancestorsOf, isWithin, workTreeOf } from '../manifests/reading/repository.ts';
 import type { Config, Settings } from '../sources/config.ts';
 import type { InputOptions } from './input-options.ts';
@@ -33,9 +34,10 @@ function present<T extends object>(object: T): Partial<T> {
 
 /** All but `inputs` are named as their flags are. */
 function asOptions({ inputs, recursive, ...settings }: Settings): InputOptions {
-  const { values, set, release, apiVersions, namespace, nodes, snapshot, context } = settings;
-  const same = { values, set, release, apiVersions, namespace, nodes, snapshot, context };
-  return present({ ...same, filename: inputs, recursive: recursive || undefined });
+  const { values, set, release, apiVersions, namespace, nodes, provider, snapshot, context } = settings;
+  const same = { values, set, release, apiVersions, namespace, nodes, provider, snapshot, context };
+  const kubernetesVersion = parseVersion(settings.kubernetesVersion);
+  return present({ ...same, kubernetesVersion, filename: inputs, recursive: recursive || undefined });
 }
 
 /** One set of flags for each environment of the file. A flag wins over the setting of the same name. */

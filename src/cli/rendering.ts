@@ -1,9 +1,10 @@
 // Charts, overlays and repositories as input. It is loaded only when one is given.
 import { InputError } from '../kube/errors.ts';
+import { DEFAULT_VERSION } from '../kube/features.ts';
 import type { Inputs } from '../kube/inputs.ts';
 import { isEqual } from '../kube/json.ts';
 import { isKind } from '../kube/kinds.ts';
-import { KUBERNETES_VERSION, SERVED } from '../manifests/validating/api-types.ts';
+import { SERVED } from '../manifests/validating/api-types.ts';
 import { collect } from '../sources/collect.ts';
 import { holdsRivals } from '../sources/discover.ts';
 import { type Environment, environmentsOf, type Request, withName } from '../sources/environments.ts';
@@ -36,7 +37,8 @@ function settingOf({ options, cluster }: Rendering): Setting {
   const apiVersions = new Set([...(discovered ?? []), ...(options.apiVersions ?? [])]);
   for (const { apiVersion, kind } of [...builtIn, ...existing])
     apiVersions.add(apiVersion).add(`${apiVersion}/${kind}`);
-  const kubeVersion = serverVersion || kubelet || `v${KUBERNETES_VERSION}.0`;
+  const { minor, patch = 0 } = options.kubernetesVersion ?? DEFAULT_VERSION;
+  const kubeVersion = (!options.kubernetesVersion && (serverVersion || kubelet)) || `v1.${minor}.${patch}`;
   return { offline: Boolean(options.offline), kubeVersion, apiVersions: [...apiVersions], progress: showProgress };
 }
 

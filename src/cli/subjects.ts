@@ -2,10 +2,11 @@ import { existsSync } from 'node:fs';
 import type { Scope } from '../answers/scope.ts';
 import { listed } from '../collections/words.ts';
 import { InputError } from '../kube/errors.ts';
+import type { Version } from '../kube/features.ts';
 import type { Inputs, NotModelled } from '../kube/inputs.ts';
 import { kindOf } from '../kube/kinds.ts';
 import { identityOf } from '../kube/objects.ts';
-import { versionOf } from '../kube/platform.ts';
+import { statedVersion, versionOf } from '../kube/platform.ts';
 import { parseSelector } from '../kube/selectors.ts';
 import { Collection } from '../manifests/reading/collection.ts';
 import { isGitOpsKind } from '../manifests/reading/gitops-kinds.ts';
@@ -20,7 +21,7 @@ import type { Output } from '../sources/manifest.ts';
 import { type Argument, survey, unreadSubfolders } from '../sources/survey.ts';
 import { type InputOptions, meansLive, UNKNOWN_FIELDS } from './input-options.ts';
 import { warn } from './output.ts';
-import { accept, acceptUnder, withSources } from './problems.ts';
+import { accept, acceptUnder, versionNeededBy, withSources } from './problems.ts';
 import { showProgress } from './progress.ts';
 import type { Rendering } from './rendering.ts';
 
@@ -129,12 +130,15 @@ class Reading {
   private async rendered(rendering: Rendering, opened: Snapshot): Promise<Subject[]> {
     const { collect, isUnchanged, renderRevision, renderWorkTree } = await import('./rendering.ts');
     const { base } = this.options;
-    const subjectOf = (output: Output, isQuiet: boolean): Subject => {
+    const subjectOf = (output: Output & { name?: string }, isQuiet: boolean): Subject => {
       const applied = collect(output, this.collectionOptions(false));
       applied.defineBy(this.saved);
       this.saved.defineBy(applied);
       accept([applied], { isQuiet });
-      return this.subjectOf(applied, rendering.cluster, opened);
+      const { cluster } = rendering;
+      const { kubernetesVersion } = this.options;
+      const isKnown = statedVersion({ ...cluster, applied: applied.objects, kubernetesVersion }) !== undefined;
+      return this.subjectOf(applied, cluster, opened, isKnown ? undefined : versionNeededBy(applied, output.name));
     };
     const inputsOf = (version: Output): Inputs => subjectOf(version, true).inputs;
     const environments = await renderWorkTree(rendering);
@@ -178,7 +182,7 @@ class Reading {
     );
   }
 
-  private subjectOf(applied: Collection, cluster: Snapshot, opened: Snapshot): Subject {
+  private subjectOf(applied: Collection, cluster: Snapshot, opened: Snapshot, assumed?: Version): Subject {
     const { options, saved, selector, namespace } = this;
     const onCluster = meansLive(options) || options.snapshot !== undefined;
     // On a cluster -l only narrows the report, unless it goes with --prune.
@@ -189,7 +193,7 @@ class Reading {
       prune: options.prune && selector,
       builtInNodes: options.nodes,
       provider: options.provider,
-      kubernetesVersion: options.kubernetesVersion,
+      kubernetesVersion: options.kubernetesVersion ?? assumed,
       notModelled: [
         ...(cluster.notModelled ?? []),
         ...saved.notModelled,

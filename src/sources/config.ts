@@ -4,6 +4,8 @@ import { z } from 'zod';
 import { nearMiss } from '../collections/near-miss.ts';
 import { RULES, SEVERITIES } from '../drills/rules.ts';
 import { InputError } from '../kube/errors.ts';
+import { isModelled, MODELLED_VERSIONS, parseVersion } from '../kube/features.ts';
+import { PROVIDER_NAMES } from '../kube/providers.ts';
 import { LIMITS } from '../manifests/limits.ts';
 import { shownPath } from '../manifests/reading/repository.ts';
 import { manifestsIn } from './files/documents.ts';
@@ -23,6 +25,12 @@ const SETTINGS = {
   apiVersions: z.array(NAME).optional().describe('API versions that charts are to find, beside the built-in ones'),
   namespace: NAME.optional().describe('For objects that name none'),
   nodes: z.int().min(1).max(LIMITS.builtInNodes).optional().describe('The size of the built-in cluster'),
+  provider: z.enum(PROVIDER_NAMES).optional().describe('Who runs the cluster'),
+  kubernetesVersion: z
+    .string('must be in quotes, such as "1.33"')
+    .refine((text) => isModelled(parseVersion(text) ?? { minor: 0 }), `must be a version from ${MODELLED_VERSIONS}`)
+    .optional()
+    .describe("The cluster's version, in quotes"),
   snapshot: PATHS.optional().describe('What already exists, as for --snapshot'),
   context: NAME.optional().describe('The context, in your own kubeconfig, of the cluster to read'),
 };

@@ -5,6 +5,7 @@ import { Ajv } from 'ajv';
 import { describe, expect, test } from 'vitest';
 import { folderWith } from '../inputs/read.ts';
 import { ours } from '../support/builders.ts';
+import { hpa } from '../support/played.ts';
 import { ROOT, stowage } from '../support/run.ts';
 import {
   application,
@@ -189,6 +190,25 @@ describe.concurrent('a repository', () => {
     expect((await repo.json('check -f set.yaml --fixes none')).findings).toMatchObject([
       { namespace: 'web', source: { file: 'apps/web/web.yaml' } },
     ]);
+  });
+
+  test('is taken to run the version that its objects need, unless one is stated', async () => {
+    const metrics = [
+      { type: 'External', external: { metric: { name: 'queue' }, target: { type: 'Value', value: '1' } } },
+    ];
+    const repo = repository({
+      'a.yaml': yaml(fluxKustomization('a', './b')),
+      'b/b.yaml': yaml(plain('web'), hpa('web', 0, 2, { metrics })),
+    });
+    expect(await repo.run('check -f a.yaml')).toMatchObject({
+      code: 0,
+      stderr: expect.stringContaining('needs Kubernetes 1.37'),
+    });
+    repo.write({ '.stowage.yaml': 'kubernetesVersion: "1.33"' });
+    expect(await repo.run('check -f a.yaml')).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining('in Kubernetes 1.33'),
+    });
   });
 
   test('does not pass for a Flux object whose kind is mistyped', async () => {
