@@ -4,7 +4,6 @@ import type { Store } from '../control/store.ts';
 import { autoscalerOf, podsOfWorkload } from '../control/workloads.ts';
 import { InputError } from '../kube/errors.ts';
 import type { Inputs } from '../kube/inputs.ts';
-import { isKind } from '../kube/kinds.ts';
 import { zoneOf } from '../kube/nodes.ts';
 import { identityOf, namespaceOf, referenceTo } from '../kube/objects.ts';
 import { isActive } from '../kube/pods.ts';
@@ -17,6 +16,7 @@ import { type GroupOutlook, nodeOutlook } from '../simulator/autoscaling/outlook
 import { type DeployOptions, deploy } from '../simulator/deploy.ts';
 import { breakTie } from '../simulator/scheduling.ts';
 import type { World } from '../simulator/world.ts';
+import { roleOf } from '../workloads/index.ts';
 import { type Basis, basisOf } from './basis.ts';
 import { type Cause, causesOf } from './explain/causes.ts';
 import { type Request, requestsOf } from './explain/requests.ts';
@@ -133,14 +133,18 @@ function firstRefused(before: Store, pods: readonly Pod[]): { position: number; 
     const middle = Math.floor((low + high) / 2);
     const view = accepted.fork();
     for (const pod of pods.slice(low, middle + 1)) view.put(pod);
-    const message = validatePod(pods[middle] as Pod, view)?.message;
-    if (message === undefined) {
+    const refusal = validatePod(pods[middle] as Pod, view);
+    if (!refusal) {
       [low, accepted] = [middle + 1, view];
     } else {
       high = middle;
       first = {
         position: middle,
-        limit: { ...NO_LIMIT, limitedBy: message.includes('exceeded quota') ? 'quota' : 'admission', message },
+        limit: {
+          ...NO_LIMIT,
+          limitedBy: refusal.cause?.kind === 'exceeded-quota' ? 'quota' : 'admission',
+          message: refusal.message,
+        },
       };
     }
   }
@@ -153,7 +157,7 @@ export function capacity(inputs: Inputs, options: Target & DeployOptions): Capac
   const deployed = deploy(inputs, options);
   const { view } = deployed.world;
   const workload = findDeployed(target, view);
-  if (isKind(workload, 'DaemonSet')) {
+  if (roleOf(workload) === 'daemon') {
     const suggestion = `\`stowage explain ${referenceTo(workload)}\` tells which nodes take its pod.`;
     throw new InputError({ message: 'a DaemonSet has one pod on each node, and no replicas to add', suggestion });
   }

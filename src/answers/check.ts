@@ -98,17 +98,13 @@ export interface CheckResult extends Basis {
 
 const ORDINALS = ['second', 'third', 'fourth', 'fifth', 'sixth', 'seventh', 'eighth', 'ninth', 'tenth'];
 
-const TOO_SMALL: SharedCause = {
-  headline: 'may not fit on a small cluster',
-  explanation: 'Three nodes have no room for all the pods. Say how many you have with --nodes.',
-};
 const LEAST_FIXED = { errors: 'error', warnings: 'warning', notes: 'note' } as const;
 
-function moreNodes({ nodesNeeded, isOfSmallCluster, stage: { plan } }: Reported): string | undefined {
+function moreNodes({ nodesNeeded, isOfSmallCluster, standsForAll, stage: { plan } }: Reported): string | undefined {
   if (nodesNeeded === undefined || !plan.builtIn) return undefined;
   const size = sizeOf(plan.builtIn.cluster);
   if (isOfSmallCluster)
-    return `That is on ${size} nodes: it needs at least ${nodesNeeded} nodes. Say how many you have with --nodes.`;
+    return `That is on ${size} nodes${standsForAll ? ', where others fare no better: the input as a whole' : ': it'} needs at least ${nodesNeeded} nodes. Say how many you have with --nodes.`;
   const ordinal = nodesNeeded - 1 === size ? ORDINALS[nodesNeeded - 2] : undefined;
   return ordinal
     ? `${ordinal.startsWith('e') ? 'An' : 'A'} ${ordinal} node ends it (--nodes ${nodesNeeded}).`
@@ -154,7 +150,7 @@ export function describe(
     summary: `${headline}. ${explanation}`,
     headline,
     explanation,
-    cause: isOfSmallCluster && rule === 'unschedulable' ? TOO_SMALL : cause,
+    cause,
     timeline: severity === 'error' || detailed ? timelineOf(observation) : [],
     downtimeSeconds: downtime === Number.POSITIVE_INFINITY ? null : downtime && downtime / SECOND,
     runs: { failed, of: runs },

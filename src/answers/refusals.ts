@@ -1,10 +1,12 @@
-import { findController, workloadName } from '../control/workloads.ts';
+import { workloadName } from '../control/workloads.ts';
+import { answersFor } from '../drills/observing/subjects.ts';
 import type { Inputs } from '../kube/inputs.ts';
 import { identityOf } from '../kube/objects.ts';
 import { templateOf } from '../kube/pods.ts';
 import type { KubeObject, Labels } from '../kube/types/index.ts';
 import { CREATE_FAILURES } from '../simulator/controllers/pod-control.ts';
 import type { World } from '../simulator/world.ts';
+import { isReplicated } from '../workloads/index.ts';
 import { isInScope, type Scope } from './scope.ts';
 
 /** A workload, or a pod of its own, for which the API server refuses to create a pod. */
@@ -22,13 +24,13 @@ export function refusedPods(world: World, { applied }: Inputs, scope: Scope = {}
   );
   const refused = failures.keys().flatMap((identity) => {
     const object = view.find(identity) ?? given.get(identity);
-    return object ? { object, message: failures.get(identity) ?? '' } : [];
+    return object ? { object, message: failures.get(identity)?.message ?? '' } : [];
   });
   const podLabels = (object: KubeObject): Labels | undefined => templateOf(object)?.metadata?.labels;
   return refused
     .filter(({ object }) => isInScope(scope, object.metadata.namespace, podLabels(object)))
     .map(({ object, message }) => {
-      const workload = (object.kind === 'ReplicaSet' && findController(view, object)) || object;
+      const workload = isReplicated(object) ? answersFor(view, object) : object;
       return { ...workloadName(identityOf(workload)), message };
     });
 }

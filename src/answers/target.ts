@@ -31,7 +31,7 @@ export function parseTarget({ target, namespace = 'default' }: Target): ParsedTa
   if (alias === '' || name === '' || rest.length > 0)
     throw new InputError(`"${target}" is not KIND/NAME, such as deploy/web`);
   if (name === undefined) return { kinds: KINDS_WITH_PODS, name: alias, namespace };
-  const kind = alias.endsWith('.knative.dev') ? 'KnativeService' : kindFromAlias(alias);
+  const kind = kindFromAlias(alias);
   if (kind !== undefined && KINDS_WITH_PODS.includes(kind)) return { kinds: [kind], name, namespace };
   throw new InputError({
     message: `"${alias}" is no kind that has pods`,

@@ -12,3 +12,8 @@ export function listed(items: readonly string[], most = 3, conjunction = 'and'):
 export function capitalised(text: string): string {
   return text.charAt(0).toUpperCase() + text.slice(1);
 }
+
+/** With a full stop, unless it has an ending already. */
+export function asSentence(text: string): string {
+  return /[.?!]$/.test(text) ? text : `${text}.`;
+}

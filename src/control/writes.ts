@@ -26,8 +26,28 @@ export type Write =
       readonly warning?: boolean;
     };
 
+/** What an admission plugin objects to, as data that a fix can be worked out from. */
+export type RefusalCause =
+  | {
+      readonly kind: 'exceeded-quota';
+      readonly quota: string;
+      /** `name` is a key of the quota's `hard`. */
+      readonly excess: readonly { readonly name: string; readonly requested: string; readonly used: string }[];
+    }
+  | {
+      readonly kind: 'unstated-resources';
+      readonly unstated: readonly { readonly side: 'requests' | 'limits'; readonly resource: string }[];
+    }
+  | { readonly kind: 'outside-limit-range' };
+
+export interface Objection {
+  /** In the plugin's words, without the object's name. */
+  readonly reason: string;
+  readonly cause?: RefusalCause;
+}
+
 /** `code` is the HTTP status. After a 5xx the write may or may not have been made. */
-export interface Refusal {
+export interface Refusal extends Partial<Objection> {
   readonly ok: false;
   readonly code: number;
   readonly message: string;
@@ -40,6 +60,10 @@ export type Writes<Result> = Generator<Write, Result, Reply>;
 
 export function refusal(code: number, message: string): Refusal {
   return { ok: false, code, message };
+}
+
+export function forbidden(resource: string, name: string | undefined, objection: Objection): Refusal {
+  return { ...refusal(403, `${resource} "${name}" is forbidden: ${objection.reason}`), ...objection };
 }
 
 export function* create<T extends KubeObject>(object: T): Writes<Reply<T>> {

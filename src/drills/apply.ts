@@ -20,13 +20,13 @@ function* refusals({ arrival: trial, changed }: Stage): Iterable<Observation> {
       `Its ${field?.join('.')} differs from the one in the cluster, and the API server lets nobody change that. The old object stays as it is.`;
     if (field) yield { ...common, field, headline: 'cannot be changed like this', explain };
     // The deploy drill tells of a workload that is refused.
-    const message = workloadKind(object) ? undefined : world.memory(CREATE_FAILURES).get(subject);
-    if (message)
+    const refusal = workloadKind(object) ? undefined : world.memory(CREATE_FAILURES).get(subject);
+    if (refusal)
       yield {
         ...common,
         headline: 'cannot be created',
-        trouble: { kind: 'not-created', message },
-        explain: () => `${message}.`,
+        trouble: { kind: 'not-created', refusal },
+        explain: () => `${refusal.message}.`,
       };
   }
 }

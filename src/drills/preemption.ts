@@ -1,11 +1,10 @@
 import { memoize, minBy } from '../collections/lists.ts';
 import { priorityOf } from '../control/admission/priority.ts';
-import { isKind } from '../kube/kinds.ts';
 import { identityOf, referenceTo } from '../kube/objects.ts';
 import { isActive } from '../kube/pods.ts';
 import type { KubeObject } from '../kube/types/index.ts';
 import type { World } from '../simulator/world.ts';
-import { isReplicated, podTemplateOf, roleOf } from '../workloads/index.ts';
+import { isReplicated, podTemplateOf, roleOf, workloadKind } from '../workloads/index.ts';
 import type { Drill, Observation } from './drill.ts';
 import { isToRun, rerun } from './job-retries.ts';
 import { outagesIn } from './observing/outage.ts';
@@ -38,7 +37,7 @@ function victimsOf(trial: Trial, run: KubeObject): Observation[] {
 /** The Job that outranks all else in a change, and so is what preempts while the change is applied. */
 export function preemptingJob({ changed, world }: Stage): KubeObject | undefined {
   const highest = minBy(changed.filter(podTemplateOf), (object) => -priorityIn(world, object));
-  return highest && isKind(highest, 'Job') ? highest : undefined;
+  return highest && roleOf(highest) === 'batch' && !workloadKind(highest)?.isScheduled ? highest : undefined;
 }
 
 export const preemptionDrill: Drill = {
@@ -52,7 +51,7 @@ export const preemptionDrill: Drill = {
       if (!mayPreempt(workload, stage) || !isToRun(workload, stage)) continue;
       const { target, namespace } = targetOf(workload);
       yield* victimsOf(
-        stage.play(isKind(workload, 'Job') ? rerun(workload) : [{ trigger: target, namespace }]),
+        stage.play(workloadKind(workload)?.isScheduled ? [{ trigger: target, namespace }] : rerun(workload)),
         workload,
       );
     }

@@ -9,13 +9,17 @@ import { groupNode, MADE_UP_LABELS } from '../simulator/node-groups/nodes.ts';
 import { appended, itemsAt, REQUIRED } from './pod-rules.ts';
 import type { Symptom } from './symptom.ts';
 
-/** These say that a node is unwell or on its way out, which is nothing to tolerate. */
 const PASSING_TAINT =
   /^(node\.(cloudprovider\.)?kubernetes\.io\/|karpenter\.sh\/|ToBeDeletedByClusterAutoscaler$|DeletionCandidate)/;
 
+/** Whether the taint says that a node is unwell or on its way out, which is nothing to tolerate. */
+export function isPassing({ key }: Taint): boolean {
+  return PASSING_TAINT.test(key);
+}
+
 /** The taints that keep pods off a node for as long as it lives. */
 export function lastingTaints(node: Node): Taint[] {
-  return taintsOf(node).filter(({ key, effect }) => effect !== 'PreferNoSchedule' && !PASSING_TAINT.test(key));
+  return taintsOf(node).filter((taint) => taint.effect !== 'PreferNoSchedule' && !isPassing(taint));
 }
 
 /** Fit for a pod, and for a policy. */

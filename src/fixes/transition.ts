@@ -10,9 +10,10 @@ import { mergePatchBetween } from '../kube/merge-patch.ts';
 import { controllerOf, identityOf, keyFor, referenceTo } from '../kube/objects.ts';
 import { claimNamesOf, isActive, isReady } from '../kube/pods.ts';
 import { formatDuration } from '../kube/time.ts';
-import type { DaemonSet, KubeObject, Pod, StatefulSet } from '../kube/types/index.ts';
+import type { KubeObject, Pod } from '../kube/types/index.ts';
+import { REPELLED_BY_EXISTING } from '../scheduler/plugins/inter-pod-affinity.ts';
 import { CREATE_FAILURES } from '../simulator/controllers/pod-control.ts';
-import { revisionsOf } from '../simulator/controllers/revisions.ts';
+import { keepsRevisions, type Revisioned, revisionsOf } from '../simulator/controllers/revisions.ts';
 import { hookOf } from '../simulator/hooks/annotations.ts';
 import { REFUSED_CHANGES } from '../simulator/loading/refusals.ts';
 import type { Observer, World } from '../simulator/world.ts';
@@ -136,7 +137,7 @@ class StepLog {
 }
 
 /** A StatefulSet's or DaemonSet's pods of earlier templates, the highest ordinal first. */
-function outdatedPods(world: World, owner: StatefulSet | DaemonSet): Pod[] {
+function outdatedPods(world: World, owner: Revisioned): Pod[] {
   const { isLatest } = revisionsOf(world, owner);
   return world.view
     .controlledBy('Pod', owner)
@@ -145,13 +146,11 @@ function outdatedPods(world: World, owner: StatefulSet | DaemonSet): Pod[] {
 }
 
 /** An old pod whose own anti-affinity keeps out a new one, which the set waits for before it replaces any other. */
-function repellingPod(world: World, set: StatefulSet): Pod | undefined {
+function repellingPod(world: World, set: Revisioned): Pod | undefined {
   const [trouble] = troublesOf(world, identityOf(set));
   const verdicts = trouble?.kind === 'no-room' ? world.cluster.explain(trouble.pod).nodes : [];
   const inTheWay = verdicts.flatMap(({ obstacles }) =>
-    obstacles.every(({ reason }) => reason.includes('existing pods anti-affinity'))
-      ? obstacles.flatMap(({ pods = [] }) => pods)
-      : [],
+    obstacles.every(({ reason }) => reason === REPELLED_BY_EXISTING) ? obstacles.flatMap(({ pods = [] }) => pods) : [],
   );
   return outdatedPods(world, set).find((pod) => inTheWay.includes(pod));
 }
@@ -159,12 +158,12 @@ function repellingPod(world: World, set: StatefulSet): Pod | undefined {
 /** Deletes the pods that a StatefulSet or DaemonSet will not replace by itself. */
 function replaceOutdatedPods(log: StepLog, identity: string): void {
   const owner = log.stage.world.view.find(identity);
-  if (!owner || !(isKind(owner, 'StatefulSet') || isKind(owner, 'DaemonSet'))) return;
+  if (!owner || !keepsRevisions(owner)) return;
   const outdated = outdatedPods(log.stage.world, owner);
-  if (owner.spec.updateStrategy?.type === 'OnDelete') {
+  if (workloadKind(owner)?.rollout?.strategy(owner) === 'on-delete') {
     const step = `Then delete the pods of ${nameOf(identity)} one at a time: with OnDelete, nothing else replaces them.`;
     for (const pod of outdated) log.delete([pod], step);
-  } else if (isKind(owner, 'StatefulSet')) {
+  } else if (workloadKind(owner)?.isStateful) {
     const stuck = outdated.filter((pod) => !isReady(pod));
     const names = listed(stuck.map(referenceTo));
     log.delete(

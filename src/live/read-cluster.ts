@@ -1,3 +1,4 @@
+import { listed } from '../collections/words.ts';
 import { AUTOSCALER_STATUS } from '../kube/autoscaler-status.ts';
 import { UnansweredError } from '../kube/errors.ts';
 import type { NotModelled } from '../kube/inputs.ts';
@@ -26,12 +27,16 @@ interface Reading {
   readonly served: readonly string[];
   readonly signal: AbortSignal;
   readonly trimmer: Trimmer;
+  /** Where to read a kind that RBAC forbids across the cluster. */
+  readonly namespace: string;
   count(resource: string, objects: number): void;
 }
 
 interface KindRead {
   readonly objects: readonly KubeObject[];
   readonly gap?: NotModelled;
+  /** The resource, if it could be read in one namespace alone. */
+  readonly onlyInNamespace?: string;
 }
 
 function describe({ status, body }: Response): string {
@@ -62,6 +67,7 @@ async function fetchKind(
   kind: string,
   info: KindInfo,
   { connection, signal, trimmer, count }: Reading,
+  namespace?: string,
 ): Promise<Listing<KubeObject>> {
   const { apiVersion, resource = '', wireKind = kind } = info;
   const take = (items: readonly JsonObject[]): KubeObject[] => {
@@ -77,7 +83,8 @@ async function fetchKind(
     const response = await connection.request('GET', path, { signal });
     return response.status === 200 ? { items: take([response.body]) } : { refusal: response };
   }
-  const path = `${apiVersion === 'v1' ? '/api' : '/apis'}/${apiVersion}/${resource}`;
+  const scope = namespace === undefined ? '' : `/namespaces/${encodeURIComponent(namespace)}`;
+  const path = `${apiVersion === 'v1' ? '/api' : '/apis'}/${apiVersion}${scope}/${resource}`;
   return listAll(connection, path, { fieldSelector: kind === 'Event' ? EVENTS_WANTED : undefined, signal, take });
 }
 
@@ -105,6 +112,10 @@ async function readKind(kind: string, info: KindInfo, reading: Reading): Promise
   if ('items' in listing) return { objects: listing.items };
   const { status } = listing.refusal;
   if (status === 404 && kind !== 'Node' && kind !== 'Pod') return { objects: [] };
+  if (status === 403 && info.namespaced && kind !== 'ConfigMap') {
+    const own = await fetchKind(kind, info, reading, reading.namespace);
+    if ('items' in own) return { objects: own.items, onlyInNamespace: resource };
+  }
   const what = kind === 'ConfigMap' ? `configmaps (${AUTOSCALER_STATUS.name} alone is read)` : resource;
   if (status === 403) return withoutKind(kind, `RBAC forbids reading ${what}`, reading.connection);
   throw new UnansweredError(
@@ -113,7 +124,10 @@ async function readKind(kind: string, info: KindInfo, reading: Reading): Promise
 }
 
 /** Reads every kind that bears on placement, with GET requests alone. Private values are not yet hashed. */
-export async function readCluster(choice: ClusterChoice, progress: (text: string) => void): Promise<Snapshot> {
+export async function readCluster(
+  choice: ClusterChoice & { readonly namespace?: string },
+  progress: (text: string) => void,
+): Promise<Snapshot> {
   const connection = await connect(choice);
   progress(`Connecting to ${connection.server}`);
   const serverVersion = String(await serverFact(connection, '/version', 'gitVersion'));
@@ -124,6 +138,7 @@ export async function readCluster(choice: ClusterChoice, progress: (text: string
     served: await servedVersions(connection),
     signal: stop.signal,
     trimmer: new Trimmer(),
+    namespace: choice.namespace || connection.namespace,
     count(resource: string, objects: number): void {
       total += objects;
       progress(`Reading ${resource}: ${total} objects so far`);
@@ -137,11 +152,13 @@ export async function readCluster(choice: ClusterChoice, progress: (text: string
   };
   const lists = Array.from({ length: LISTS_AT_ONCE }, work);
   await Promise.all(lists).finally(() => stop.abort());
+  const confined = reads.flatMap(({ onlyInNamespace }) => onlyInNamespace ?? []);
+  const message = `RBAC allows reading ${listed(confined)} only in the namespace ${reading.namespace}: what other namespaces hold, and the room that it takes, is left out`;
   return {
     existing: reads.flatMap(({ objects }) => objects),
     takenAt: Math.ceil(Date.now() / SECOND) * SECOND,
     serverVersion,
-    notModelled: reads.flatMap(({ gap }) => gap ?? []),
+    notModelled: [...(confined.length > 0 ? [{ message }] : []), ...reads.flatMap(({ gap }) => gap ?? [])],
     apiVersions: reading.served,
   };
 }

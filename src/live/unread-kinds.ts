@@ -8,14 +8,15 @@ const NO_VOLUME_LIMITS = 'limits on the volumes that a node can attach may be mi
 
 /** What it does to an answer when a kind cannot be read. Without a kind that is not listed here, there is no answer. */
 const CONSEQUENCES: Readonly<Record<string, string>> = {
+  Node: 'check and fix infer the nodes from the pods, and no other command can answer',
   Namespace: "namespace selectors and namespaces' node selectors may match wrongly",
   Service: 'the default spreading of pods behind a Service is left out of the scores',
   ConfigMap: "the sizes of Cluster Autoscaler's node groups are unknown",
   Event: "the scheduler's and the autoscalers' Events are not shown",
   LimitRange: 'new pods get no default requests, and no bounds are checked',
   ResourceQuota: 'a pod that a quota would refuse is taken to be created',
-  PersistentVolume: 'pods with claims may be called unschedulable, or be placed away from their volumes',
-  PersistentVolumeClaim: 'pods with claims may be called unschedulable when they are not',
+  PersistentVolume: "each claim's volume is taken to reach every node",
+  PersistentVolumeClaim: 'each claim is taken to be of a volume that reaches every node',
   ReplicationController: UNSEEN_WORKLOADS,
   Deployment: UNSEEN_WORKLOADS,
   ReplicaSet: "a Deployment's pods cannot be told to be its own, and may be counted twice",
@@ -26,9 +27,9 @@ const CONSEQUENCES: Readonly<Record<string, string>> = {
   CronJob: 'the Jobs that they will start are left out',
   HorizontalPodAutoscaler: 'workloads are taken to keep their present size',
   PodDisruptionBudget: 'drains and preemption seem free of budgets',
-  PriorityClass: 'new pods that name a class may be refused, and preemption may be wrong',
-  RuntimeClass: 'new pods that name a class may be refused, or lack its overhead and node selector',
-  StorageClass: 'pods with unbound claims may be called unschedulable when they are not',
+  PriorityClass: 'a class that a new pod names is taken to exist, and preemption may be wrong',
+  RuntimeClass: 'a class that a new pod names is taken to exist, with no overhead or node selector',
+  StorageClass: 'each class is taken to make zonal disks',
   CSINode: NO_VOLUME_LIMITS,
   CSIDriver: 'storage capacity and the time to attach a volume may be wrong',
   CSIStorageCapacity: 'new volumes may be judged to fit, or not to fit, wrongly',
@@ -49,5 +50,5 @@ const CONSEQUENCES: Readonly<Record<string, string>> = {
 /** The entry for a kind that could not be read, or nothing if no answer can do without the kind. */
 export function unreadKind(kind: string, cause: string): NotModelled | undefined {
   const consequence = CONSEQUENCES[kind] ?? (CUSTOM_RESOURCES.has(kind) ? UNSEEN_OPERATORS : undefined);
-  return consequence ? { message: `${cause}: ${consequence}` } : undefined;
+  return consequence ? { message: `${cause}: ${consequence}`, unreadKind: kind } : undefined;
 }

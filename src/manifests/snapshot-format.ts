@@ -42,8 +42,10 @@ function textOrNothing(value: unknown): string | undefined {
 
 function gapsOf({ notModelled }: Header): NotModelled[] {
   const entries = Array.isArray(notModelled) ? notModelled.filter(isJsonObject) : [];
-  return entries.flatMap(({ object, message }) =>
-    typeof message === 'string' ? { ...(typeof object === 'string' && { object }), message } : [],
+  return entries.flatMap(({ object, message, unreadKind }) =>
+    typeof message === 'string'
+      ? { object: textOrNothing(object), message, unreadKind: textOrNothing(unreadKind) }
+      : [],
   );
 }
 

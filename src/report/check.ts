@@ -132,9 +132,7 @@ function sharedEntry(group: readonly Finding[], name: Namer, terminal: Terminal)
   const text = only
     ? `${only[0]} ${cause?.singular ?? group[0]?.headline.slice(workload.length + 1)}`
     : `${counted(members.length, 'workload')} ${cause?.headline}`;
-  const most = Math.max(0, ...group.map(({ nodesNeeded = 0 }) => nodesNeeded));
-  const size = most > 0 ? ` It needs at least ${most} nodes.` : '';
-  const body = wrap(`${cause?.explanation}${size}${downtimesOf(group)}`, terminal.width, INDENT);
+  const body = wrap(`${cause?.explanation}${downtimesOf(group)}`, terminal.width, INDENT);
   return [
     ...title(severity, text, [only?.[1] ?? '', rules.join(', ')], terminal),
     ...body,

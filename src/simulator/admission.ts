@@ -7,7 +7,7 @@ import { isKind } from '../kube/kinds.ts';
 import { isSibling, podOf } from '../kube/pods.ts';
 import { NOT_READY_TAINT, UNREACHABLE_TAINT } from '../kube/taints.ts';
 import { SECOND } from '../kube/time.ts';
-import type { KubeObject, PersistentVolumeClaim, Pod, PodSpec, PodStatus, Toleration } from '../kube/types/index.ts';
+import type { KubeObject, PersistentVolumeClaim, Pod, PodStatus, Toleration } from '../kube/types/index.ts';
 import { hookRefusal } from './hooks/needs.ts';
 import { type ClusterSettings, DEFAULT_TIMINGS } from './settings.ts';
 import { webhookRefusal } from './webhooks.ts';
@@ -31,12 +31,6 @@ function withConfiguredTolerations(admitted: Pod, original: Pod, cluster: Cluste
     return { ...toleration, tolerationSeconds: (key === UNREACHABLE_TAINT ? unreachable : notReady) / SECOND };
   };
   return { ...admitted, spec: { ...admitted.spec, tolerations: admitted.spec.tolerations?.map(configure) } };
-}
-
-/** What built-in admission made of a pod's spec. It holds for like pods until something other than a pod changes. */
-export interface Admission {
-  readonly pod: Pod;
-  readonly spec: PodSpec;
 }
 
 function admitBuiltIn(world: World, pod: Pod): Reply<Pod> {

@@ -11,7 +11,7 @@ import { claimNamesOf, isActive, isFinished } from '../kube/pods.ts';
 import { nextTick, SECOND } from '../kube/time.ts';
 import type { Pod, PodSpec } from '../kube/types/index.ts';
 import { handleSchedulingFailure, placePod, type Unschedulable } from './scheduling.ts';
-import type { Controller, World } from './world.ts';
+import type { Controller, PodQueue, World } from './world.ts';
 
 /** Waiting pods that are alike and were refused alike, so that one of them can answer for all. */
 interface Group {
@@ -55,7 +55,7 @@ function isStatusOnly({ before, after }: Change<Pod>): boolean {
  * kube-scheduler's queue. A refused pod waits for a change that one of the refusing plugins cares about, or for the
  * flush. Back-off is left out: since 1.33 an idle scheduler does not wait for it.
  */
-export class SchedulingQueue {
+export class SchedulingQueue implements PodQueue {
   private active = new RankedQueue<Key>();
   private groups = new Table<Group>();
   private members = new MultiTable();
@@ -70,12 +70,10 @@ export class SchedulingQueue {
     return fork;
   }
 
-  /** The pods that found no node, and wait. */
   refused(): Key[] {
     return this.waiting.keys();
   }
 
-  /** Whether pods are in line for the scheduler in this instant. */
   isBusy(): boolean {
     return this.active.peek() !== undefined;
   }
@@ -111,7 +109,6 @@ export class SchedulingQueue {
     }
   }
 
-  /** Gives every active pod one scheduling cycle. False if there was none. */
   schedule(world: World): boolean {
     if (!this.isBusy()) return false;
     // A refusal changes nothing that the scheduler reads, so it also holds for the like pods right behind.

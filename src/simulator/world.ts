@@ -5,17 +5,12 @@ import type { Change } from '../control/view.ts';
 import type { Webhook } from '../control/webhook.ts';
 import { type Reply, refusal, type Write, type Writes } from '../control/writes.ts';
 import type { Key } from '../kube/objects.ts';
-import type { KubeObject, Pod } from '../kube/types/index.ts';
+import type { KubeObject, Pod, PodSpec } from '../kube/types/index.ts';
 import type { Cluster } from '../scheduler/cluster.ts';
-import type { Admission } from './admission.ts';
-import { serve } from './api-server.ts';
-import { trackReplicas } from './controllers/replica-tally.ts';
 import type { Injector } from './injection.ts';
 import { LoopWatch } from './loop-watch.ts';
 import { Memory, type Slot } from './memory.ts';
 import { type Route, Routes } from './routes.ts';
-import { SchedulingQueue } from './scheduling-queue.ts';
-import { trackServing } from './serving.ts';
 import type { Settings } from './settings.ts';
 import type { Task } from './tasks.ts';
 import { WorkQueue } from './work-queue.ts';
@@ -43,6 +38,24 @@ export interface Wiring {
 export interface ClusterWiring extends Wiring {
   /** Stands for the mutating webhooks that are not Stowage's own. */
   readonly inject?: Injector;
+  /** The API server. */
+  serve(world: World, write: Write): Reply;
+  /** Keeps the counts that are derived from the objects up to date. */
+  track(world: World, change: Change): void;
+}
+
+/** The pods that wait for kube-scheduler. */
+export interface PodQueue {
+  fork(): PodQueue;
+  /** The pods that found no node, and wait. */
+  refused(): Key[];
+  refusedAt(key: Key): number | undefined;
+  /** Whether pods are in line for the scheduler in this instant. */
+  isBusy(): boolean;
+  activate(pod: Pod): void;
+  observe(world: World, change: Change): void;
+  /** Gives every active pod one scheduling cycle. False if there was none. */
+  schedule(world: World): boolean;
 }
 
 /** A simulated cluster on a virtual clock. Controllers take no time; only pods, machines and timers do. */
@@ -57,7 +70,8 @@ export class World implements Context {
   loop: string | undefined;
   /** Counts changes, and gives them their resourceVersion. */
   revision = 0;
-  lastAdmission: Admission | undefined;
+  /** What built-in admission made of a pod's spec. It holds for like pods until something other than a pod changes. */
+  lastAdmission: { readonly pod: Pod; readonly spec: PodSpec } | undefined;
   private readonly loopWatch = new LoopWatch();
 
   constructor(
@@ -65,10 +79,10 @@ export class World implements Context {
     public now: number,
     readonly settings: Settings,
     readonly wiring: ClusterWiring,
+    readonly queue: PodQueue,
     private readonly routes = new Routes(wiring.controllers),
     private readonly workQueue = new WorkQueue(),
     private readonly tables = new Memory(),
-    readonly queue = new SchedulingQueue(),
   ) {
     this.view = cluster.view;
     this.start = now;
@@ -81,10 +95,10 @@ export class World implements Context {
       now,
       settings,
       wiring,
+      this.queue.fork(),
       routes,
       this.workQueue.fork(),
       this.tables.fork(),
-      this.queue.fork(),
     );
     fork.start = this.start;
     fork.revision = this.revision;
@@ -98,7 +112,7 @@ export class World implements Context {
 
   /** A request to the API server, with its admission and its guards. */
   write(write: Write): Reply {
-    return serve(this, write);
+    return this.wiring.serve(this, write);
   }
 
   perform<Result>(writes: Writes<Result>): Result {
@@ -128,9 +142,8 @@ export class World implements Context {
   announce(change: Change): void {
     this.touch();
     for (const observer of this.observers) observer.changed?.(change);
-    trackServing(this, change);
-    if (change.kind === 'Pod') trackReplicas(this, change as Change<Pod>);
-    else this.lastAdmission = undefined;
+    this.wiring.track(this, change);
+    if (change.kind !== 'Pod') this.lastAdmission = undefined;
     this.queue.observe(this, change);
     const routes = this.routes.of(change);
     for (let i = 0; i < routes.length; i++) {

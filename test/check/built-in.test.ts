@@ -97,6 +97,13 @@ describe('a fault of small clusters alone', () => {
     expect(findingsOf(objects, [], options, { builtInNodes: nodesNeeded })).toEqual([]);
   });
 
+  test('is told once where the sum of many sound workloads is the cause', () => {
+    const many = Array.from({ length: 20 }, (_, i) => deployment(`app${i}`, 2, { cpu: '1' }));
+    expect(findingsOf(many, [], { runs: 2 })).toMatchObject([
+      { rule: 'unschedulable', severity: 'warning', nodesNeeded: 5, summary: expect.stringContaining('as a whole') },
+    ]);
+  });
+
   test('does not hide one that every cluster has', () => {
     const quota = object('v1', 'ResourceQuota', 'team', { spec: { hard: { pods: '80' } } });
     const findings = findingsOf([quota, deployment('web', 3, { cpu: '1' }), hpa('web', 3, 100)], [], {

@@ -141,12 +141,29 @@ describeReal('a live cluster', () => {
       const partial = await tokenWith('partial', ROLE?.replace('[poddisruptionbudgets]', '[other]') ?? '');
       const { code, stderr, items } = await take(plane.writeKubeconfig({ token: partial }));
       const message = 'RBAC forbids reading poddisruptionbudgets.policy: drains and preemption seem free of budgets';
-      expect([code, stderr, items[0].notModelled]).toEqual([0, `warning: ${message}\n`, [{ message }]]);
+      expect([code, stderr, items[0].notModelled]).toEqual([
+        0,
+        `warning: ${message}\n`,
+        [{ message, unreadKind: 'PodDisruptionBudget' }],
+      ]);
     });
 
-    test('without nodes there is no answer', async () => {
-      const blind = await tokenWith('blind', ROLE?.replace(' nodes,', '') ?? '');
-      const { code, stderr } = await take(plane.writeKubeconfig({ token: blind }));
+    test('with rights in one namespace alone, check infers the nodes, and place has no answer', async () => {
+      const pod = (await plane.kubectl(['get', 'pods', '-A', '--field-selector=spec.nodeName!=', '-o', 'json'])).stdout;
+      const { namespace } = JSON.parse(pod).items[0].metadata;
+      await kubectl('create serviceaccount developer');
+      await kubectl(
+        `create rolebinding developer -n ${namespace} --clusterrole reader --serviceaccount default:developer`,
+      );
+      const kubeconfig = plane.writeKubeconfig({ token: (await kubectl('create token developer')).trim() });
+      const args = ['--kubeconfig', kubeconfig, '-n', namespace, '-o', 'json'];
+      const result = JSON.parse((await stowage(['check', ...args, '--runs', '1', '--fixes', 'none'])).stdout);
+      expect(result.assumed).toContain('pods but no Nodes');
+      expect(result.notModelled[0].message).toContain(`only in the namespace ${namespace}`);
+      expect(result.checked.workloads).toContainEqual(
+        expect.objectContaining({ verdicts: expect.objectContaining({ deploy: 'passed', 'zone-loss': 'not-judged' }) }),
+      );
+      const { code, stderr } = await stowage(['place', ...args]);
       expect([code, stderr]).toEqual([3, expect.stringContaining('RBAC forbids reading nodes')]);
     });
 

@@ -1,21 +1,17 @@
-import { existsSync, writeFileSync } from 'node:fs';
-import { delimiter, join } from 'node:path';
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { type Browser, type BrowserContextOptions, chromium } from 'playwright-core';
 import { describe } from 'vitest';
+import { BROWSERS, browserPath } from './browser-path.ts';
 import { scratchFolder } from './run.ts';
 
-const NAMES = ['chromium', 'chromium-browser', 'google-chrome'];
-const executablePath = NAMES.flatMap((name) =>
-  (process.env.PATH ?? '').split(delimiter).map((folder) => join(folder, name)),
-).find(existsSync);
-
 /** `describe`, for tests that need a browser: skipped without one, except under CI=true, where they fail. */
-export const describeInBrowser = describe.skipIf(!executablePath && process.env.CI !== 'true');
+export const describeInBrowser = describe.skipIf(!browserPath && process.env.CI !== 'true');
 
 export function launchBrowser() {
-  if (!executablePath) throw new Error(`These tests need one of ${NAMES.join(', ')} on the PATH`);
-  return chromium.launch({ executablePath });
+  if (!browserPath) throw new Error(`These tests need one of ${BROWSERS.join(', ')} on the PATH`);
+  return chromium.launch({ executablePath: browserPath });
 }
 
 /** Opens a report from a file, as its reader would. `problems` gathers errors, dialogs and every further request. */

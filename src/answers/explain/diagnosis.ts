@@ -9,8 +9,8 @@ import type { Verdict } from '../../scheduler/cluster.ts';
 import { nearMisses } from '../../scheduler/near-misses.ts';
 import { type GroupOutlook, nodeOutlook } from '../../simulator/autoscaling/outlook.ts';
 import type { World } from '../../simulator/world.ts';
+import { asAdjustment } from './adjustments.ts';
 import { type Cause, causesOf } from './causes.ts';
-import { asRemedy } from './remedies.ts';
 import { type Request, requestsOf } from './requests.ts';
 import { type SchedulerMessage, testimonyOn } from './scheduler-message.ts';
 import { smallestChanges, type TriedChange } from './smallest-change.ts';
@@ -55,7 +55,7 @@ export function diagnose(world: World, pod: Pod, verdict: Verdict, inputs: Input
   const testimony = testimonyOn(pod, verdict.decision, inputs);
   if (verdict.decision.fits) return { ...facts, hints: [], changes: [], outlook: [], cluster: testimony };
   const misses = nearMisses(view, pod);
-  const corrections = misses.flatMap(({ correction }) => (correction ? asRemedy(correction) : []));
+  const corrections = misses.flatMap(({ correction }) => (correction ? asAdjustment(correction) : []));
   const changes = smallestChanges({ cluster, pod, siblings: unbornSiblings(world, pod, inputs) }, verdict, corrections);
   return {
     ...facts,

@@ -5,9 +5,9 @@ import { keyOf, withMetadata } from '../../kube/objects.ts';
 import { isDaemonPod } from '../../kube/pods.ts';
 import type { Node, Pod } from '../../kube/types/index.ts';
 import type { Cluster, NodeVerdict, Verdict } from '../../scheduler/cluster.ts';
-import { type Remedy, remediesFor } from './remedies.ts';
+import { type Adjustment, adjustmentsFor } from './adjustments.ts';
 
-/** Each trial asks the scheduler about every node, so only the nodes that come closest set what is tried. */
+/** Each try asks the scheduler about every node, so only the nodes that come closest set what is tried. */
 const MOST_NODES_TRIED = 6;
 /** A new node of the same kind would have these obstacles too. */
 const BORN_WITH = new Set(['TaintToleration', 'NodeAffinity', 'NodeUnschedulable', 'VolumeZone', 'SchedulingGates']);
@@ -28,42 +28,42 @@ export interface PendingPod {
 }
 
 interface Cure {
-  readonly remedies: readonly Remedy[];
+  readonly adjustments: readonly Adjustment[];
   readonly node: string;
 }
 
-function treated({ cluster, pod, siblings }: PendingPod, remedies: readonly Remedy[]): PendingPod {
+function adjusted({ cluster, pod, siblings }: PendingPod, adjustments: readonly Adjustment[]): PendingPod {
   const fork = cluster.fork();
   const edited = (original: Pod): Pod['spec'] =>
-    remedies.reduce((spec, { editSpec }) => editSpec?.(spec) ?? spec, original.spec);
+    adjustments.reduce((spec, { editSpec }) => editSpec?.(spec) ?? spec, original.spec);
   // Siblings' rules bind the pod too. They keep their requests, since lower ones would have placed them elsewhere.
   for (const sibling of siblings)
     fork.put({ ...sibling, spec: { ...sibling.spec, affinity: edited(sibling).affinity } } as Pod);
   fork.put({ ...pod, spec: edited(pod) } as Pod);
-  for (const { editCluster } of remedies) editCluster?.(fork);
+  for (const { editCluster } of adjustments) editCluster?.(fork);
   return { cluster: fork, pod: fork.view.get('Pod', keyOf(pod)) ?? pod, siblings };
 }
 
-/** A node that takes the pod after these remedies. */
-function attempt(patient: PendingPod, remedies: readonly Remedy[]): string | undefined {
-  const { cluster, pod } = treated(patient, remedies);
+/** A node that takes the pod after these adjustments. */
+function attempt(pending: PendingPod, adjustments: readonly Adjustment[]): string | undefined {
+  const { cluster, pod } = adjusted(pending, adjustments);
   const decision = cluster.decide(pod);
   if (!decision.fits) return undefined;
   // A lower request may fall below a LimitRange's minimum.
-  return validatePod(pod, cluster.view) && !validatePod(patient.pod, patient.cluster.view)
+  return validatePod(pod, cluster.view) && !validatePod(pending.pod, pending.cluster.view)
     ? undefined
     : decision.best[0];
 }
 
-/** Tries the remedies together, and then does without each that it can, the costliest first. */
-function fewestOf(patient: PendingPod, candidates: readonly Remedy[]): Cure | undefined {
-  const node = candidates.length > 0 ? attempt(patient, candidates) : undefined;
+/** Tries the adjustments together, and then does without each that it can, the costliest first. */
+function fewestOf(pending: PendingPod, candidates: readonly Adjustment[]): Cure | undefined {
+  const node = candidates.length > 0 ? attempt(pending, candidates) : undefined;
   if (node === undefined) return undefined;
-  let best = { remedies: candidates, node };
-  for (const spared of candidates.toSorted((a, b) => b.cost - a.cost)) {
-    const remedies = best.remedies.filter((remedy) => remedy !== spared);
-    const landing = remedies.length > 0 ? attempt(patient, remedies) : undefined;
-    if (landing !== undefined) best = { remedies, node: landing };
+  let best = { adjustments: candidates, node };
+  for (const spared of candidates.toSorted((a, b) => b.price - a.price)) {
+    const adjustments = best.adjustments.filter((adjustment) => adjustment !== spared);
+    const landing = adjustments.length > 0 ? attempt(pending, adjustments) : undefined;
+    if (landing !== undefined) best = { adjustments, node: landing };
   }
   return best;
 }
@@ -82,25 +82,26 @@ function nodeOf({ cluster }: PendingPod, { name }: NodeVerdict): Node {
 }
 
 /** What is still in the way after the corrections sets what else is tried. */
-function cheapestCure(patient: PendingPod, corrections: readonly Remedy[], known?: Verdict): Cure | undefined {
-  const { cluster, pod } = corrections.length > 0 ? treated(patient, corrections) : patient;
+function cheapestCure(pending: PendingPod, corrections: readonly Adjustment[], known?: Verdict): Cure | undefined {
+  const { cluster, pod } = corrections.length > 0 ? adjusted(pending, corrections) : pending;
   const cures = closest((known ?? cluster.explain(pod)).nodes).flatMap(
-    (near) => fewestOf(patient, [...corrections, ...remediesFor(near.obstacles, pod, nodeOf(patient, near))]) ?? [],
+    (near) => fewestOf(pending, [...corrections, ...adjustmentsFor(near.obstacles, pod, nodeOf(pending, near))]) ?? [],
   );
   // A cure that does without every correction may name a rule that exists only once it is corrected.
-  const keepsCorrection = ({ remedies }: Cure): boolean => remedies.some((remedy) => corrections.includes(remedy));
-  return minBy(corrections.length > 0 ? cures.filter(keepsCorrection) : cures, ({ remedies }) =>
-    sumOf(remedies, ({ cost }) => cost),
+  const keepsCorrection = ({ adjustments }: Cure): boolean =>
+    adjustments.some((adjustment) => corrections.includes(adjustment));
+  return minBy(corrections.length > 0 ? cures.filter(keepsCorrection) : cures, ({ adjustments }) =>
+    sumOf(adjustments, ({ price }) => price),
   );
 }
 
-function anotherLike(node: Node): Remedy {
+function anotherLike(node: Node): Adjustment {
   const { name, labels } = node.metadata;
   const twin = `${name}-twin`;
   const zone = zoneOf(node);
   return {
     title: `add a node like ${name}${zone ? `, in its zone (${zone})` : ''}`,
-    cost: 0,
+    price: 0,
     editCluster(cluster): void {
       cluster.put(withMetadata(node, { name: twin, labels: { ...labels, [HOSTNAME_LABEL]: twin } }));
       const drivers = cluster.view.get('CSINode', name);
@@ -116,17 +117,21 @@ function anotherLike(node: Node): Remedy {
 }
 
 /** The smallest change that makes the pod fit the nodes there are, and a new node that would take it as it is. */
-export function smallestChanges(patient: PendingPod, verdict: Verdict, corrections: readonly Remedy[]): TriedChange[] {
+export function smallestChanges(
+  pending: PendingPod,
+  verdict: Verdict,
+  corrections: readonly Adjustment[],
+): TriedChange[] {
   const cheapest =
-    (corrections.length > 0 ? cheapestCure(patient, corrections) : undefined) ?? cheapestCure(patient, [], verdict);
+    (corrections.length > 0 ? cheapestCure(pending, corrections) : undefined) ?? cheapestCure(pending, [], verdict);
   const models = closest(
     verdict.nodes.filter(({ obstacles }) => !obstacles.some(({ plugin }) => BORN_WITH.has(plugin))),
   );
   const addition = models
-    .map((model) => anotherLike(nodeOf(patient, model)))
-    .find((remedy) => attempt(patient, [remedy]));
+    .map((model) => anotherLike(nodeOf(pending, model)))
+    .find((adjustment) => attempt(pending, [adjustment]));
   return [
-    ...(cheapest ? [{ steps: cheapest.remedies.map(({ title }) => title), node: cheapest.node }] : []),
+    ...(cheapest ? [{ steps: cheapest.adjustments.map(({ title }) => title), node: cheapest.node }] : []),
     ...(addition ? [{ steps: [addition.title] }] : []),
   ];
 }

@@ -1,6 +1,5 @@
 import { minBy } from '../../collections/lists.ts';
 import { admitPod } from '../../control/admission/index.ts';
-import type { View } from '../../control/view.ts';
 import { podsOfWorkload, workloadIdentity, workloadName } from '../../control/workloads.ts';
 import type { Inputs } from '../../kube/inputs.ts';
 import { isKind } from '../../kube/kinds.ts';
@@ -11,6 +10,7 @@ import { admitNewPod } from '../../simulator/admission.ts';
 import { daemonPod } from '../../simulator/controllers/daemon-pods.ts';
 import { type Deployed, type DeployOptions, deploy, standing } from '../../simulator/deploy.ts';
 import type { World } from '../../simulator/world.ts';
+import { podsOf } from '../../workloads/index.ts';
 import { extraReplica, podOwner } from '../extra-replica.ts';
 import { isPending } from '../pending.ts';
 import { refusedPods } from '../refusals.ts';
@@ -53,11 +53,6 @@ function daemonSubject(deployed: Deployed, set: DaemonSet): Subject {
   const tied = daemonPod(set, '', '');
   const pod = { ...tied, spec: { ...tied.spec, affinity: set.spec.template.spec.affinity } };
   return admitted({ ...deployed, world: fork, pod, workload: referenceTo(set), role: 'daemon' });
-}
-
-function podsOf(view: View, owner: KubeObject): Pod[] {
-  const jobs = isKind(owner, 'CronJob') ? view.controlledBy('Job', owner) : [];
-  return [owner, ...jobs].flatMap((each) => podsOfWorkload(view, identityOf(each)));
 }
 
 function firstPending(world: World, workload: KubeObject): Pod | undefined {

@@ -2,7 +2,7 @@ import { withFields } from '../../kube/json.ts';
 import { namespaceOf } from '../../kube/objects.ts';
 import type { Pod } from '../../kube/types/index.ts';
 import type { View } from '../view.ts';
-import { type Refusal, type Reply, refusal } from '../writes.ts';
+import { forbidden, type Objection, type Refusal, type Reply, refusal } from '../writes.ts';
 import { withDefaultTolerations } from './default-tolerations.ts';
 import { withExtendedResourceTolerations } from './extended-resources.ts';
 import { withoutGatedFields } from './gated-fields.ts';
@@ -29,8 +29,8 @@ const MUTATIONS: readonly Mutation[] = [
   withRuntimeClass,
 ];
 
-function forbidden({ metadata }: Pod, reason: string): Refusal {
-  return refusal(403, `pods "${metadata.name || metadata.generateName}" is forbidden: ${reason}`);
+function forbiddenPod({ metadata }: Pod, objection: Objection): Refusal {
+  return forbidden('pods', metadata.name || metadata.generateName, objection);
 }
 
 /** Gives a new pod what the API server would before storing it. Admitting the result again changes nothing. */
@@ -39,7 +39,7 @@ export function admitPod(pod: Pod, view: View): Reply<Pod> {
   let { spec } = pod;
   for (const mutate of MUTATIONS) {
     const result = mutate(spec, view, namespace, pod.metadata.labels);
-    if (typeof result === 'string') return forbidden(pod, result);
+    if (typeof result === 'string') return forbiddenPod(pod, { reason: result });
     spec = result;
   }
   return { ok: true, object: spec === pod.spec ? pod : withFields(pod, { spec }) };
@@ -53,6 +53,8 @@ export function validatePod(pod: Pod, view: View, now?: number): Refusal | undef
   const isLimited = view.count('LimitRange') > 0 && view.list('LimitRange', namespaceOf(pod)).length > 0;
   const invalid = aggregate([...(isLimited ? invalidResources(pod.spec) : []), ...repeatedLabelKeys(pod.spec)]);
   if (invalid) return refusal(422, `Pod "${pod.metadata.name || pod.metadata.generateName}" is invalid: ${invalid}`);
-  const reason = (isLimited ? limitRangeViolation(pod, view) : undefined) ?? quotaViolation(pod, view, now);
-  return reason === undefined ? undefined : forbidden(pod, reason);
+  const reason = isLimited ? limitRangeViolation(pod, view) : undefined;
+  if (reason) return forbiddenPod(pod, { reason, cause: { kind: 'outside-limit-range' } });
+  const objection = quotaViolation(pod, view, now);
+  return objection && forbiddenPod(pod, objection);
 }

@@ -2,7 +2,7 @@ import { groupOf, isKind, type Kind, kindInfo, kindOf } from '../../kube/kinds.t
 import { namespaceOf } from '../../kube/objects.ts';
 import type { KubeObject } from '../../kube/types/index.ts';
 import type { View } from '../view.ts';
-import { type Refusal, refusal } from '../writes.ts';
+import { forbidden, type Refusal } from '../writes.ts';
 import { type Written, written } from './quantities.ts';
 import { excessOf, type Usage } from './quota.ts';
 
@@ -52,5 +52,5 @@ export function objectQuotaRefusal(object: KubeObject, view: View): Refusal | un
   const others: KubeObject[] = view.list(kindOf(object) as Kind, namespace);
   const usages = others.filter(({ metadata }) => metadata.name !== name).map(usageOf);
   const excess = quotas.map((quota) => excessOf(quota, usageOf(object), usages)).find(Boolean);
-  return excess ? refusal(403, `${resourceOf(object)} "${name}" is forbidden: ${excess}`) : undefined;
+  return excess && forbidden(resourceOf(object) ?? '', name, excess);
 }

@@ -10,7 +10,7 @@ const SYSTEM_CLASSES = new Map<string, Class>([
   ['system-node-critical', { value: 2_000_001_000 }],
 ]);
 
-function findClass(view: View, name: string): Class | undefined {
+export function findClass(view: View, name: string): Class | undefined {
   return view.get('PriorityClass', name) ?? SYSTEM_CLASSES.get(name);
 }
 

@@ -5,9 +5,10 @@ import { memoizeByResources } from '../../kube/requests.ts';
 import { parseTimestamp, SECOND } from '../../kube/time.ts';
 import type { Pod, PodSpec, ResourceQuota } from '../../kube/types/index.ts';
 import type { View } from '../view.ts';
+import type { Objection } from '../writes.ts';
 import { canonical, plus, type Written, written, ZERO } from './quantities.ts';
 import { quotaCovers } from './quota-scopes.ts';
-import { allContainers, listOf, podTotals } from './totals.ts';
+import { allContainers, listOf, podTotals, type Side } from './totals.ts';
 
 export type Usage = ReadonlyMap<string, Written>;
 
@@ -48,23 +49,27 @@ function usageOf(pod: Pod, now?: number): Usage {
   return isFinished(pod) || isOverdue(pod, now) ? FINISHED : measured(pod.spec);
 }
 
-function unstated(quota: ResourceQuota, spec: PodSpec): string | undefined {
+function unstated(quota: ResourceQuota, spec: PodSpec): Objection | undefined {
   if (spec.resources?.requests || spec.resources?.limits) return undefined;
   const faults = Object.keys(quota.spec.hard ?? {})
     .sort()
     .flatMap((name) => {
-      const [, side, resource] = MANDATORY.exec(name) ?? [];
+      const [, prefix, resource] = MANDATORY.exec(name) ?? [];
       if (!resource) return [];
-      const silent = allContainers(spec).filter(
-        (container) => listOf(container, side === 'limits' ? side : 'requests')?.[resource] === undefined,
-      );
-      return silent.length > 0 ? `${name} for: ${silent.map((container) => container.name).sort()}` : [];
+      const side: Side = prefix === 'limits' ? prefix : 'requests';
+      const silent = allContainers(spec).filter((container) => listOf(container, side)?.[resource] === undefined);
+      const text = `${name} for: ${silent.map((container) => container.name).sort()}`;
+      return silent.length > 0 ? { side, resource, text } : [];
     });
-  return faults.length > 0 ? `failed quota: ${quota.metadata.name}: must specify ${faults.join('; ')}` : undefined;
+  if (faults.length === 0) return undefined;
+  return {
+    reason: `failed quota: ${quota.metadata.name}: must specify ${faults.map(({ text }) => text).join('; ')}`,
+    cause: { kind: 'unstated-resources', unstated: faults },
+  };
 }
 
 /** By what the quota would be passed if this were added to these, if it would be. */
-export function excessOf(quota: ResourceQuota, added: Usage, usages: readonly Usage[]): string | undefined {
+export function excessOf(quota: ResourceQuota, added: Usage, usages: readonly Usage[]): Objection | undefined {
   const over = Object.entries(quota.spec.hard ?? {})
     .sort(([a], [b]) => compareText(a, b))
     .flatMap(([name, hard]) => {
@@ -78,11 +83,19 @@ export function excessOf(quota: ResourceQuota, added: Usage, usages: readonly Us
   const columns = (['requested', 'used', 'limited'] as const).map(
     (column) => `${column}: ${over.map((row) => `${row.name}=${canonical(row[column])}`)}`,
   );
-  return `exceeded quota: ${quota.metadata.name}, ${columns.join(', ')}`;
+  const excess = over.map(({ name, requested, used }) => ({
+    name,
+    requested: canonical(requested),
+    used: canonical(used),
+  }));
+  return {
+    reason: `exceeded quota: ${quota.metadata.name}, ${columns.join(', ')}`,
+    cause: { kind: 'exceeded-quota', quota: quota.metadata.name, excess },
+  };
 }
 
 /** Usage is counted from the pods in the view, as the quota controller would, and not read from the quota's status. */
-export function quotaViolation(pod: Pod, view: View, now: number | undefined): string | undefined {
+export function quotaViolation(pod: Pod, view: View, now: number | undefined): Objection | undefined {
   if (view.count('ResourceQuota') === 0) return undefined;
   const namespace = namespaceOf(pod);
   const quotas = view.list('ResourceQuota', namespace).filter((quota) => quotaCovers(quota, pod.spec));

@@ -10,7 +10,11 @@ import type { World } from '../../simulator/world.ts';
 export function lacksOnlyRoom(world: World, pod: Pod, builtIn: BuiltInCluster): boolean {
   const larger = world.cluster.fork();
   for (const node of nextNodes(builtIn, (builtIn.zones ?? DEFAULT_ZONES).length)) larger.put(node);
-  if (larger.feasibleNodes(pod).length > 0) return true;
+  return larger.feasibleNodes(pod).length > 0 || isCrowdedOut(world, pod);
+}
+
+/** Whether some node would take a Pending pod, were it not for what other pods have requested there. */
+export function isCrowdedOut(world: World, pod: Pod): boolean {
   const fitsEmpty = (name: string, resource: string): boolean =>
     (podRequests(pod.spec).get(resource) ?? 0) <=
     amountOf(resource, world.view.get('Node', name)?.status?.allocatable?.[resource] ?? 0);

@@ -1,11 +1,14 @@
+import { asSentence } from '../../collections/words.ts';
+
 import { ownerIdentity } from '../../control/indexes.ts';
 import { podsOfWorkload } from '../../control/workloads.ts';
+import type { Refusal } from '../../control/writes.ts';
 import { identityOf, keyOf } from '../../kube/objects.ts';
 import { isActive, isReady } from '../../kube/pods.ts';
 import type { KubeObject, Pod } from '../../kube/types/index.ts';
 import { nearMisses } from '../../scheduler/near-misses.ts';
 import { nodeOutlook } from '../../simulator/autoscaling/outlook.ts';
-import { awaitsVolume } from '../../simulator/controllers/attach-detach.ts';
+import { awaitsVolume } from '../../simulator/controllers/attachments.ts';
 import { isRejected } from '../../simulator/controllers/kubelet-admission.ts';
 import { CREATE_FAILURES } from '../../simulator/controllers/pod-control.ts';
 import { whyPending } from '../../simulator/diagnosis.ts';
@@ -18,7 +21,7 @@ export type Trouble =
   | { readonly kind: 'no-volume'; readonly pod: Pod; readonly claim: string; readonly attachedTo?: string }
   | { readonly kind: 'no-such-node'; readonly pod: Pod }
   | { readonly kind: 'rejected'; readonly pod: Pod }
-  | { readonly kind: 'not-created'; readonly pod?: undefined; readonly message: string };
+  | { readonly kind: 'not-created'; readonly pod?: undefined; readonly refusal: Refusal };
 
 export function podTrouble(world: World, pod: Pod): Trouble | undefined {
   if (isRejected(pod)) return { kind: 'rejected', pod };
@@ -56,7 +59,7 @@ export function troublesOf(world: World, identity: string): Trouble[] {
   const refusals = failures.size > 0 ? makersOf(world, identity).flatMap((maker) => failures.get(maker) ?? []) : [];
   return [
     ...allPodsOf(world, identity).flatMap((pod) => podTrouble(world, pod) ?? []),
-    ...refusals.map((message): Trouble => ({ kind: 'not-created', message })),
+    ...refusals.map((refusal): Trouble => ({ kind: 'not-created', refusal })),
   ];
 }
 
@@ -71,14 +74,17 @@ function prospects(world: World, pod: Pod): string[] {
   const outlooks = nodeOutlook(world, pod)
     .filter(({ state, widenings }) => state === 'at-maximum' || widenings)
     .map(({ message }) => message);
-  return [...hints.slice(0, 1), ...outlooks.slice(0, 1)].map((sentence) => sentence.replace(/\.$/, ''));
+  return [...hints.slice(0, 1), ...outlooks.slice(0, 1)];
 }
 
 /** Continues a pod's name or description: `has nowhere to go: node-1 is cordoned`. */
 export function describeTrouble(world: World, trouble: Trouble): string {
   switch (trouble.kind) {
     case 'no-room':
-      return [`has nowhere to go: ${whyPending(world, trouble.pod)}`, ...prospects(world, trouble.pod)].join('. ');
+      return [`has nowhere to go: ${whyPending(world, trouble.pod)}`, ...prospects(world, trouble.pod)]
+        .map(asSentence)
+        .join(' ')
+        .replace(/\.$/, '');
     case 'no-volume':
       return trouble.attachedTo
         ? `waits on ${trouble.pod.spec.nodeName} for the ReadWriteOnce disk of ${trouble.claim}, which stays attached to ${trouble.attachedTo}`
@@ -88,6 +94,6 @@ export function describeTrouble(world: World, trouble: Trouble): string {
     case 'rejected':
       return `names ${trouble.pod.spec.nodeName}, whose kubelet rejects it: ${trouble.pod.status?.message?.replace('Pod was rejected: ', '')}`;
     case 'not-created':
-      return `cannot be created: ${trouble.message.replace(/^pods? "[^"]*" is forbidden: /, '')}`;
+      return `cannot be created: ${trouble.refusal.reason ?? trouble.refusal.message}`;
   }
 }

@@ -18,6 +18,8 @@ export interface Found {
   readonly drills: ReadonlySet<Drill>;
   /** In how many unsteered runs it was seen. */
   readonly failed: number;
+  /** It was seen of a few workloads, which stand for a crowd of like ones. */
+  readonly standsForAll?: boolean;
 }
 
 export interface ExamineOptions {

@@ -1,8 +1,6 @@
 import { findNodes } from '../../simulator/scenario/targets.ts';
 import type { World } from '../../simulator/world.ts';
-import type { Action, PlayOptions, Trial } from './stage.ts';
-
-export type Outcome = Pick<Trial, 'world' | 'log' | 'operations' | 'settled'>;
+import type { Action, Outcome, PlayOptions } from './trial.ts';
 
 /** Each outcome holds on to a world. On more nodes there would be many, and few are asked for twice. */
 const MOST_NODES = 12;

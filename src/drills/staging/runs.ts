@@ -1,4 +1,6 @@
+import { countOf } from '../../collections/lists.ts';
 import type { Inputs } from '../../kube/inputs.ts';
+import { isActive } from '../../kube/pods.ts';
 import type { BuiltInCluster } from '../../simulator/built-in/schema.ts';
 import { planOf } from '../../simulator/loading/plan.ts';
 import type { Progress } from '../../simulator/progress.ts';
@@ -20,7 +22,7 @@ function orderOf(seed: number, run: number): Order {
 export function deployRuns(inputs: Inputs, options: RunOptions): Stage[] {
   const { seed, progress } = options;
   const first = deployFitted(inputs, orderOf(seed, 0), progress);
-  const effort = effortFor(first.world.view.count('Pod'), options);
+  const effort = effortFor(countOf(first.world.view.list('Pod'), isActive), options);
   const orders = Array.from({ length: effort.runs - 1 }, (_, i) => orderOf(seed, i + 1));
   if (effort.steers) orders.push({ ...orderOf(seed, 0), ties: { together: true } });
   return [first, ...orders.map((order) => Stage.deploy(first.plan, order, progress))].map((stage) =>

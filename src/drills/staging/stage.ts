@@ -1,48 +1,23 @@
 import { unique } from '../../collections/lists.ts';
 import { podsOfWorkload } from '../../control/workloads.ts';
 import { kindIn } from '../../kube/identity.ts';
-import { type Kind, type Kinds, STOWAGE_API_VERSION } from '../../kube/kinds.ts';
+import type { Kind, Kinds } from '../../kube/kinds.ts';
 import { formatDuration, MINUTE, nextTick } from '../../kube/time.ts';
 import type { KubeObject, Node } from '../../kube/types/index.ts';
-import { AT_REST, settleLimit, worldAtStart } from '../../simulator/deploy.ts';
+import { AT_REST, worldAtStart } from '../../simulator/deploy.ts';
 import { applyPlan } from '../../simulator/loading/load.ts';
 import type { Plan } from '../../simulator/loading/plan.ts';
 import { type Progress, reportProgress } from '../../simulator/progress.ts';
-import { ServingLog } from '../../simulator/recording/serving-log.ts';
-import type { Scenario, ScenarioSpec, Step } from '../../simulator/scenario/schema.ts';
+import type { ScenarioSpec } from '../../simulator/scenario/schema.ts';
 import { settingsOf } from '../../simulator/scenario/settings.ts';
 import { type Operation, takeStep } from '../../simulator/scenario/steps.ts';
 import type { World } from '../../simulator/world.ts';
 import { controlsPods, workloadsIn } from '../../workloads/index.ts';
 import { type Effort, FULL_EFFORT } from './effort.ts';
-import { type Outcome, Outcomes } from './outcomes.ts';
+import { Outcomes } from './outcomes.ts';
+import { type Action, type Outcome, type PlayOptions, playOut, type Trial, trialOf } from './trial.ts';
 
-/** A step whose time the stage sets. */
-export type Action = Omit<Step, 'at'>;
-
-export interface PlayOptions {
-  /** How long to watch at most. By default, until nothing more happens. */
-  readonly limit?: number;
-  /** How containers behave from here on. It must select only pods that the actions make, or the replay will differ. */
-  readonly pods?: ScenarioSpec['pods'];
-  /** Called with the fork before anything happens in it. */
-  readonly observe?: (world: World) => void;
-}
-
-/** One disturbance, played on a fork. */
-export interface Trial {
-  /** The cluster before, and after. */
-  readonly before: World;
-  readonly world: World;
-  readonly log: ServingLog;
-  readonly operations: readonly Operation[];
-  /** False if the cluster was still changing when the time was up. */
-  readonly settled: boolean;
-  /** All that led here, from the first deploy on. */
-  readonly spec: ScenarioSpec;
-  /** Plays the same again on another fork. */
-  replay(observe: (world: World) => void): Trial;
-}
+export { type Action, scenarioOf, type Trial } from './trial.ts';
 
 /** How one run breaks ties, and in which order things arrive in it. */
 export type Order = Pick<ScenarioSpec, 'seed' | 'ties' | 'races'>;
@@ -53,28 +28,6 @@ interface Terms {
   readonly focus?: ReadonlySet<string>;
   readonly outcomes?: Outcomes;
   readonly onTrial?: (world: World) => void;
-}
-
-type Act = (world: World) => Operation[];
-
-function playOut(before: World, spec: ScenarioSpec, act: Act, { limit, pods, observe }: PlayOptions): Outcome {
-  const world = before.fork(pods ? settingsOf(spec) : undefined);
-  const log = new ServingLog(world);
-  observe?.(world);
-  const operations = act(world);
-  return { world, log, operations, settled: world.settle(limit ?? settleLimit(world)) };
-}
-
-function trialOf(before: World, spec: ScenarioSpec, act: Act, options: PlayOptions, outcome?: Outcome): Trial {
-  const { world, log, operations, settled } = outcome ?? playOut(before, spec, act, options);
-  const replay = (observe: (world: World) => void): Trial => trialOf(before, spec, act, { ...options, observe });
-  return { before, world, log, operations, settled, spec, replay };
-}
-
-/** The Scenario with which `simulate` plays the trial again, on the same input. */
-export function scenarioOf({ world, spec }: Trial, name: string): Scenario {
-  const until = formatDuration(nextTick(world.now - world.start, MINUTE));
-  return { apiVersion: STOWAGE_API_VERSION, kind: 'Scenario', metadata: { name }, spec: { ...spec, until } };
 }
 
 function onTheMinute(arrival: Trial): World {

@@ -56,7 +56,11 @@ export class NodeCounter {
     const cluster = { ...run.plan.builtIn?.cluster, nodes };
     const stage = this.larger.get(id) ?? (redeployRuns([run], this.inputs, cluster)[0] as Stage);
     this.larger.set(id, stage);
-    const observation = recurrence(found, stage.focusedOn(focusOf(found)));
+    const isAlike = (other: Observation): boolean =>
+      other.rule === found.observation.rule && isForLackOfRoom(other, stage);
+    const observation = found.standsForAll
+      ? [...found.drill.run(stage)].find(isAlike)
+      : recurrence(found, stage.focusedOn(focusOf(found)));
     return observation && { ...found, observation, stage, runs: [stage] };
   }
 }

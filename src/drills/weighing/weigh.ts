@@ -1,9 +1,7 @@
 import type { Inputs } from '../../kube/inputs.ts';
-import { BUILT_IN_NODES, sizeOf } from '../../simulator/built-in/nodes.ts';
 import type { Observation } from '../drill.ts';
-import { ALL_RULES, atMost, isWorse, ruleInfo, type Severity } from '../rules.ts';
-import { type ExamineOptions, examine, type Found, keyOfObservation } from '../staging/examine.ts';
-import { redeployRuns } from '../staging/runs.ts';
+import { atMost, isWorse, type Severity } from '../rules.ts';
+import type { Found } from '../staging/examine.ts';
 import type { Stage } from '../staging/stage.ts';
 import { guessBehind } from './guesses.ts';
 import { isForLackOfRoom, NodeCounter } from './node-count.ts';
@@ -20,23 +18,6 @@ export interface Weighed extends Found {
 }
 
 const UNKNOWN_ROOM = 'No size of the built-in cluster was found that ends it, and yours may have the room.';
-
-/** What a small built-in cluster has beyond the roomy one: the pods that have nowhere to go on three nodes. */
-export function foundOnSmallCluster(
-  inputs: Inputs,
-  runs: readonly Stage[],
-  known: readonly Found[],
-  { rules, progress }: ExamineOptions,
-): Found[] {
-  const builtIn = runs[0]?.plan.builtIn;
-  const small = builtIn && { ...builtIn.cluster, nodes: BUILT_IN_NODES };
-  if (!small || builtIn.isSizeStated || sizeOf(small) === sizeOf(builtIn.cluster)) return [];
-  const wanted = new Set(ALL_RULES.filter((rule) => ruleInfo(rule).needsRoom && (rules?.has(rule) ?? true)));
-  const keys = new Set(known.map(({ observation }) => keyOfObservation(observation)));
-  return examine(redeployRuns(runs, inputs, small), { rules: wanted, progress }).filter(
-    ({ observation, stage }) => !keys.has(keyOfObservation(observation)) && isForLackOfRoom(observation, stage),
-  );
-}
 
 /** Whether the observation holds whatever was assumed of the cluster. */
 export function isCertain(observation: Observation, stage: Stage): boolean {

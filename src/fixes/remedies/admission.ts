@@ -1,5 +1,6 @@
 import { listed } from '../../collections/words.ts';
 import { withValueAt } from '../../kube/json.ts';
+import { namespaceOf } from '../../kube/objects.ts';
 import { amountOf } from '../../kube/quantity.ts';
 import type { Container, PodSpec, Quantity } from '../../kube/types/index.ts';
 import { itemsAt } from '../pod-rules.ts';
@@ -8,8 +9,6 @@ import type { Symptom } from '../symptom.ts';
 
 type Side = 'requests' | 'limits';
 
-const UNSTATED = /(?:(requests|limits)\.)?(cpu|memory) for: /g;
-const OUT_OF_RANGE = /(minimum|maximum) (\S+) usage per Container is ([^,\s]+), but/g;
 const SIDES: readonly Side[] = ['requests', 'limits'];
 /** For a container that gives no figure to go by. */
 const GUESSES: Readonly<Record<string, string>> = { cpu: '100m', memory: '128Mi' };
@@ -30,11 +29,7 @@ function withAmounts(
   );
 }
 
-function* stateResources(symptom: Symptom, message: string): Iterable<Proposal> {
-  const unstated = [...message.matchAll(UNSTATED)].map(([, side = 'requests', resource = '']) => ({
-    side: side as Side,
-    resource,
-  }));
+function* stateResources(symptom: Symptom, unstated: readonly { side: Side; resource: string }[]): Iterable<Proposal> {
   const spec = unstated.reduce(
     (edited, { side, resource }) =>
       withAmounts(edited, side, resource, ({ resources }) =>
@@ -52,18 +47,27 @@ function* stateResources(symptom: Symptom, message: string): Iterable<Proposal> 
   };
 }
 
-function* stayInRange(symptom: Symptom, message: string): Iterable<Proposal> {
+function* stayInRange(symptom: Symptom): Iterable<Proposal> {
+  const bounds = symptom.view
+    .list('LimitRange', symptom.workload && namespaceOf(symptom.workload))
+    .flatMap(({ spec }) => spec.limits ?? [])
+    .filter(({ type }) => type === 'Container')
+    .flatMap(({ min = {}, max = {} }) => [
+      ...Object.entries(min).map(([resource, bound]) => ({ resource, bound, sign: -1 })),
+      ...Object.entries(max).map(([resource, bound]) => ({ resource, bound, sign: 1 })),
+    ]);
   let { spec } = symptom;
-  for (const [, bound, resource = '', quantity = ''] of message.matchAll(OUT_OF_RANGE)) {
-    const sign = bound === 'maximum' ? 1 : -1;
+  let lowers = false;
+  for (const { resource, bound, sign } of bounds) {
     for (const side of SIDES) {
+      const before = spec;
       spec = withAmounts(spec, side, resource, ({ resources }) => {
-        const excess = amountOf(resource, resources?.[side]?.[resource] ?? quantity) - amountOf(resource, quantity);
-        return excess * sign > 0 ? quantity : undefined;
+        const excess = amountOf(resource, resources?.[side]?.[resource] ?? bound) - amountOf(resource, bound);
+        return excess * sign > 0 ? bound : undefined;
       });
+      lowers ||= sign > 0 && spec !== before;
     }
   }
-  const lowers = message.includes('maximum');
   yield {
     title: "bring its resources within the namespace's LimitRange",
     price: lowers ? PRICE.drastic : PRICE.tuning,
@@ -74,7 +78,7 @@ function* stayInRange(symptom: Symptom, message: string): Iterable<Proposal> {
 
 /** Meets what a namespace demands of each container's resources. */
 export function* admissibleResources(symptom: Symptom): Iterable<Proposal> {
-  if (symptom.trouble?.kind !== 'not-created') return;
-  yield* stateResources(symptom, symptom.trouble.message);
-  yield* stayInRange(symptom, symptom.trouble.message);
+  const cause = symptom.trouble?.kind === 'not-created' ? symptom.trouble.refusal.cause : undefined;
+  if (cause?.kind === 'unstated-resources') yield* stateResources(symptom, cause.unstated);
+  if (cause?.kind === 'outside-limit-range') yield* stayInRange(symptom);
 }

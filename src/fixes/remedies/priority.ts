@@ -1,3 +1,5 @@
+import { findClass } from '../../control/admission/priority.ts';
+
 import type { PriorityClass } from '../../kube/types/index.ts';
 import { PRICE, type Proposal } from '../proposal.ts';
 import type { Symptom } from '../symptom.ts';
@@ -41,7 +43,7 @@ function* outrank(symptom: Symptom): Iterable<Proposal> {
 }
 
 export function priority(symptom: Symptom): Iterable<Proposal> {
-  const { trouble, spec } = symptom;
-  const isMissing = trouble?.kind === 'not-created' && trouble.message.includes('no PriorityClass');
-  return isMissing && spec.priorityClassName ? missingClass(symptom, spec.priorityClassName) : outrank(symptom);
+  const name = symptom.spec.priorityClassName;
+  const isMissing = symptom.trouble?.kind === 'not-created' && name && !findClass(symptom.view, name);
+  return isMissing ? missingClass(symptom, name) : outrank(symptom);
 }

@@ -1,5 +1,6 @@
 import { listed } from '../../collections/words.ts';
 import { autoscalerOf } from '../../control/workloads.ts';
+import type { Refusal } from '../../control/writes.ts';
 import { allPodsOf } from '../../drills/observing/trouble.ts';
 import { identityFor } from '../../kube/identity.ts';
 import { keyFor } from '../../kube/objects.ts';
@@ -9,13 +10,6 @@ import { CREATE_FAILURES } from '../../simulator/controllers/pod-control.ts';
 import { wantedReplicas } from '../../workloads/index.ts';
 import { PRICE, type Proposal } from '../proposal.ts';
 import type { Symptom } from '../symptom.ts';
-
-const EXCEEDED = /exceeded quota: ([^,]+), requested: (\S+), used: (\S+), limited/;
-
-function amountsIn(list: string): Map<string, number> {
-  const pairs = list.split(',').map((pair) => pair.split('='));
-  return new Map(pairs.map(([name = '', quantity = '']) => [name, amountOf(resourceOf(name), quantity)]));
-}
 
 function resourceOf(name: string): string {
   return name.replace(/^(.*\/)?(requests|limits)\./, '');
@@ -31,7 +25,7 @@ function podsRefused(symptom: Symptom): number {
 }
 
 /** Why the API server refused a claim that the stuck pod needs, if it did. */
-function refusalOfClaim({ trouble, world }: Symptom): string | undefined {
+function refusalOfClaim({ trouble, world }: Symptom): Refusal | undefined {
   const pod = trouble?.pod;
   const keys = pod ? claimNamesOf(pod).map((name) => keyFor(pod.metadata.namespace, name)) : [];
   return keys.map((key) => world.memory(CREATE_FAILURES).get(identityFor('PersistentVolumeClaim', key))).find(Boolean);
@@ -41,15 +35,16 @@ function refusalOfClaim({ trouble, world }: Symptom): string | undefined {
 export function* moreQuota(symptom: Symptom): Iterable<Proposal> {
   const { workload, view } = symptom;
   const claim = refusalOfClaim(symptom);
-  const [, name = '', requested = '', used = ''] =
-    EXCEEDED.exec(symptom.trouble?.kind === 'not-created' ? symptom.trouble.message : (claim ?? '')) ?? [];
+  const cause = (symptom.trouble?.kind === 'not-created' ? symptom.trouble.refusal : claim)?.cause;
+  if (cause?.kind !== 'exceeded-quota') return;
+  const name = cause.quota;
   const quota = view.get('ResourceQuota', keyFor(workload?.metadata.namespace, name));
   if (!quota) return;
   const surges = workload && symptom.kind?.role === 'replicated' && symptom.kind.rollout?.limits(workload).surge;
   const pods = claim ? 1 : podsRefused(symptom) + (symptom.is('unschedulable') && surges ? 1 : 0);
-  const limits = [...amountsIn(requested)].map(([key, amount]) => {
-    const total = (amountsIn(used).get(key) ?? 0) + amount * pods;
-    return { key, value: formatAmount(resourceOf(key), total) };
+  const limits = cause.excess.map(({ name: key, requested, used }) => {
+    const resource = resourceOf(key);
+    return { key, value: formatAmount(resource, amountOf(resource, used) + amountOf(resource, requested) * pods) };
   });
   yield {
     title: `raise the quota ${name} to ${listed(limits.map(({ key, value }) => `${key}=${value}`))}`,

@@ -1,5 +1,6 @@
 import { withValueAt } from '../../kube/json.ts';
 import { formatSelector } from '../../kube/selectors.ts';
+import { ANTI_AFFINITY, REPELLED_BY_EXISTING } from '../../scheduler/plugins/inter-pod-affinity.ts';
 import { appended, domainsOf, hardSpreads, PREFERRED, requiredTerms, STRONGEST_WEIGHT, without } from '../pod-rules.ts';
 import { PRICE, type Proposal } from '../proposal.ts';
 import type { Symptom } from '../symptom.ts';
@@ -13,7 +14,7 @@ function* softerAffinity(symptom: Symptom, side: 'podAffinity' | 'podAntiAffinit
   const [apart, terms] = [side === 'podAntiAffinity', requiredTerms(symptom.spec, side)];
   const refused = symptom
     .obstacles('InterPodAffinity')
-    .some(({ reason }) => reason.includes('anti-affinity') === apart);
+    .some(({ reason }) => [ANTI_AFFINITY, REPELLED_BY_EXISTING].includes(reason) === apart);
   for (const { rule, path } of refused ? terms : []) {
     const preference = { weight: STRONGEST_WEIGHT, podAffinityTerm: rule };
     const which =

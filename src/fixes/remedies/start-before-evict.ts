@@ -45,8 +45,13 @@ function* warmRoom(symptom: Symptom, pod: Pod): Iterable<Proposal> {
 
 /** Spares a workload the second replica that it would need only while it is moved. */
 export function* startBeforeEvict(symptom: Symptom): Iterable<Proposal> {
-  const { pod, world, workload } = symptom;
-  if (!symptom.is('drain-outage', 'scale-down-outage', 'spot-outage') || workload?.kind !== 'Deployment' || !pod)
+  const { pod, world } = symptom;
+  if (
+    !symptom.is('drain-outage', 'scale-down-outage', 'spot-outage') ||
+    symptom.kind?.role !== 'replicated' ||
+    symptom.kind.isStateful ||
+    !pod
+  )
     return;
   if (governing('startBeforeEvict', pod, policyContextOf(world))) {
     yield* warmRoom(symptom, pod);

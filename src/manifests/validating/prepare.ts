@@ -80,8 +80,14 @@ function settleMetadata(value: JsonObject, kind: string, check: Check, options: 
   checkName(metadata, 'namespace', check);
 }
 
+/** By convention, these tell which workload a custom resource acts on, and whether it acts. */
+const STEERING_FIELDS = new Set(['scaleTargetRef', 'targetRef', 'workloadRef', 'updatePolicy']);
+
 /** Whether it is namespaced only its definition says: it is taken to be, unless it comes from a cluster. */
-function customResource({ apiVersion, kind, metadata }: JsonObject, options: PrepareOptions): KubeObject | undefined {
+function customResource(
+  { apiVersion, kind, metadata, spec }: JsonObject,
+  options: PrepareOptions,
+): KubeObject | undefined {
   const given: JsonObject = isJsonObject(metadata) ? metadata : {};
   const name = given.name ?? given.generateName;
   if (typeof name !== 'string') return undefined;
@@ -92,6 +98,7 @@ function customResource({ apiVersion, kind, metadata }: JsonObject, options: Pre
         ? undefined
         : options.namespace;
   const labels = Object.entries(given.labels ?? {}).filter(([, label]) => typeof label === 'string');
+  const steering = Object.entries(isJsonObject(spec) ? spec : {}).filter(([field]) => STEERING_FIELDS.has(field));
   return {
     apiVersion: String(apiVersion),
     kind: String(kind),
@@ -101,6 +108,7 @@ function customResource({ apiVersion, kind, metadata }: JsonObject, options: Pre
       ...(typeof given.uid === 'string' && { uid: given.uid }),
       ...(labels.length > 0 && { labels: Object.fromEntries(labels) }),
     },
+    ...(steering.length > 0 && { spec: Object.fromEntries(steering) }),
   };
 }
 

@@ -29,11 +29,11 @@ import { affinityScorer } from './affinity-score.ts';
 import { podNames } from './shared.ts';
 
 const AFFINITY = "node(s) didn't match pod affinity rules";
-const ANTI_AFFINITY = "node(s) didn't match pod anti-affinity rules";
-const EXISTING = "node(s) didn't satisfy existing pods anti-affinity rules";
+export const ANTI_AFFINITY = "node(s) didn't match pod anti-affinity rules";
+export const REPELLED_BY_EXISTING = "node(s) didn't satisfy existing pods anti-affinity rules";
 const ALONE = unresolvable(AFFINITY);
 const REPELLED = resolvable(ANTI_AFFINITY);
-const UNWELCOME = resolvable(EXISTING);
+const UNWELCOME = resolvable(REPELLED_BY_EXISTING);
 const UNBOUNDED = 2 ** 30;
 
 /** The pods that one required term is about, counted by the term's domains. */
@@ -161,7 +161,11 @@ class AffinityFilter implements Filter {
     return [
       ...this.lacking(slot, overlay).map((each) => this.loneliness(each, slot)),
       ...inTheWay(this.avoided, ANTI_AFFINITY, (term) => `a ${subject([term])}`),
-      ...inTheWay(objectors, EXISTING, (term) => `a pod whose anti-affinity keeps out any ${subject([term])}`),
+      ...inTheWay(
+        objectors,
+        REPELLED_BY_EXISTING,
+        (term) => `a pod whose anti-affinity keeps out any ${subject([term])}`,
+      ),
     ];
   }
 

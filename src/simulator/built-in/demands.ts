@@ -63,7 +63,7 @@ function softTopologyKeys({ affinity, topologySpreadConstraints = [] }: PodSpec)
   );
 }
 
-function hostPortsOf({ containers, hostNetwork }: PodSpec): number[] {
+export function hostPortsOf({ containers, hostNetwork }: PodSpec): number[] {
   return containers
     .flatMap(({ ports = [] }) => ports)
     .flatMap(({ hostPort, containerPort }) => hostPort || (hostNetwork && containerPort) || []);

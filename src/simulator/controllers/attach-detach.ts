@@ -1,14 +1,14 @@
 import { DONE, type Outcome, on, wakeAt } from '../../control/reconciler.ts';
 import type { View } from '../../control/view.ts';
 import { event, type Write, type Writes, warning } from '../../control/writes.ts';
-import { type Key, keyFor, keyOf } from '../../kube/objects.ts';
-import { claimNamesOf, isFinished, isReady } from '../../kube/pods.ts';
+import { keyOf } from '../../kube/objects.ts';
+import { isFinished, isReady } from '../../kube/pods.ts';
 import { taintsOf } from '../../kube/taints.ts';
 import { formatDuration } from '../../kube/time.ts';
 import type { PersistentVolumeClaim, Pod } from '../../kube/types/index.ts';
-import { Slot } from '../memory.ts';
 import { isMachineAlive } from '../serving.ts';
 import type { Controller, World } from '../world.ts';
+import { ATTACHMENTS, claimKeysOf } from './attachments.ts';
 import { kubelet } from './kubelet.ts';
 
 export const OUT_OF_SERVICE_TAINT = 'node.kubernetes.io/out-of-service';
@@ -25,13 +25,6 @@ const ATTACHED_SOURCES = [
   'portworxVolume',
 ];
 
-/** The node that has each single-attach disk, by claim, and since when no pod there wants it. */
-const ATTACHMENTS = new Slot<{ readonly node: string; readonly unwantedSince?: number }>();
-
-function claimKeysOf(pod: Pod | undefined): Key[] {
-  return pod?.spec.volumes ? claimNamesOf(pod).map((name) => keyFor(pod.metadata.namespace, name)) : [];
-}
-
 function attachesToOneNode(view: View, claim: PersistentVolumeClaim): boolean {
   const spec = view.get('PersistentVolume', claim.spec.volumeName ?? '')?.spec;
   if (
@@ -41,24 +34,6 @@ function attachesToOneNode(view: View, claim: PersistentVolumeClaim): boolean {
   )
     return false;
   return view.get('CSIDriver', spec.csi?.driver ?? '')?.spec.attachRequired !== false;
-}
-
-export interface VolumeWait {
-  readonly claim: string;
-  /** The node that still has the disk; absent while the claim has no volume. */
-  readonly attachedTo?: string;
-}
-
-/** The claim that keeps a bound pod from starting, if one does. */
-export function awaitsVolume(world: World, pod: Pod): VolumeWait | undefined {
-  for (const key of claimKeysOf(pod)) {
-    const claim = world.view.get('PersistentVolumeClaim', key);
-    if (!claim) continue;
-    const attachedTo = world.memory(ATTACHMENTS).get(key)?.node;
-    if (!claim.spec.volumeName) return { claim: claim.metadata.name };
-    if (attachedTo !== undefined && attachedTo !== pod.spec.nodeName) return { claim: claim.metadata.name, attachedTo };
-  }
-  return undefined;
 }
 
 /** A dead node cannot say that it has unmounted a disk, so the disk stays until the wait is over. */

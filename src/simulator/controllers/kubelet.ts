@@ -10,7 +10,7 @@ import { Slot } from '../memory.ts';
 import { isMachineAlive } from '../serving.ts';
 import { behaviourOf } from '../settings.ts';
 import type { Controller, World } from '../world.ts';
-import { awaitsVolume } from './attach-detach.ts';
+import { awaitsVolume } from './attachments.ts';
 import { admitOnNode } from './kubelet-admission.ts';
 
 /** What a pod's containers are in the middle of. A pod that serves for ever has no entry. */

@@ -1,5 +1,5 @@
 import type { View } from '../../control/view.ts';
-import { create, type Reply, update, type Writes, warning } from '../../control/writes.ts';
+import { create, type Refusal, type Reply, update, type Writes, warning } from '../../control/writes.ts';
 import { controllerOf, controllerReference, identityOf, namespaceOf, withMetadata } from '../../kube/objects.ts';
 import { readySince } from '../../kube/pods.ts';
 import { SECOND } from '../../kube/time.ts';
@@ -8,7 +8,7 @@ import { Slot } from '../memory.ts';
 import type { World } from '../world.ts';
 
 /** Why the API server refused a controller's last pod, by the controller's identity. */
-export const CREATE_FAILURES = new Slot<string>();
+export const CREATE_FAILURES = new Slot<Refusal>();
 
 /** The pod that `owner` would make next. It shares the template's parts, which lets the scheduler see that siblings are alike. */
 export function podFromTemplate(owner: KubeObject, template: PodTemplate, metadata: Partial<ObjectMeta> = {}): Pod {
@@ -36,8 +36,8 @@ export function* createFor<T extends KubeObject>(world: World, owner: KubeObject
   const failures = world.memory(CREATE_FAILURES);
   if (reply.ok) {
     if (failures.size > 0) failures.delete(identityOf(owner));
-  } else if (failures.get(identityOf(owner)) !== reply.message) {
-    failures.set(identityOf(owner), reply.message);
+  } else if (failures.get(identityOf(owner))?.message !== reply.message) {
+    failures.set(identityOf(owner), reply);
     yield warning(
       owner,
       'FailedCreate',

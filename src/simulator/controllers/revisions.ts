@@ -1,8 +1,9 @@
 import { minBy } from '../../collections/lists.ts';
 import { isEqual } from '../../kube/json.ts';
+import { isKind } from '../../kube/kinds.ts';
 import { identityOf } from '../../kube/objects.ts';
 import { parseTimestamp } from '../../kube/time.ts';
-import type { DaemonSet, Pod, PodTemplate, StatefulSet } from '../../kube/types/index.ts';
+import type { DaemonSet, KubeObject, Pod, PodTemplate, StatefulSet } from '../../kube/types/index.ts';
 import { Slot } from '../memory.ts';
 import type { World } from '../world.ts';
 import { templateHash } from './template-hash.ts';
@@ -14,11 +15,18 @@ export interface Revision {
   readonly template: PodTemplate;
 }
 
+/** The kinds that tell their pods' templates apart by ControllerRevisions, and not by ReplicaSets. */
+export type Revisioned = StatefulSet | DaemonSet;
+
+export function keepsRevisions(workload: KubeObject): workload is Revisioned {
+  return isKind(workload, 'StatefulSet') || isKind(workload, 'DaemonSet');
+}
+
 /** Every template that a StatefulSet or DaemonSet has had, the first that we saw first. */
 const HISTORY = new Slot<readonly Revision[]>();
 
 /** The hash that a real cluster gave the present template. Ours would differ, and restart every pod. */
-function inheritedHash(world: World, owner: StatefulSet | DaemonSet): string | undefined {
+function inheritedHash(world: World, owner: Revisioned): string | undefined {
   const { status } = owner as StatefulSet;
   if (status?.observedGeneration !== undefined && status.observedGeneration < (owner.metadata.generation ?? 0))
     return undefined;
@@ -38,7 +46,7 @@ export interface Revisions {
   isLatest(pod: Pod): boolean;
 }
 
-export function revisionsOf(world: World, owner: StatefulSet | DaemonSet): Revisions {
+export function revisionsOf(world: World, owner: Revisioned): Revisions {
   const histories = world.memory(HISTORY);
   const id = `${identityOf(owner)} ${owner.metadata.uid}`;
   let history = histories.get(id) ?? [];

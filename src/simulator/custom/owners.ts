@@ -43,7 +43,7 @@ function* make(world: World, owner: KubeObject, object: KubeObject): Writes<bool
   const reply = yield* create(object);
   if (reply.ok && isKind(reply.object, 'ReplicaSet')) yield* handOver(world, owner, reply.object);
   if (reply.ok) return true;
-  world.memory(CREATE_FAILURES).set(identityOf(object), reply.message);
+  world.memory(CREATE_FAILURES).set(identityOf(object), reply);
   yield warning(owner, 'FailedCreate', `${referenceTo(owner)} cannot create ${referenceTo(object)}: ${reply.message}`);
   return false;
 }

@@ -11,7 +11,7 @@ import type { World } from '../world.ts';
 export function knativeGap(object: KubeObject, world: World): string | undefined {
   if (!isKind(object, 'KnativeService')) return undefined;
   const refusal = world.memory(CREATE_FAILURES).get(identityOf(object));
-  if (refusal) return `it gets no new pods: ${refusal}`;
+  if (refusal) return `it gets no new pods: ${refusal.message}`;
   const latest = deploymentsOf(world.view, object).at(-1);
   if (latest && controllerOf(latest)?.kind !== object.kind)
     return latest.spec.replicas === 0 ? 'it is scaled to zero, so none of its pods is placed' : undefined;

@@ -1,7 +1,7 @@
 import { sumOf } from '../../collections/lists.ts';
 import { listed } from '../../collections/words.ts';
 import { DONE, type Outcome, on, wakeAt } from '../../control/reconciler.ts';
-import { create, event, update, type Writes, warning } from '../../control/writes.ts';
+import { create, event, refusal, update, type Writes, warning } from '../../control/writes.ts';
 import { valueAt } from '../../kube/json.ts';
 import { controllerOf, identityOf, keyFor, keyOf, referenceTo } from '../../kube/objects.ts';
 import { milliValue } from '../../kube/quantity.ts';
@@ -41,7 +41,7 @@ function* revise(world: World, service: KnativeService, latest: Deployment | und
   const refused = knativeConfig(view, 'config-features') ? unflaggedFields(view, service) : [];
   if (refused.length > 0) {
     const message = `Knative refuses ${listed(refused)} unless config-features enables ${listed(refused.map(flagOf))}`;
-    world.memory(CREATE_FAILURES).set(identityOf(service), message);
+    world.memory(CREATE_FAILURES).set(identityOf(service), refusal(400, message));
     yield warning(service, 'FailedCreate', `${referenceTo(service)} gets no revision: ${message}`);
     return;
   }

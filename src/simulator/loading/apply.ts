@@ -24,7 +24,7 @@ function createAnew(world: World, object: KubeObject): void {
   );
   if (reply.ok) world.memory(CREATE_FAILURES).delete(identityOf(object));
   if (!reply.ok) {
-    world.memory(CREATE_FAILURES).set(identityOf(object), reply.message);
+    world.memory(CREATE_FAILURES).set(identityOf(object), reply);
     world.emit(object, 'FailedCreate', `${referenceTo(object)} is refused: ${reply.message}`, true);
   } else if (isKind(object, 'NodeGroup')) {
     for (const node of initialNodes(object)) world.perform(create(node));

@@ -6,6 +6,7 @@ import { Cluster } from '../../scheduler/cluster.ts';
 import { begin } from '../controllers/kubelet.ts';
 import { runHooks } from '../hooks/run.ts';
 import { inArrivalOrder } from '../races.ts';
+import { SchedulingQueue } from '../scheduling-queue.ts';
 import { DEAD_SINCE } from '../serving.ts';
 import type { Settings } from '../settings.ts';
 import { FIRST_EXISTING_UID, highestUid } from '../uids.ts';
@@ -18,7 +19,8 @@ import type { Plan } from './plan.ts';
 /** A world that holds what exists before time 0. Nothing has run in it yet. */
 export function loadWorld(plan: Plan, settings: Settings, budgets?: 'status' | 'derived'): World {
   const cluster = Cluster.of(plan.before, { budgets, platform: plan.platform });
-  const world = new World(cluster, plan.start, settings, wiringFor([...plan.before, ...plan.atStart, ...plan.later]));
+  const wiring = wiringFor([...plan.before, ...plan.atStart, ...plan.later]);
+  const world = new World(cluster, plan.start, settings, wiring, new SchedulingQueue());
   world.revision = highestUid(plan.before, FIRST_EXISTING_UID);
   if (plan.salt !== undefined) world.memory(SALT).set('', plan.salt);
   for (const node of cluster.view.list('Node')) {

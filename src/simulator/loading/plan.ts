@@ -1,6 +1,7 @@
 import { groupBy } from '../../collections/lists.ts';
 import { isLimitedBy } from '../../control/admission/object-quota.ts';
 import { ownerIdentity } from '../../control/indexes.ts';
+import { UnansweredError } from '../../kube/errors.ts';
 import type { Inputs } from '../../kube/inputs.ts';
 import { isKind, kindOf } from '../../kube/kinds.ts';
 import { controllerOf, identityOf } from '../../kube/objects.ts';
@@ -120,6 +121,8 @@ export function planOf(inputs: Inputs, setup: Pick<ScenarioSpec, 'builtInCluster
   const cluster = describesNodes(inputs)
     ? undefined
     : (setup.builtInCluster ?? { nodes: inputs.builtInNodes ?? BUILT_IN_NODES });
+  if (cluster && !setup.builtInCluster && inputs.notModelled?.some(({ unreadKind }) => unreadKind === 'Node'))
+    throw new UnansweredError('RBAC forbids reading nodes, and only check and fix can answer without them');
   const nodes = cluster ? nodesByPool(cluster).flat() : [];
   const assumed = assumeMissing([...existing, ...applied], cluster ? () => true : unseenKinds(inputs));
 

@@ -1,0 +1,59 @@
+import { STOWAGE_API_VERSION } from '../../kube/kinds.ts';
+import { formatDuration, MINUTE, nextTick } from '../../kube/time.ts';
+import { settleLimit } from '../../simulator/deploy.ts';
+import { ServingLog } from '../../simulator/recording/serving-log.ts';
+import type { Scenario, ScenarioSpec, Step } from '../../simulator/scenario/schema.ts';
+import { settingsOf } from '../../simulator/scenario/settings.ts';
+import type { Operation } from '../../simulator/scenario/steps.ts';
+import type { World } from '../../simulator/world.ts';
+
+/** A step whose time the stage sets. */
+export type Action = Omit<Step, 'at'>;
+
+export interface PlayOptions {
+  /** How long to watch at most. By default, until nothing more happens. */
+  readonly limit?: number;
+  /** How containers behave from here on. It must select only pods that the actions make, or the replay will differ. */
+  readonly pods?: ScenarioSpec['pods'];
+  /** Called with the fork before anything happens in it. */
+  readonly observe?: (world: World) => void;
+}
+
+/** One disturbance, played on a fork. */
+export interface Trial {
+  /** The cluster before, and after. */
+  readonly before: World;
+  readonly world: World;
+  readonly log: ServingLog;
+  readonly operations: readonly Operation[];
+  /** False if the cluster was still changing when the time was up. */
+  readonly settled: boolean;
+  /** All that led here, from the first deploy on. */
+  readonly spec: ScenarioSpec;
+  /** Plays the same again on another fork. */
+  replay(observe: (world: World) => void): Trial;
+}
+
+export type Outcome = Pick<Trial, 'world' | 'log' | 'operations' | 'settled'>;
+
+type Act = (world: World) => Operation[];
+
+export function playOut(before: World, spec: ScenarioSpec, act: Act, { limit, pods, observe }: PlayOptions): Outcome {
+  const world = before.fork(pods ? settingsOf(spec) : undefined);
+  const log = new ServingLog(world);
+  observe?.(world);
+  const operations = act(world);
+  return { world, log, operations, settled: world.settle(limit ?? settleLimit(world)) };
+}
+
+export function trialOf(before: World, spec: ScenarioSpec, act: Act, options: PlayOptions, outcome?: Outcome): Trial {
+  const { world, log, operations, settled } = outcome ?? playOut(before, spec, act, options);
+  const replay = (observe: (world: World) => void): Trial => trialOf(before, spec, act, { ...options, observe });
+  return { before, world, log, operations, settled, spec, replay };
+}
+
+/** The Scenario with which `simulate` plays the trial again, on the same input. */
+export function scenarioOf({ world, spec }: Trial, name: string): Scenario {
+  const until = formatDuration(nextTick(world.now - world.start, MINUTE));
+  return { apiVersion: STOWAGE_API_VERSION, kind: 'Scenario', metadata: { name }, spec: { ...spec, until } };
+}
