@@ -45,9 +45,22 @@ test('under a quota it also tells what the nodes alone would take', () => {
   expect(capacity(inputs, { target: 'deploy/web' })).toMatchObject({ more: 0, moreWithoutQuota: 7, nodes: [] });
 });
 
-test('a quota on storage, which is not enforced, is said not to be', () => {
-  const inputs = { existing: [...nodes(1), quota({ 'requests.storage': '1Gi' })], applied: [deployment('web')] };
-  expect(capacity(inputs, { target: 'deploy/web' }).notModelled).toMatchObject([{ object: 'resourcequota/team' }]);
+test('a quota on storage limits the replicas that each bring a claim, and no others', () => {
+  const annotations = { 'storageclass.kubernetes.io/is-default-class': 'true' };
+  const disks = {
+    apiVersion: 'storage.k8s.io/v1',
+    kind: 'StorageClass',
+    metadata: { name: 'disks', annotations },
+    provisioner: 'disks.example.com',
+    volumeBindingMode: 'WaitForFirstConsumer',
+  };
+  const existing = [...nodes(2), disks, quota({ 'requests.storage': '35Gi' })];
+  const claim = { spec: { accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '10Gi' } } } };
+  const volumes = [{ name: 'scratch', ephemeral: { volumeClaimTemplate: claim } }];
+  const answer = (spec) =>
+    capacity({ existing, applied: [deployment('web', 1, { cpu: '1', ...spec })] }, { target: 'deploy/web' });
+  expect(answer({ volumes })).toMatchObject({ more: 2, moreWithoutQuota: 7, limitedBy: 'quota' });
+  expect(answer({})).toMatchObject({ more: 7, limitedBy: 'cpu' });
 });
 
 test('pods of lower priority are not counted as room, but are mentioned', () => {

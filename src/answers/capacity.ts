@@ -1,12 +1,15 @@
 import { countOf, groupBy, minBy } from '../collections/lists.ts';
 import { validatePod } from '../control/admission/index.ts';
+import { objectQuotaRefusal } from '../control/admission/object-quota.ts';
 import type { Store } from '../control/store.ts';
+import type { View } from '../control/view.ts';
 import { autoscalerOf, podsOfWorkload } from '../control/workloads.ts';
+import type { Refusal } from '../control/writes.ts';
 import { InputError } from '../kube/errors.ts';
 import type { Inputs } from '../kube/inputs.ts';
 import { zoneOf } from '../kube/nodes.ts';
-import { identityOf, namespaceOf, referenceTo } from '../kube/objects.ts';
-import { isActive } from '../kube/pods.ts';
+import { identityOf, keyFor, namespaceOf, referenceTo } from '../kube/objects.ts';
+import { claimNamesOf, isActive } from '../kube/pods.ts';
 import { amountOf } from '../kube/quantity.ts';
 import { podRequests } from '../kube/requests.ts';
 import type { KubeObject, Pod } from '../kube/types/index.ts';
@@ -125,15 +128,30 @@ function fill(world: World, owner: KubeObject, progress: DeployOptions['progress
   return { placed, limit: NO_LIMIT, causes: [] };
 }
 
+/** A replica's claims are made before it is. Stores those that `view` lacks, and tells of the first that a quota refuses. */
+function addClaims(view: Store, pod: Pod, full: View): Refusal | undefined {
+  let refusal: Refusal | undefined;
+  for (const name of claimNamesOf(pod)) {
+    const claim = full.get('PersistentVolumeClaim', keyFor(pod.metadata.namespace, name));
+    if (!claim || view.current(claim)) continue;
+    refusal ??= objectQuotaRefusal(claim, view);
+    view.put(claim);
+  }
+  return refusal;
+}
+
 /** The first of the pods that the API server would refuse. Each check counts a namespace's pods, so it bisects. */
-function firstRefused(before: Store, pods: readonly Pod[]): { position: number; limit: Limit } | undefined {
+function firstRefused(before: Store, pods: readonly Pod[], full: View): { position: number; limit: Limit } | undefined {
   let first: { position: number; limit: Limit } | undefined;
   let accepted = before;
   for (let [low, high] = [0, pods.length]; low < high; ) {
     const middle = Math.floor((low + high) / 2);
     const view = accepted.fork();
-    for (const pod of pods.slice(low, middle + 1)) view.put(pod);
-    const refusal = validatePod(pods[middle] as Pod, view);
+    const claims = pods.slice(low, middle + 1).map((pod) => {
+      view.put(pod);
+      return addClaims(view, pod, full);
+    });
+    const refusal = claims.at(-1) ?? validatePod(pods[middle] as Pod, view);
     if (!refusal) {
       [low, accepted] = [middle + 1, view];
     } else {
@@ -164,9 +182,11 @@ export function capacity(inputs: Inputs, options: Target & DeployOptions): Capac
   const owner = podOwner(deployed.world, workload);
   const own = podsOfWorkload(view, identityOf(owner)).filter(isActive);
   const full = deployed.world.fork();
+  for (const quota of view.list('ResourceQuota')) full.remove(quota);
   const { placed, limit, next, causes } = fill(full, owner, options.progress);
   const tried = next ? [...placed, next] : placed;
-  const refused = view.count('ResourceQuota') + view.count('LimitRange') > 0 ? firstRefused(view, tried) : undefined;
+  const refused =
+    view.count('ResourceQuota') + view.count('LimitRange') > 0 ? firstRefused(view, tried, full.view) : undefined;
   const added = groupBy(placed.slice(0, refused?.position), ({ spec }) => spec.nodeName);
   return {
     version: 1,

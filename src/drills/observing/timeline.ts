@@ -53,13 +53,15 @@ export function timelineOf({ trial, subject, related = [], rule, trouble, downti
   const own = entries.filter(isOwn);
   const nodes = new Set(own.map(({ node }) => node));
   const explained = new Set(own.flatMap(({ reason, object }) => (STOPS_POD.has(reason) ? object : [])));
-  const waited = new Set(own.flatMap(({ cause, object }) => (cause === undefined ? [] : object)));
+  const lastRefusals = new Map(own.filter(({ cause }) => cause !== undefined).map((entry) => [entry.object, entry]));
   const isTold = (entry: TimelineEntry, index: number): boolean => {
+    // A pod that stays Pending is refused again as things change, and the last reason is the one that holds.
+    if (trouble && entry.cause !== undefined && lastRefusals.get(entry.object) !== entry) return false;
     if (IMPLIED.has(entry.reason) || (entry.reason === 'Killing' && explained.has(entry.object))) return false;
     if (rule === 'job-retries-same-node' && RERUN.has(entry.reason)) return false;
     if (rule === 'unschedulable' && trouble && !entry.warning && entry.object !== `pod/${trouble.pod?.metadata.name}`)
       return false;
-    if (entry.reason === 'Scheduled' && ruleInfo(rule).isOutage && !waited.has(entry.object)) return false;
+    if (entry.reason === 'Scheduled' && ruleInfo(rule).isOutage && !lastRefusals.has(entry.object)) return false;
     return entry.owner ? isOwn(entry) : index === 0 || (entry.node !== undefined && nodes.has(entry.node));
   };
   const origin = (before.now - before.start) / SECOND;
