@@ -1,14 +1,33 @@
-import { budgetStatus } from '../control/budgets.ts';
+import { memoize } from '../collections/lists.ts';
+import { type BudgetStatus, budgetStatus } from '../control/budgets.ts';
 import type { View } from '../control/view.ts';
 import { type Refusal, type Reply, refusal, remove, updateStatus, type Writes } from '../control/writes.ts';
 import { isDeleting, withCondition } from '../kube/objects.ts';
 import { isFinished, isReady } from '../kube/pods.ts';
 import { formatTimestamp } from '../kube/time.ts';
-import type { Pod } from '../kube/types/index.ts';
+import type { Pod, PodDisruptionBudget } from '../kube/types/index.ts';
 import type { World } from './world.ts';
 
+type StatusOf = (budget: PodDisruptionBudget) => BudgetStatus;
+
+const lastStatuses = new WeakMap<World, { readonly revision: number; readonly of: StatusOf }>();
+
+/** A drain asks for every pod of a budget in turn, and a refusal changes nothing, so one count answers them all. */
+function statusesNow(world: World): StatusOf {
+  let last = lastStatuses.get(world);
+  if (last?.revision !== world.revision) {
+    last = { revision: world.revision, of: memoize((budget: PodDisruptionBudget) => budgetStatus(world.view, budget)) };
+    lastStatuses.set(world, last);
+  }
+  return last.of;
+}
+
 /** Why the pod's budgets would refuse its eviction now, if they would. */
-export function budgetRefusal(view: View, pod: Pod): Refusal | undefined {
+export function budgetRefusal(
+  view: View,
+  pod: Pod,
+  statusOf: StatusOf = (budget) => budgetStatus(view, budget),
+): Refusal | undefined {
   if (isFinished(pod) || isDeleting(pod) || pod.status?.phase === 'Pending') return undefined;
   const [budget, ...others] = view.selecting('PodDisruptionBudget', pod);
   if (!budget) return undefined;
@@ -18,7 +37,7 @@ export function budgetRefusal(view: View, pod: Pod): Refusal | undefined {
       'This pod has more than one PodDisruptionBudget, which the eviction subresource does not support.',
     );
   }
-  const { disruptionsAllowed, currentHealthy, desiredHealthy } = budgetStatus(view, budget);
+  const { disruptionsAllowed, currentHealthy, desiredHealthy } = statusOf(budget);
   if (disruptionsAllowed > 0) return undefined;
   const spareIfUnready =
     budget.spec.unhealthyPodEvictionPolicy === 'AlwaysAllow' ||
@@ -46,6 +65,7 @@ export function* disrupt(pod: Pod, now: number, reason: string, gracePeriodSecon
 export function evict(world: World, pod: Pod): Reply {
   const { webhook } = world.wiring;
   const refused =
-    (webhook && world.perform(webhook.admitEviction(pod, world, false))) ?? budgetRefusal(world.view, pod);
+    (webhook && world.perform(webhook.admitEviction(pod, world, false))) ??
+    budgetRefusal(world.view, pod, statusesNow(world));
   return refused ?? world.perform(disrupt(pod, world.now, 'EvictionByEvictionAPI'));
 }
