@@ -6,13 +6,17 @@ import { withSpec } from './affinity.ts';
 import type { PolicyContext } from './context.ts';
 import { HEADROOM_LABEL } from './marks.ts';
 
-/** The scheduler's decision once the pod's gates have lifted and the claims of its ephemeral volumes are made. */
-export function decisionFor(pod: Pod, cluster: Cluster): Decision {
+/** The pod as the scheduler will see it, once its gates have lifted and the claims of its ephemeral volumes are made. */
+export function whenReleased(pod: Pod, cluster: Cluster): Pod {
   const isUnmade = (volume: Volume): boolean =>
     volume.ephemeral !== undefined &&
     !cluster.view.get('PersistentVolumeClaim', keyFor(pod.metadata.namespace, claimNameOf(pod, volume) ?? ''));
   const volumes = pod.spec.volumes?.filter((volume) => !isUnmade(volume));
-  return cluster.decide(withSpec(pod, { volumes, schedulingGates: undefined }));
+  return withSpec(pod, { volumes, schedulingGates: undefined });
+}
+
+export function decisionFor(pod: Pod, cluster: Cluster): Decision {
+  return cluster.decide(whenReleased(pod, cluster));
 }
 
 /** The nodes that the scheduler would choose from, by preemption if need be. None if the pod would stay Pending. */

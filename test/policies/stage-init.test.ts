@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { STAGE_GATE, STAGE_LABEL } from '../../src/policies/marks.ts';
-import { deployment, node, patched, pod } from '../support/builders.ts';
+import { apart, deployment, node, patched, pod, ZONE } from '../support/builders.ts';
 import { cluster, DATA, DISK, database, marksIn, play, policy, RESTORE, STAGE, stagingCluster } from './support.ts';
 
 const staging = (more = {}) => policy('p', { stageInit: { ...STAGE, ...more } }, 'db');
@@ -120,6 +120,18 @@ describe('stageInit', () => {
   test('a pod that was made without its stage, and is Pending, is made again', () => {
     const run = staged([database()], { steps: [{ at: '1m', apply: staging() }] });
     expect(run.workload('db')).toMatchObject({ nodes: { small: 1 }, created: 2 });
+  });
+
+  test('a pod that fits whole runs whole, where the quota would not hold its stage beside it', () => {
+    const quota = { apiVersion: 'v1', kind: 'ResourceQuota', metadata: { name: 'q' }, spec: { hard: { pods: 1 } } };
+    const run = staged([node('roomy', { cpu: '32', zone: 'b' }), staging(), quota, database()]);
+    expect([run.workload('db').nodes, run.notes('p')]).toEqual([{ roomy: 1 }, ['Quota default/statefulset/db']]);
+  });
+
+  test('replicas that keep apart by zone, and are staged at the same time, get their disks in different zones', () => {
+    const db = database(apart('db', ZONE), { replicas: 2, podManagementPolicy: 'Parallel' });
+    const run = staged([node('small-a', { zone: 'a' }), staging(), db]);
+    expect(run.workload('db').nodes).toEqual({ small: 1, 'small-a': 1 });
   });
 
   test('a Pending stage follows a corrected selector', () => {

@@ -6,7 +6,7 @@ import type { Pod } from '../../kube/types/index.ts';
 import { type Decline, notesByWorkload, type Reporter } from '../capability.ts';
 import type { PolicyContext } from '../context.ts';
 import { isEnforced } from '../matching.ts';
-import { reasonNotToGate } from './admit.ts';
+import { quotaProblem, reasonNotToGate } from './admit.ts';
 import { namedIn, type StageSettings } from './contract.ts';
 import { plannedStage } from './run-stages.ts';
 import { attemptOf, isGated, isStage, stagesOf, takenOut, templateFor } from './stages.ts';
@@ -46,7 +46,7 @@ export const reportStageInit: Reporter<'stageInit'> = (policy, matched, context)
     stranded: pods.filter((pod) => isGated(pod) && whyStillGated(pod, stage, context)),
     notes: notesByWorkload(view, pods, (pod) => {
       if (isGated(pod)) return whyStillGated(pod, stage, context);
-      return isStaged(pod) ? undefined : reasonNotToGate(pod, stage, context);
+      return isStaged(pod) ? undefined : (reasonNotToGate(pod, stage, context) ?? quotaProblem(pod, stage, context));
     }),
   };
 };
