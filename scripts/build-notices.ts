@@ -2,6 +2,7 @@ import { readdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Metafile } from 'esbuild';
 import { unique } from '../src/collections/lists.ts';
+import ec2 from '../src/simulator/node-groups/ec2.generated.json' with { type: 'json' };
 
 const PACKAGE_FOLDER = /^.*node_modules\/(?:@[^/]+\/)?[^/]+/;
 const NOTICE_FILE = /^(?:licen[cs]e|copying|notice)/i;
@@ -21,5 +22,12 @@ export async function writeNotices(file: string, metafiles: readonly Metafile[])
     .flatMap(({ inputs }) => Object.entries(inputs))
     .flatMap(([path, { bytesInOutput }]) => (bytesInOutput > 0 && PACKAGE_FOLDER.exec(path)?.[0]) || []);
   const notices = unique(await Promise.all(unique(bundled).map(noticeOf))).sort();
-  await writeFile(file, ['Stowage bundles these packages.\n', ...notices].join(`\n${'-'.repeat(80)}\n`));
+  await writeFile(
+    file,
+    [
+      'Stowage bundles these packages.\n',
+      ...notices,
+      `EC2's instance types, from ${ec2.source}\n\n${ec2.notice}\n`,
+    ].join(`\n${'-'.repeat(80)}\n`),
+  );
 }

@@ -8,6 +8,7 @@ import type { Widening } from '../../simulator/autoscaling/autoscaler.ts';
 import { DO_NOT_DISRUPT } from '../../simulator/autoscaling/karpenter/blockers.ts';
 import { describeRequirement } from '../../simulator/autoscaling/karpenter/requirements.ts';
 import { nodeOutlook } from '../../simulator/autoscaling/outlook.ts';
+import { podTemplateOf } from '../../workloads/index.ts';
 import { PRICE, type Proposal } from '../proposal.ts';
 import type { Symptom } from '../symptom.ts';
 
@@ -68,6 +69,12 @@ export function* freeDrift(symptom: Symptom): Iterable<Proposal> {
         edits: symptom.setOn(pool, [['spec', 'template', 'spec', 'terminationGracePeriod'], '1h']),
         tradeOff: 'After an hour of a drain, Karpenter deletes any pod of the pool.',
       };
+      yield {
+        title: `take ${DO_NOT_DISRUPT} off its pods`,
+        price: PRICE.loosening + 1,
+        edits: symptom.setOnPods(['metadata', 'annotations', DO_NOT_DISRUPT], undefined),
+        tradeOff: 'Karpenter may then also move them to consolidate nodes.',
+      };
       continue;
     }
     const closed = (pool.spec.disruption?.budgets ?? []).flatMap(({ nodes, reasons }, i) =>
@@ -89,12 +96,14 @@ export function* doNotDisrupt(symptom: Symptom): Iterable<Proposal> {
   const isMeant = symptom.is('ineffective-constraint') && workload && whyUnprotected(world, workload) !== undefined;
   if (!isMeant && !(symptom.is('scale-down-outage') && view.list('NodeGroup').some(({ status }) => status?.karpenter)))
     return;
+  const present = (workload && podTemplateOf(workload))?.metadata?.annotations ?? {};
+  const retired = RETIRED_ANNOTATIONS.filter((key) => key in present);
   const annotate = (key: string, value?: string): Proposal['edits'] =>
     symptom.setOnPods(['metadata', 'annotations', key], value);
   yield {
     title: `annotate its pods ${DO_NOT_DISRUPT}: "true"`,
     price: isMeant ? PRICE.slip : PRICE.outlay + 1,
-    edits: [...annotate(DO_NOT_DISRUPT, 'true'), ...RETIRED_ANNOTATIONS.flatMap((key) => annotate(key))],
+    edits: [...annotate(DO_NOT_DISRUPT, 'true'), ...retired.flatMap((key) => annotate(key))],
     tradeOff: 'Karpenter then neither consolidates its node nor replaces it for drift.',
     setting: 'safe-to-evict',
   };
