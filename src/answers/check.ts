@@ -132,7 +132,7 @@ export function describe(
   inputs: Inputs,
   reported: Reported,
   runs: number,
-  detailed: boolean,
+  hasTimeline: boolean,
 ): Omit<Finding, 'fixes' | 'searched'> {
   const { observation, severity, status, failed, nodesNeeded, guess, isOfSmallCluster } = reported;
   const { rule, subject, trial, cause, downtime } = observation;
@@ -151,7 +151,7 @@ export function describe(
     headline,
     explanation,
     cause,
-    timeline: severity === 'error' || detailed ? timelineOf(observation) : [],
+    timeline: hasTimeline ? timelineOf(observation) : [],
     downtimeSeconds: downtime === Number.POSITIVE_INFINITY ? null : downtime && downtime / SECOND,
     runs: { failed, of: runs },
     source: sourceOf(inputs, reported),
@@ -183,7 +183,12 @@ export function check(inputs: Inputs, options: CheckOptions = {}): CheckResult {
   const { effort, plan, world } = investigation.runs[0] as Stage;
   const accepted = options.baseline && new Set(options.baseline.map(findingKey));
   const described = findings.map((reported) => {
-    const finding = describe(inputs, reported, effort.runs, options.warningTimelines ?? effort.isDetailed);
+    const finding = describe(
+      inputs,
+      reported,
+      effort.runs,
+      reported.severity === 'error' || (options.warningTimelines ?? effort.isDetailed),
+    );
     const status = accepted?.has(findingKey(finding)) ? 'existing' : (finding.status ?? (accepted && 'new'));
     return { ...finding, status } as const;
   });

@@ -20,6 +20,8 @@ export type Controller = Reconciler<World>;
 
 /** Watches one world, and none of its forks. */
 export interface Observer {
+  /** It shows events to people. Only then are those made whose messages are slow to work out. */
+  readonly wantsExplanations?: boolean;
   changed?(change: Change): void;
   event?(object: KubeObject, reason: string, message: string, warning: boolean): void;
   /** The count of a workload's serving pods has changed. */
