@@ -181,7 +181,7 @@ function* budgetFlaws(stage: Stage, budget: PodDisruptionBudget): Iterable<Obser
     const why = selector
       ? `No pod in ${namespaceOf(budget)} has ${formatSelector(selector) || 'any label'}.`
       : 'It has no selector, so it selects no pod.';
-    if (!guardsUnseenPods(budget, unseenPodMakers(stage.plan)))
+    if (!stage.plan.isPartial && !guardsUnseenPods(budget, unseenPodMakers(stage.plan)))
       yield { ...common, field: ['spec', 'selector'], explain: () => why };
     return;
   }

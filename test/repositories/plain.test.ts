@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path';
 import { Ajv } from 'ajv';
 import { describe, expect, test } from 'vitest';
 import { folderWith } from '../inputs/read.ts';
-import { ours } from '../support/builders.ts';
+import { budget, ours } from '../support/builders.ts';
 import { hpa } from '../support/played.ts';
 import { ROOT, stowage } from '../support/run.ts';
 import {
@@ -209,6 +209,16 @@ describe.concurrent('a repository', () => {
       code: 2,
       stderr: expect.stringContaining('in Kubernetes 1.33'),
     });
+  });
+
+  test('has no budget blamed whose pods may be in what was not rendered', async () => {
+    const repo = repository({
+      'a.yaml': yaml(application('a', { path: 'absent' }), plain('api'), budget('web', { minAvailable: 1 })),
+    });
+    const rules = 'check -f a.yaml --rule ineffective-constraint';
+    expect((await repo.json(rules)).findings).toEqual([]);
+    repo.write({ 'absent/ns.yaml': NAMESPACE });
+    expect((await repo.json(rules)).findings).toMatchObject([{ workload: 'poddisruptionbudget/web' }]);
   });
 
   test('does not pass for a Flux object whose kind is mistyped', async () => {

@@ -46,6 +46,8 @@ export interface Plan {
   readonly builtIn?: BuiltIn;
   readonly assumptions: readonly Assumption[];
   readonly platform: Platform;
+  /** Whether something that may make pods could not be read or rendered, such as a remote chart. */
+  readonly isPartial: boolean;
   readonly salt?: string;
   readonly start: number;
   /** Whether what exists is manifests alone, whose pods must be brought up before time 0. */
@@ -156,6 +158,7 @@ export function planOf(inputs: Inputs, setup: Pick<ScenarioSpec, 'builtInCluster
     },
     assumptions: assumed.assumptions,
     platform: platformOf(inputs),
+    isPartial: inputs.notModelled?.some(({ mayMakePods }) => mayMakePods) ?? false,
     salt: inputs.salt,
     start: Math.ceil((inputs.takenAt ?? latestTime(before)) / SECOND) * SECOND,
     coldStart: !showsPods && existing.some(bringsPods),
