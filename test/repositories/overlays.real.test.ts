@@ -1,10 +1,18 @@
+import { once } from 'node:events';
 import { existsSync } from 'node:fs';
+import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { load } from 'js-yaml';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { readInputs } from '../../src/cli/inputs.ts';
+import { writeFiles } from '../../src/manifests/writing/changed-file.ts';
+import { DISK } from '../../src/sources/files/store.ts';
+import { placeEdits } from '../../src/sources/place-fix.ts';
+import { changedFiles } from '../../src/sources/write-back.ts';
 import { describeReal } from '../control-plane/describe-real.ts';
 import { folderWith } from '../inputs/read.ts';
-import { chart, guarded, onePerNode, repository, yaml } from './support.ts';
+import { budget } from '../support/builders.ts';
+import { chart, guarded, onePerNode, plain, repository, yaml } from './support.ts';
 
 const base = (text: string) => ({ 'base/kustomization.yaml': 'resources: [web.yaml]\n', 'base/web.yaml': text });
 const overlay = (count: number, more = '') =>
@@ -63,11 +71,50 @@ describeReal('overlays', () => {
     ]);
   });
 
+  test('take a new object as a file among their resources', async () => {
+    const repo = repository({
+      ...base(yaml(plain('web'))),
+      'prod/kustomization.yaml': overlay(2, 'namePrefix: prod-\n'),
+    });
+    vi.stubEnv('PATH', repo.env.PATH);
+    onTestFinished(() => void vi.unstubAllEnvs());
+    const { environment } = (await readInputs({ filename: [join(repo.cwd, 'prod')] })).rendered as any;
+    const added = { ...budget('web', { maxUnavailable: 1 }), metadata: { name: 'prod-web', namespace: 'default' } };
+    const around = {
+      store: DISK,
+      others: [],
+      pending: [],
+      guesses: undefined,
+      passes: () => true,
+      isNoWorse: () => true,
+    };
+    const placed: any = await placeEdits(
+      { environment, texts: new Map() },
+      [{ action: 'add', added, beside: 'Deployment:default/prod-web' }],
+      around,
+    );
+    await writeFiles(changedFiles(placed.texts));
+    expect(repo.changed()).toEqual(['prod/kustomization.yaml', 'prod/web-poddisruptionbudget.yaml']);
+    const { inputs } = await readInputs({ filename: [join(repo.cwd, 'prod')] });
+    expect(inputs.applied).toContainEqual(added);
+  });
+
   test('render their helmCharts', async () => {
     const helmCharts = [{ name: 'web', releaseName: 'a', valuesInline: { replicaCount: 3 } }];
     const repo = repository({ ...chart('prod/charts/web'), 'prod/kustomization.yaml': yaml({ helmCharts }) });
     expect(await repo.json('fix --write -f .')).toMatchObject({ code: 0, fixed: { length: 1 } });
     expect((load(repo.read('prod/kustomization.yaml')) as any).patches).toHaveLength(1);
+  });
+
+  test('have a remote base fetched with -k alone', async () => {
+    const server = createServer((_, response) => response.end(guarded('web', 2))).listen(0, '127.0.0.1');
+    onTestFinished(() => void server.close());
+    await once(server, 'listening');
+    const repo = repository({
+      'prod/kustomization.yaml': `resources: ["http://127.0.0.1:${(server.address() as any).port}/web.yaml"]`,
+    });
+    expect((await repo.json('check -k prod --fixes none')).errors).toEqual(['prod drain-blocked deployment/web']);
+    expect((await repo.json('check -k prod --offline')).code).toBe(3);
   });
 
   test('run no plugin, fetch no base, and are judged without them', async () => {
