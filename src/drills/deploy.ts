@@ -35,7 +35,7 @@ function unschedulable(trial: Trial, subject: string): Observation[] {
       trial,
       trouble,
       headline: trouble.kind === 'not-created' || trouble.kind === 'rejected' ? headlines[trouble.kind] : pending,
-      explain: () => `${crowdedOut}${trouble.pod?.metadata.name ?? 'A pod'} ${describeTrouble(world, trouble)}.`,
+      explain: () => `${crowdedOut}${trouble.pod?.metadata.name ?? 'A pod'} ${describeTrouble(world, trouble)}`,
     },
   ];
 }

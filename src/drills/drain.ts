@@ -56,7 +56,7 @@ function* stranded(trial: Trial, node: string, tenants: readonly Pod[]): Iterabl
       trial,
       trouble,
       headline: 'runs short for as long as a node is drained',
-      explain: () => `With ${node} drained, the evicted pod's replacement ${describeTrouble(world, trouble)}.`,
+      explain: () => `With ${node} drained, the evicted pod's replacement ${describeTrouble(world, trouble)}`,
     };
   }
 }

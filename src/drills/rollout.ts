@@ -37,7 +37,7 @@ export function stuckRollout(trial: Trial, subject: string, headline = 'never fi
   if (!trouble && !(rollsByItself(workload) && isUnfinished(trial, workload))) return [];
   const explain = (): string =>
     trouble
-      ? `The new pod ${describeTrouble(world, trouble)}. ${workloadKind(workload)?.rollout?.whyStuck(world.view, workload)}`
+      ? `The new pod ${describeTrouble(world, trouble)} ${workloadKind(workload)?.rollout?.whyStuck(world.view, workload)}`
       : 'Its pod on a node that is not Ready never stops, and counts against maxUnavailable.';
   return [{ rule: 'rollout-stuck', severity: 'error', subject, trial, trouble, headline, explain }];
 }

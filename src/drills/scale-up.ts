@@ -26,7 +26,7 @@ function toMaximum(stage: Stage, { workload, autoscaler, max }: Autoscaled): Obs
       trouble,
       related: [identityOf(autoscaler)],
       headline: `cannot reach its HPA's maximum of ${max}`,
-      explain: () => `It stops at ${servingCount(world, subject)}: the next pod ${describeTrouble(world, trouble)}.`,
+      explain: () => `It stops at ${servingCount(world, subject)}: the next pod ${describeTrouble(world, trouble)}`,
     },
   ];
 }

@@ -3,6 +3,7 @@ import type { View } from '../control/view.ts';
 import { ZONE_LABEL } from '../kube/nodes.ts';
 import { MINUTE } from '../kube/time.ts';
 import type { Node } from '../kube/types/index.ts';
+import { podsNeeded } from '../simulator/availability.ts';
 import { isReplicated } from '../workloads/index.ts';
 import { occupiedNodes } from './drain.ts';
 import type { Drill, Observation, SharedCause } from './drill.ts';
@@ -16,6 +17,16 @@ const ONE_ZONE: SharedCause = {
   headline: 'can have all their pods in one zone',
   explanation: 'Nothing serves when that zone goes.',
 };
+
+const TOO_MANY_IN_ONE_ZONE: SharedCause = {
+  headline: 'can have more pods in one zone than they can do without',
+  singular: 'can have more pods in one zone than it can do without',
+  explanation: 'Too few pods are left, as for a quorum, when that zone goes.',
+};
+
+function causeOf({ trial, subject }: Observation): SharedCause {
+  return podsNeeded(trial.before, subject) > 1 ? TOO_MANY_IN_ONE_ZONE : ONE_ZONE;
+}
 
 function zonesOf(nodes: readonly Node[]): string[] {
   return unique(nodes.flatMap(({ metadata }) => metadata.labels?.[ZONE_LABEL] ?? []));
@@ -37,7 +48,7 @@ export const zoneLossDrill: Drill = {
         rule: 'zone-loss-outage',
         occasion: 'when its zone goes',
         why: (subject) => `${whereItRuns(trial, subject)}, in ${zone}`,
-      }).map((outage) => (outage.cause || outage.related ? outage : { ...outage, cause: ONE_ZONE }));
+      }).map((outage) => (outage.cause || outage.related ? outage : { ...outage, cause: causeOf(outage) }));
     }
   },
 };

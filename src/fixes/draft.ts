@@ -1,6 +1,7 @@
 import { memoize } from '../collections/lists.ts';
 import { applyEdits, changesBetween, type Edit } from '../kube/edits.ts';
 import type { Inputs } from '../kube/inputs.ts';
+import { isEqual, valueAt } from '../kube/json.ts';
 import { identityOf } from '../kube/objects.ts';
 import type { KubeObject } from '../kube/types/index.ts';
 import { workloadKind } from '../workloads/index.ts';
@@ -51,6 +52,14 @@ export class Draft {
 
   written(identity: string): KubeObject | undefined {
     return this.revised.get(identity)?.after ?? this.original(identity);
+  }
+
+  /** Whether later edits have put back all that these had changed. */
+  hasUndone(edits: readonly Edit[]): boolean {
+    const isAsItWas = (edit: Edit): boolean =>
+      edit.action === 'set' &&
+      isEqual(valueAt(this.written(edit.object), edit.path), valueAt(this.original(edit.object), edit.path));
+    return edits.length > 0 && edits.every(isAsItWas);
   }
 
   /** Workloads come last, since their pods may need the rest. */

@@ -54,6 +54,7 @@ function extensions(
     .filter(changesAnything)
     .filter((next) => proposals.every((taken) => settingOf(taken) !== settingOf(next)))
     .map((next) => ({ proposals: [...proposals, next], draft: draft.with(next.edits), price: price + next.price }))
+    .filter((next) => proposals.every(({ edits }) => !next.draft.hasUndone(edits)))
     .filter((next) =>
       next.draft.revisions().every(({ after }) => !hasTwinSpreads(podTemplateOf(after)?.spec ?? { containers: [] })),
     );

@@ -1,8 +1,10 @@
 import { expect, test } from 'vitest';
 import { Store } from '../control/store.ts';
+import { kindOf } from '../kube/kinds.ts';
 import { DAY } from '../kube/time.ts';
 import { rotated, secretFor } from './credentials.ts';
 import { registration } from './registration.ts';
+import { RESOURCES } from './resources.ts';
 
 const credentials = await rotated(undefined, Date.UTC(2030, 0, 1), DAY);
 const secret = secretFor(credentials, 'home');
@@ -28,4 +30,9 @@ test.each(['pods', 'evictions'])("in a cluster the %s webhook fails open, behind
 test('no configuration is made that nothing would clean up', () => {
   const leaving = { ...home, metadata: { ...home.metadata, deletionTimestamp: '2030-01-01T00:00:00Z' } };
   expect(firstWrite('pods', [leaving, secret])).toEqual({ next: 'never' });
+});
+
+test('the operator caches each kind under the name by which its writes look it up', () => {
+  const named = RESOURCES.map(({ apiVersion, kind }) => kindOf({ apiVersion, kind: kind.split('.')[0] }));
+  expect(named).toEqual(RESOURCES.map(({ kind }) => kind));
 });

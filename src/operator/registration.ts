@@ -3,23 +3,21 @@ import type { View } from '../control/view.ts';
 import { create, update, type Writes } from '../control/writes.ts';
 import { isEqual } from '../kube/json.ts';
 import { isDeleting } from '../kube/objects.ts';
-import type { KubeObject } from '../kube/types/index.ts';
+import type { AdmissionWebhook, KubeObject, WebhookConfiguration } from '../kube/types/index.ts';
 import { excludedNamespaces, type PolicyContext } from '../policies/index.ts';
 import { TIMEOUT_SECONDS, type WebhookName } from './admission.ts';
 import { type Credentials, credentialsIn } from './credentials.ts';
 import { MANAGED_BY, NAME } from './names.ts';
-import { CLUSTER_ROLE, MUTATING_WEBHOOKS, VALIDATING_WEBHOOKS, type WebhookConfiguration } from './resources.ts';
+import { CLUSTER_ROLE, MUTATING_WEBHOOKS, VALIDATING_WEBHOOKS } from './resources.ts';
 
 const CONFIGURATIONS = {
   pods: {
     kind: MUTATING_WEBHOOKS,
-    wireKind: 'MutatingWebhookConfiguration',
     resource: 'pods',
     settings: { sideEffects: 'None', reinvocationPolicy: 'IfNeeded' },
   },
   evictions: {
     kind: VALIDATING_WEBHOOKS,
-    wireKind: 'ValidatingWebhookConfiguration',
     resource: 'pods/eviction',
     settings: { sideEffects: 'NoneOnDryRun' },
   },
@@ -38,13 +36,18 @@ const WAKING_KINDS = [
 ] as const;
 
 /** Every field that the API server would default is given, so that what it stores equals this. */
-function webhookFor(name: WebhookName, url: URL | undefined, credentials: Credentials, context: PolicyContext): object {
+function webhookFor(
+  name: WebhookName,
+  url: URL | undefined,
+  credentials: Credentials,
+  context: PolicyContext,
+): AdmissionWebhook {
   const { resource, settings } = CONFIGURATIONS[name];
   const path = `/${name}/${credentials.token}`;
   const service = { namespace: context.operatorNamespace, name: NAME, port: 443, path };
   const caBundle = Buffer.from(credentials.authorities.map(({ cert }) => cert).join('')).toString('base64');
   const values = excludedNamespaces(context);
-  return {
+  const webhook = {
     name: `${name}.stowage.dev`,
     admissionReviewVersions: ['v1'],
     clientConfig: { ...(url ? { url: url.origin + path } : { service }), caBundle },
@@ -52,13 +55,14 @@ function webhookFor(name: WebhookName, url: URL | undefined, credentials: Creden
     matchPolicy: 'Equivalent',
     namespaceSelector:
       values.length > 0
-        ? { matchExpressions: [{ key: 'kubernetes.io/metadata.name', operator: 'NotIn', values }] }
+        ? { matchExpressions: [{ key: 'kubernetes.io/metadata.name', operator: 'NotIn' as const, values }] }
         : {},
     objectSelector: {},
     failurePolicy: 'Ignore',
     timeoutSeconds: TIMEOUT_SECONDS[name],
     ...settings,
   };
+  return webhook;
 }
 
 /** Only a cluster-scoped object can own another. The garbage collector then cleans up without the operator's help. */
@@ -80,12 +84,12 @@ export function registration(url: URL | undefined): Reconciler<PolicyContext> {
       const credentials = credentialsIn(view, operatorNamespace);
       const owner = ownerIn(context);
       if (!credentials || !owner) return DONE;
-      const { kind, wireKind } = CONFIGURATIONS[key as WebhookName];
+      const { kind } = CONFIGURATIONS[key as WebhookName];
       const existing = view.get(kind, NAME);
       const { name, uid } = owner.metadata;
       const wanted: WebhookConfiguration = {
         apiVersion: 'admissionregistration.k8s.io/v1',
-        kind: wireKind,
+        kind,
         metadata: {
           ...existing?.metadata,
           name: NAME,

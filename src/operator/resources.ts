@@ -6,8 +6,8 @@ import { NAME, SECRET_NAME } from './names.ts';
 
 export const LEASE = 'Lease.coordination.k8s.io';
 export const CLUSTER_ROLE = 'ClusterRole.rbac.authorization.k8s.io';
-export const MUTATING_WEBHOOKS = 'MutatingWebhookConfiguration.admissionregistration.k8s.io';
-export const VALIDATING_WEBHOOKS = 'ValidatingWebhookConfiguration.admissionregistration.k8s.io';
+export const MUTATING_WEBHOOKS = 'MutatingWebhookConfiguration';
+export const VALIDATING_WEBHOOKS = 'ValidatingWebhookConfiguration';
 
 export interface Lease extends KubeObject {
   spec?: {
@@ -23,17 +23,11 @@ export interface Secret extends KubeObject {
   data?: Record<string, string>;
 }
 
-export interface WebhookConfiguration extends KubeObject {
-  webhooks?: object[];
-}
-
 declare module '../kube/kinds.ts' {
   interface Kinds {
     Secret: Secret;
     [LEASE]: Lease;
     [CLUSTER_ROLE]: KubeObject;
-    [MUTATING_WEBHOOKS]: WebhookConfiguration;
-    [VALIDATING_WEBHOOKS]: WebhookConfiguration;
   }
 }
 
@@ -80,8 +74,7 @@ function ownObjectOf(kind: string, plural: string, scope: 'cluster' | 'namespace
 
 export const RESOURCES: readonly Resource[] = [
   ...unique([...SCHEDULER_READS, ...POLICY_READS]).map(everyObjectOf),
-  ownObjectOf(MUTATING_WEBHOOKS, 'mutatingwebhookconfigurations', 'cluster'),
-  ownObjectOf(VALIDATING_WEBHOOKS, 'validatingwebhookconfigurations', 'cluster'),
+  ...[MUTATING_WEBHOOKS, VALIDATING_WEBHOOKS].map((kind) => ({ ...everyObjectOf(kind), only: NAME })),
   ownObjectOf(CLUSTER_ROLE, 'clusterroles', 'cluster'),
   ownObjectOf('Secret', 'secrets', 'namespace', SECRET_NAME),
   ownObjectOf(LEASE, 'leases', 'namespace'),

@@ -53,9 +53,11 @@ function timelineLines(finding: Finding, { width, paint }: Terminal): string[] {
 }
 
 /** What stands before the title of the fix in this place of the list. */
-export function openingOf({ verified, unsafe }: OfferedFix, position: number): string {
+export function openingOf({ verified, writable, unsafe, edits }: OfferedFix, position: number): string {
   if (position > 0) return 'Or';
-  return `Fix${verified ? ', verified' : ''}${unsafe ? ', but yours to weigh' : ''}:`;
+  if (!verified) return 'Fix:';
+  if (writable || edits.length === 0) return 'Fix, verified:';
+  return `Fix, verified, but ${unsafe ? 'yours to weigh' : 'left to you'}:`;
 }
 
 function fixLines({ fixes, searched }: Finding, terminal: Terminal, { diffOf }: CheckReportOptions): string[] {

@@ -14,8 +14,10 @@ export function notJudgedSentences(entries: readonly NotJudged[]): string[] {
     const drills = unique(group.flatMap((entry) => entry.drills));
     const isPartial = drills.length <= MOST_DRILLS_NAMED && !drills.includes('deploy');
     const where = isPartial ? `, in the ${listed(drills, drills.length)} drill${drills.length > 1 ? 's' : ''}` : '';
-    const workloads = listed(unique(group.flatMap(({ workload }) => workload || [])));
-    return workloads ? `${workloads}${where}: ${reason}` : reason;
+    const workloads = unique(group.flatMap(({ workload }) => workload || []));
+    if (workloads.length === 0) return reason;
+    // A reason is worded for one workload.
+    return `${workloads.length > 1 ? 'each of ' : ''}${listed(workloads)}${where}: ${reason}`;
   });
 }
 

@@ -77,16 +77,16 @@ describe('explain', () => {
     expect(await ask('explain -n empty', [], existing)).toMatchObject({ code: 0, text: 'No pod is Pending. ' });
   });
 
-  test('warns of a cluster that is not 1.34', async () => {
+  test('warns of a cluster whose version is not modelled', async () => {
     const header = {
       apiVersion: 'stowage.dev/v1alpha1',
       kind: 'Snapshot',
       metadata: { name: 'cluster' },
       version: 1,
-      serverVersion: 'v1.31.4-eks-1',
+      serverVersion: 'v1.29.4-eks-1',
     };
     const { stderr, json } = await ask('explain pod/web', [pod('web')], [header, node('n1')]);
-    expect(stderr).toContain('warning: the cluster runs Kubernetes v1.31.4-eks-1');
+    expect(stderr).toContain('warning: the cluster runs Kubernetes 1.29, and is judged as 1.31');
     expect(json.notModelled).toHaveLength(1);
   });
 
@@ -94,7 +94,8 @@ describe('explain', () => {
     ['explain deploy/wev', 'Did you mean deployment/web?'],
     ['explain sts/web', 'Did you mean deployment/web?'],
     ['explain deploy/db', 'Add -n data.'],
-    ['explain node/n1', '"node" is no kind that has pods'],
+    ['explain service/web', '"service" is no kind that has pods'],
+    ['explain node/n1', 'there is no node/n1'],
     ['capacity deploy/web/x', 'is not KIND/NAME'],
     ['capacity ds/agent', 'no replicas to add'],
   ])('%s is a usage error', async (command, advice) => {

@@ -194,9 +194,10 @@ describe.concurrent('the example', () => {
       const { of, cost } = await simulate(`-f .${spares}`);
       runs.push([of.render.longestWaitSeconds, of.rush.longestWaitSeconds, Math.round(cost)]);
     }
+    // Cluster Autoscaler lets a pod that wants a GPU wait for 30 s, acts at its next scan, and the node boots for 8 minutes.
     expect(runs).toEqual([
-      [490, 310, 2],
-      [0, 310, 5],
+      [520, 520, 2],
+      [0, 340, 5],
       [0, 0, 8],
     ]);
   });

@@ -144,12 +144,13 @@ describeReal('the fixes that `fix --write` makes, applied over the running origi
   });
 
   test.each([
-    ['anti-affinity-leaves-no-room-to-surge', 'deployment/conn-pool', 3, /anti-affinity rules/],
-    ['host-port-on-a-pinned-node', 'deployment/syslog-intake', 1, /free ports/],
-    ['single-attach-volume-rolling-update', 'deployment/wiki', 1, /Multi-Attach/],
-    ['quota-has-no-room-to-surge', 'deployment/invoice-api', 2, /exceeded quota/],
-  ])('%s: the stuck rollout finishes, and so does the next', async (name, target, replicas, reason) => {
-    const { cure } = await incident(name, replicas);
+    ['anti-affinity-leaves-no-room-to-surge', 'deployment/conn-pool', 3, /anti-affinity rules/, []],
+    // A lone replica that must stop first does not keep serving.
+    ['host-port-on-a-pinned-node', 'deployment/syslog-intake', 1, /free ports/, ['--unsafe']],
+    ['single-attach-volume-rolling-update', 'deployment/wiki', 1, /Multi-Attach/, ['--unsafe']],
+    ['quota-has-no-room-to-surge', 'deployment/invoice-api', 2, /exceeded quota/, []],
+  ])('%s: the stuck rollout finishes, and so does the next', async (name, target, replicas, reason, flags) => {
+    const { cure } = await incident(name, replicas, { flags });
     await rolloutIsCured(target, cure, reason);
   });
 
@@ -188,7 +189,7 @@ describeReal('the fixes that `fix --write` makes, applied over the running origi
   });
 
   test('budget-selects-no-pod: the budget counts the pods', async () => {
-    const { cure } = await incident('budget-selects-no-pod', 2, { flags: ['--warnings'] });
+    const { cure } = await incident('budget-selects-no-pod', 2, { flags: ['--warnings', '--unsafe'] });
     await eventually(
       'a status',
       async () => (await plane.api.list('PodDisruptionBudget', namespace))[0].status.observedGeneration,
@@ -199,10 +200,10 @@ describeReal('the fixes that `fix --write` makes, applied over the running origi
   });
 
   test.each([
-    ['spread-counts-a-tainted-node', 'deployment/name-cache', 2, 4, /topology spread/],
-    ['daemon-pod-meets-a-full-node', 'daemonset/log-shipper', 3, 3, /Insufficient cpu/],
-  ])('%s: every pod runs', async (name, target, before, after, reason) => {
-    const { cure } = await incident(name, before);
+    ['spread-counts-a-tainted-node', 'deployment/name-cache', 2, 4, /topology spread/, []],
+    ['daemon-pod-meets-a-full-node', 'daemonset/log-shipper', 3, 3, /Insufficient cpu/, ['--unsafe']],
+  ])('%s: every pod runs', async (name, target, before, after, reason, flags) => {
+    const { cure } = await incident(name, before, { flags });
     await stuckWith(reason);
     await cure();
     await rolledOut(target);
@@ -211,7 +212,7 @@ describeReal('the fixes that `fix --write` makes, applied over the running origi
   });
 
   test("autoscaler-maximum-exceeds-the-cluster: the autoscaler's maximum runs", async () => {
-    const { cure, fixed } = await incident('autoscaler-maximum-exceeds-the-cluster', 2);
+    const { cure, fixed } = await incident('autoscaler-maximum-exceeds-the-cluster', 2, { flags: ['--unsafe'] });
     const scale = (replicas: number) => kubectl(['scale', 'deployment/hook-runner', `--replicas=${replicas}`]);
     await scale(20);
     await servingCount(9);
@@ -223,7 +224,7 @@ describeReal('the fixes that `fix --write` makes, applied over the running origi
   });
 
   test('toleration-without-a-selector: the pods move into their pool', async () => {
-    const { cure } = await incident('toleration-without-a-selector', 3, { flags: ['--warnings'] });
+    const { cure } = await incident('toleration-without-a-selector', 3, { flags: ['--warnings', '--unsafe'] });
     expect(hosts().join()).toContain('general');
     await cure();
     await rolledOut('deployment/report-builder');
@@ -236,7 +237,10 @@ describeReal('the fixes that `fix --write` makes, applied over the running origi
       metadata.uid = undefined;
       return kind !== 'Pod' && kind !== 'ReplicaSet';
     };
-    const { start, cure } = await deploy(join(INCIDENTS, 'both-replicas-on-the-first-node.yaml'), { keep });
+    const { start, cure } = await deploy(join(INCIDENTS, 'both-replicas-on-the-first-node.yaml'), {
+      keep,
+      flags: ['--unsafe'],
+    });
     await kubectl(['cordon', 'node-2', 'node-3']);
     await start();
     await servingCount(2);
@@ -248,10 +252,14 @@ describeReal('the fixes that `fix --write` makes, applied over the running origi
   });
 
   /** Only the workload at fault, with its account and its budget. */
-  async function published(file: string, names: string[], replicas: number) {
+  async function published(file: string, names: string[], replicas: number, flags: string[] = []) {
     const keep = ({ kind, metadata }: any) =>
       /^(Deployment|ServiceAccount|PodDisruptionBudget)$/.test(kind) && names.includes(metadata.name);
-    const { start, cure } = await deploy(join(PUBLISHED_MANIFESTS, file), { keep, before: nodes(3) });
+    const { start, cure } = await deploy(join(PUBLISHED_MANIFESTS, file), {
+      keep,
+      before: nodes(3),
+      flags: ['--nodes', '3', ...flags],
+    });
     await start();
     await servingCount(replicas);
     return cure;
@@ -263,6 +271,9 @@ describeReal('the fixes that `fix --write` makes, applied over the running origi
   });
 
   test.runIf(hasPublishedManifests)("Knative Serving: the activator's node can be drained", async () => {
-    await drainIsCured(await published('knative-serving-core.yaml', ['activator', 'activator-pdb'], 1), 1);
+    await drainIsCured(
+      await published('knative-serving-core.yaml', ['activator', 'activator-pdb'], 1, ['--unsafe']),
+      1,
+    );
   });
 });

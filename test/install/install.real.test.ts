@@ -5,11 +5,13 @@ import { beforeAll, describe, expect, test } from 'vitest';
 import { version } from '../../package.json';
 import { describeReal } from '../control-plane/describe-real.ts';
 import { binary } from '../control-plane/install.ts';
-import { folderWith, HEALTHY, STUCK, yamlOf } from '../reports/check.ts';
-import { budget } from '../support/builders.ts';
+import { folderWith, HEALTHY, yamlOf } from '../reports/check.ts';
+import { apart, budget, deployment, ZONE } from '../support/builders.ts';
 import { ROOT, run, scratchFolder } from '../support/run.ts';
 import { gitRepository, must, NPM_ENV, projectWith, tarball } from './package.ts';
 
+/** With one pod in each of three zones, no number of nodes gives it room to surge. */
+const STUCK = deployment('web', 3, apart('web', ZONE));
 const INSTALL_TIMEOUT = 900_000;
 const WORKFLOW = join(ROOT, 'examples/github-actions/stowage.yml');
 const TSC = join(ROOT, 'node_modules/typescript/bin/tsc');

@@ -56,7 +56,7 @@ function* stranded(maintenance: Maintenance, trial: Trial): Iterable<Observation
       trial,
       trouble,
       headline: `leaves ${count === 1 ? 'a pod' : `${count} pods`} Pending`,
-      explain: () => `${trouble.pod?.metadata.name ?? 'A new pod'} ${describeTrouble(world, trouble)}.`,
+      explain: () => `${trouble.pod?.metadata.name ?? 'A new pod'} ${describeTrouble(world, trouble)}`,
     };
   }
 }

@@ -37,7 +37,7 @@ function whyHeld(
     return `${opening}: it sets no minAvailable as a number, and there are no replicas for it to count.`;
   const state = `${opening}: ${demandOf(budget, expectedPods, desiredHealthy)}, and ${counted(currentHealthy, 'pod is', 'pods are')} healthy.`;
   return trouble
-    ? `${state} ${trouble.pod?.metadata.name ?? 'A replacement'} ${describeTrouble(world, trouble)}.`
+    ? `${state} ${trouble.pod?.metadata.name ?? 'A replacement'} ${describeTrouble(world, trouble)}`
     : `${state} A budget starts no extra pod, so that never changes.`;
 }
 

@@ -1,5 +1,4 @@
-import { asSentence } from '../../collections/words.ts';
-
+import { asSentence, capitalised } from '../../collections/words.ts';
 import { ownerIdentity } from '../../control/indexes.ts';
 import { podsOfWorkload } from '../../control/workloads.ts';
 import type { Refusal } from '../../control/writes.ts';
@@ -73,18 +72,16 @@ function prospects(world: World, pod: Pod): string[] {
   const hints = nearMisses(world.view, pod).map(({ hint }) => hint);
   const outlooks = nodeOutlook(world, pod)
     .filter(({ state, widenings }) => state === 'at-maximum' || widenings)
-    .map(({ message }) => message);
+    .map(({ message }) => capitalised(message));
   return [...hints.slice(0, 1), ...outlooks.slice(0, 1)];
 }
 
-/** Continues a pod's name or description: `has nowhere to go: node-1 is cordoned`. */
-export function describeTrouble(world: World, trouble: Trouble): string {
+function predicateOf(world: World, trouble: Trouble): string {
   switch (trouble.kind) {
     case 'no-room':
       return [`has nowhere to go: ${whyPending(world, trouble.pod)}`, ...prospects(world, trouble.pod)]
         .map(asSentence)
-        .join(' ')
-        .replace(/\.$/, '');
+        .join(' ');
     case 'no-volume':
       return trouble.attachedTo
         ? `waits on ${trouble.pod.spec.nodeName} for the ReadWriteOnce disk of ${trouble.claim}, which stays attached to ${trouble.attachedTo}`
@@ -96,4 +93,9 @@ export function describeTrouble(world: World, trouble: Trouble): string {
     case 'not-created':
       return `cannot be created: ${trouble.refusal.reason ?? trouble.refusal.message}`;
   }
+}
+
+/** Finishes a sentence that starts with a pod's name or description: `has nowhere to go: node-1 is cordoned.` */
+export function describeTrouble(world: World, trouble: Trouble): string {
+  return asSentence(predicateOf(world, trouble));
 }

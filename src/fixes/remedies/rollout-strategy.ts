@@ -1,4 +1,6 @@
+import { podsOfWorkload } from '../../control/workloads.ts';
 import type { Edit } from '../../kube/edits.ts';
+import { isReady } from '../../kube/pods.ts';
 import type { KubeObject } from '../../kube/types/index.ts';
 import { servingCount } from '../../simulator/serving.ts';
 import type { Rollout, RolloutLimits } from '../../workloads/index.ts';
@@ -74,11 +76,20 @@ function* keepServing(symptom: Symptom, workload: KubeObject, rollout: Rollout):
   };
 }
 
+/** A cluster may be read while a rollout hangs. Then the Pending pod is of another revision than one that runs. */
+function hangsAlready({ view, observation, trouble }: Symptom, { revisionLabel }: Rollout): boolean {
+  if (!revisionLabel || !trouble?.pod) return false;
+  const revision = trouble.pod.metadata.labels?.[revisionLabel];
+  return podsOfWorkload(view, observation.subject).some(
+    (pod) => isReady(pod) && pod.metadata.labels?.[revisionLabel] !== revision,
+  );
+}
+
 export function* rolloutStrategy(symptom: Symptom): Iterable<Proposal> {
   const { workload, kind } = symptom;
   if (!workload || !kind?.rollout?.withLimits) return;
   if (symptom.is('rollout-outage')) yield* keepServing(symptom, workload, kind.rollout);
-  if (!symptom.is('rollout-stuck')) return;
+  if (!symptom.is('rollout-stuck') && !(symptom.is('unschedulable') && hangsAlready(symptom, kind.rollout))) return;
   if (kind.role !== 'daemon') yield* unblock(symptom, workload, kind.rollout);
   else if (kind.rollout.limits(workload).surge > 0) {
     const edits = within(symptom, workload, kind.rollout, { maxSurge: 0, maxUnavailable: 1 });

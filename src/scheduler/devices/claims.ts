@@ -39,6 +39,19 @@ export function findDeviceClaim(view: View, pod: Pod, source: ClaimSource): Reso
     : view.get('ResourceClaim', keyFor(pod.metadata.namespace, source.resourceClaimName));
 }
 
+/** Whether the pod waits for devices, while each device that is known is in some node. A new node would have none for it. */
+export function needsDevicesOfKnownNode(view: View, pod: Pod): boolean {
+  const isWaiting = (source: ClaimSource): boolean => {
+    const claim = findDeviceClaim(view, pod, source);
+    return !claim?.status?.allocation && claim?.spec.devices?.requests?.length !== 0;
+  };
+  return (
+    Boolean(pod.spec.resourceClaims?.some(isWaiting)) &&
+    knowsDevices(view) &&
+    view.list('ResourceSlice').every(({ spec }) => spec.nodeName)
+  );
+}
+
 /** The ways to meet a request, the preferred one first. Each has the name by which results and constraints know it. */
 export function choicesOf({ name, exactly, firstAvailable = [] }: DeviceRequest): (DeviceDemand & { name: string })[] {
   return exactly

@@ -17,6 +17,7 @@ import {
 import { autoscaledGroups, GROUP_LABEL } from '../../node-groups/nodes.ts';
 import type { NodeGroup } from '../../node-groups/schema.ts';
 import { type Catalogue, catalogueOf, poolLabelsOf } from './catalogue.ts';
+import type { Relaxation } from './preferences.ts';
 import { allAllow, byKey, isOneOf, OS_LABEL, termsOf, valuesFor } from './requirements.ts';
 
 const MADE_UP_ZONES = ['zone-a', 'zone-b', 'zone-c'];
@@ -195,6 +196,15 @@ export class Pool {
     this.answers.set(question, types);
     return types;
   }
+
+  /** Whether any of its machines would do for such a pod alone. One that waits for good asks this at every scan. */
+  readonly couldHold = memoize(({ spec, required, preferred, avoidsSoftTaints }: Relaxation): boolean => {
+    if (this.repellingTaint(spec, avoidsSoftTaints)) return false;
+    const demand = demandOf(spec);
+    return [...this.typesMeeting([...this.requirements, ...required, ...preferred])].some((type) =>
+      this.holds(type, demand),
+    );
+  });
 
   /** Whether a machine of the type has room for this much, beside the pods of the DaemonSets. */
   holds(type: InstanceType, demand: Amounts): boolean {

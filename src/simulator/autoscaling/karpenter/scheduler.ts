@@ -5,6 +5,7 @@ import { amountOf } from '../../../kube/quantity.ts';
 import { podRequests } from '../../../kube/requests.ts';
 import { labelValue } from '../../../kube/selectors.ts';
 import type { Node, Pod, PodSpec, Requirement } from '../../../kube/types/index.ts';
+import { needsDevicesOfKnownNode } from '../../../scheduler/devices/claims.ts';
 import { type InstanceType, resourceListOf, TYPE_LABEL } from '../../node-groups/instance-types.ts';
 import { nextNumber, nodesByGroup } from '../../node-groups/instances.ts';
 import { knownType } from '../../node-groups/known-types.ts';
@@ -158,10 +159,11 @@ export class Scheduler {
       this.housed.set(pod, name);
       return true;
     }
+    if (needsDevicesOfKnownNode(this.world.view, pod)) return false;
     const emptiestFirst = [...this.claims.values()].sort((a, b) => a.pods.length - b.pods.length);
     return (
       emptiestFirst.some((claim) => this.addTo(claim, pod, strict, step, feasible.has(claim.name))) ||
-      this.pools.some((pool) => this.addTo(this.newClaim(pool), pod, strict, step, false))
+      this.pools.some((pool) => pool.couldHold(step) && this.addTo(this.newClaim(pool), pod, strict, step, false))
     );
   }
 
