@@ -37,10 +37,14 @@ export const findingsIn = memoize(
 const keyOf = ({ rule, workload }: Claim) => `${rule} ${workload}`;
 const distinct = (claims: readonly Claim[]) => [...new Set(claims.map(keyOf))].sort();
 
-/** A DaemonSet that no Service selects serves nobody, so it has no outage to report. */
+/** A DaemonSet with no port and no Service serves nobody, so it has no outage to report. */
 function isFelt({ rule, workload }: Fault, objects: any[]) {
   if (rule !== 'rollout-outage' || !workload.startsWith('daemonset/')) return true;
-  return objects.some(({ kind, spec }) => kind === 'Service' && `daemonset/${spec.selector?.app}` === workload);
+  return objects.some(({ kind, metadata, spec }) =>
+    kind === 'Service'
+      ? `daemonset/${spec.selector?.app}` === workload
+      : kind === 'DaemonSet' && `daemonset/${metadata.name}` === workload && spec.template.spec.containers[0].ports,
+  );
 }
 
 /** The faults that a fix claims to cure and leaves, and the pods that cannot run once it is applied. */

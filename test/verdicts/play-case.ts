@@ -12,7 +12,7 @@ import { isWorkload, Site } from './site.ts';
 const MOST_PLAYS = 3;
 
 /** Runs the built command on a file, as a user would. */
-async function writtenFix(folder: string, id: string, objects: any[]): Promise<WrittenFix | null> {
+export async function writtenFix(folder: string, id: string, objects: any[]): Promise<WrittenFix | null> {
   if (!findingsIn(objects).some(({ severity }) => severity === 'error')) return null;
   const file = join(folder, `${id}.yaml`);
   writeFileSync(file, objects.map((object) => dump(object, { noRefs: true })).join('---\n'));

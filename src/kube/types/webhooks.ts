@@ -3,7 +3,7 @@ import type { KubeObject, LabelSelector } from './meta.ts';
 export interface AdmissionWebhook {
   name: string;
   failurePolicy?: string;
-  clientConfig?: { service?: { name: string; namespace: string } };
+  clientConfig?: { url?: string; service?: { name: string; namespace: string } };
   rules?: { apiGroups?: string[]; resources?: string[]; operations?: string[]; scope?: string }[];
   namespaceSelector?: LabelSelector;
   objectSelector?: LabelSelector;
