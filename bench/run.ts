@@ -1,23 +1,15 @@
 // Runs the benchmarks named on the command line, or all. docs/performance.md has the figures.
-import { copyFileSync, writeFileSync } from 'node:fs';
 import { availableParallelism, cpus, loadavg } from 'node:os';
 import { join } from 'node:path';
 import { buildSync } from 'esbuild';
 import type { KubeObject } from '../src/kube/types/index.ts';
-import installBinaries, { binary } from '../test/control-plane/install.ts';
-import { hasPublishedManifests, PUBLISHED_MANIFESTS, ROOT, scratchFolder } from '../test/support/run.ts';
+import installBinaries from '../test/control-plane/install.ts';
+import { ROOT } from '../test/support/run.ts';
+import { argoCd, charts, growth, production } from './everyday.ts';
 import { busyHour, fullSizePods, oneChange, runningCluster, varied } from './inputs.ts';
 import { realSchedulerPace } from './kube-scheduler.ts';
-import { type Measurement, measure, measureNode, measureStowage, writeList } from './measure.ts';
+import { folder, measureNode, measureStowage, report, saved, times, writeList } from './measure.ts';
 import { workload } from './workload.mjs';
-
-const folder = scratchFolder();
-
-function saved(name: string, objects: Iterable<unknown>): string {
-  const file = join(folder, `${name}.json`);
-  writeList(file, objects);
-  return file;
-}
 
 function bundled(script: string): string {
   const outfile = join(folder, `${script}.mjs`);
@@ -35,15 +27,6 @@ function bundled(script: string): string {
   return outfile;
 }
 
-function report(work: string, { seconds, megabytes }: Measurement, ...ratios: string[]): void {
-  const memory = megabytes === undefined ? [] : [`${Math.round(megabytes)} MB`];
-  console.log(`${work}: ${[`${seconds.toFixed(2)} s`, ...memory, ...ratios].join('; ')}`);
-}
-
-function times({ seconds }: Measurement, other: Measurement, what: string): string {
-  return `${(seconds / other.seconds).toFixed(1)} times ${what} (${other.seconds.toFixed(2)} s)`;
-}
-
 /** The real scheduler gets every node, and the first `sample` pods. */
 async function place(name: string, objects: readonly KubeObject[], nodes: number, sample: number): Promise<void> {
   const file = saved('pods', objects);
@@ -54,36 +37,24 @@ async function place(name: string, objects: readonly KubeObject[], nodes: number
   report(`place, ${name}`, ours, speed, times(ours, floor, 'parsing alone'));
 }
 
-function check(objects: Iterable<KubeObject>): Measurement {
-  return measureStowage('check', '--runs', '1', '-f', saved('deployments', objects));
-}
-
 const BENCHMARKS: Readonly<Record<string, () => unknown>> = {
+  production,
+  shapes: growth,
+  'check-argo': argoCd,
+  charts,
   place: () => place('pods 1000 30000', [...workload('pods', 1000, 30_000)], 1000, 30_000),
   'place-large': () => place('pods 5000 150000', [...workload('pods', 5000, 150_000)], 5000, 5000),
   'place-varied': () => place('varied pods 1000 30000', [...varied('pods', 1000, 30_000)], 1000, 5000),
-  'check-argo'(): void {
-    if (!hasPublishedManifests)
-      throw new Error("Set STOWAGE_TEST_MANIFESTS to a folder that holds Argo CD's HA install as argo-cd-ha.yaml");
-    copyFileSync(join(PUBLISHED_MANIFESTS, 'argo-cd-ha.yaml'), join(folder, 'argo.yaml'));
-    writeFileSync(join(folder, 'kustomization.yaml'), 'resources: [argo.yaml]\n');
-    const ours = measureStowage('check', '-f', join(folder, 'argo.yaml'));
+  'check-varied': () =>
     report(
-      'check, argo-cd-ha.yaml',
-      ours,
-      times(ours, measure(binary('kubectl'), ['kustomize', folder]), 'kubectl kustomize'),
-    );
+      'check, varied deployments 500 5000',
+      measureStowage('check', '-f', saved('deployments', varied('deployments', 500, 5000))),
+    ),
+  'check-large'(): void {
+    const place = measureStowage('place', '-o', 'json', '-f', saved('pods', workload('pods', 5000, 150_000)));
+    const ours = measureStowage('check', '-f', saved('deployments', workload('deployments', 5000, 150_000)));
+    report('check, deployments 5000 150000', ours, times(ours, place, 'place at that size'));
   },
-  check(): void {
-    const ours = check(workload('deployments', 500, 5000));
-    report(
-      'check, deployments 500 5000',
-      ours,
-      times(ours, check(workload('deployments', 50, 500)), 'deployments 50 500'),
-    );
-  },
-  'check-varied': () => report('check, varied deployments 500 5000', check(varied('deployments', 500, 5000))),
-  'check-large': () => report('check, deployments 5000 150000', check(workload('deployments', 5000, 150_000))),
   snapshot(): void {
     const snapshot = saved('snapshot', runningCluster(5000, 150_000));
     const load = measureNode(bundled('load-only'), snapshot);

@@ -8,7 +8,7 @@ import { Replica } from '../replica.ts';
 import { database, marksOn, website } from '../workloads.ts';
 import { cluster } from './shared.ts';
 
-const FIRST_RELEASE = join(ROOT, 'test/fixtures/operator/stowage-0.1.0.tgz');
+const FIRST_RELEASE = join(ROOT, 'test/fixtures/operator/stowage-0.1.0.tar.gz');
 const THEIRS = { key: 'theirs', effect: 'PreferNoSchedule' };
 
 export function uninstalling() {
