@@ -15,12 +15,27 @@ export interface BudgetStatus {
   readonly unscalable?: string;
 }
 
+/** How many pods the controllers of a budget's pods want. */
+export interface Scale {
+  readonly total: number;
+  readonly unscalable?: string;
+  /** Some controller states no number, so the total changes with its pods. */
+  readonly isCounted?: boolean;
+}
+
+/** What a budget's status is worked out from. */
+export interface BudgetCounts {
+  readonly pods: number;
+  readonly healthy: number;
+  scale(): Scale;
+}
+
 const UNSCALABLE = /^(DaemonSet|Job):/;
 
 /** The replicas wanted by the pods' controllers. One that we cannot see is taken to want the pods that it has. */
-function wantedReplicas(view: View, pods: readonly Pod[]): { total: number; unscalable?: string } {
+export function scaleOf(view: View, pods: readonly Pod[]): Scale {
   const counted = new Set<string>();
-  let total = 0;
+  let [total, isCounted] = [0, false];
   let lastCounted: string | undefined;
   for (const pod of pods) {
     const controller = controllerOf(pod);
@@ -33,27 +48,35 @@ function wantedReplicas(view: View, pods: readonly Pod[]): { total: number; unsc
       counted.add(identity);
       lastCounted = controller.uid;
     }
+    isCounted ||= replicas === undefined;
     total += replicas ?? (isDeleting(pod) ? 0 : 1);
   }
-  return { total };
+  return { total, isCounted };
+}
+
+export function isHealthy(pod: Pod): boolean {
+  return isReady(pod) && !isDeleting(pod);
 }
 
 /** What the disruption controller would make of the budget now. Deriving it on demand keeps pod writes cheap. */
 export function budgetStatus(view: View, budget: PodDisruptionBudget): BudgetStatus {
-  const { selector, minAvailable, maxUnavailable } = budget.spec;
-  const pods = view.selectPods(namespaceOf(budget), selector);
-  const currentHealthy = countOf(pods, (pod) => isReady(pod) && !isDeleting(pod));
+  const pods = view.selectPods(namespaceOf(budget), budget.spec.selector);
+  return statusFrom(budget, { pods: pods.length, healthy: countOf(pods, isHealthy), scale: () => scaleOf(view, pods) });
+}
+
+export function statusFrom({ spec }: PodDisruptionBudget, counts: BudgetCounts): BudgetStatus {
+  const [{ minAvailable, maxUnavailable }, currentHealthy] = [spec, counts.healthy];
   let expectedPods = 0;
   let desiredHealthy = 0;
   let unscalable: string | undefined;
   if (maxUnavailable !== undefined || typeof minAvailable === 'string') {
-    ({ total: expectedPods, unscalable } = wantedReplicas(view, pods));
+    ({ total: expectedPods, unscalable } = counts.scale());
     desiredHealthy =
       maxUnavailable === undefined
         ? shareOf(minAvailable ?? 0, expectedPods, 'up')
         : Math.max(0, expectedPods - shareOf(maxUnavailable, expectedPods, 'up'));
   } else if (minAvailable !== undefined) {
-    expectedPods = pods.length;
+    expectedPods = counts.pods;
     desiredHealthy = minAvailable;
   }
   const disruptionsAllowed = expectedPods > 0 ? Math.max(0, currentHealthy - desiredHealthy) : 0;

@@ -6,6 +6,7 @@ import { isReplicated, workloadKind } from '../workloads/index.ts';
 import { occupiedNodes, tenantsOf } from './drain.ts';
 import type { Drill, Observation, SharedCause } from './drill.ts';
 import { outagesIn, whereItRuns } from './observing/outage.ts';
+import { isHeldByDisk } from './observing/room.ts';
 import { isTenant, subjectOf } from './observing/subjects.ts';
 import { troublesOf } from './observing/trouble.ts';
 import type { Trial } from './staging/stage.ts';
@@ -46,6 +47,11 @@ function whyNeverReplaced({ before, world }: Trial, subject: string, lost: Pod):
   return troublesOf(world, subject).some(({ kind }) => kind === 'no-volume') ? CAUSES.disk : undefined;
 }
 
+/** Every lone replica goes down with its node, and every disk stays in its zone. Few are kept down by their own rules. */
+function findsNoOtherNode({ world }: Trial, subject: string): boolean {
+  return troublesOf(world, subject).some(({ kind, pod }) => kind === 'no-room' && !isHeldByDisk(world, pod));
+}
+
 /** Of the pods that were on dead nodes, those that wait for a person. */
 export function* neverReplaced(trial: Trial, lost: readonly Pod[]): Iterable<Observation> {
   for (const pod of lost) {
@@ -80,6 +86,8 @@ export const nodeLossDrill: Drill = {
       yield* outagesIn(trial, {
         rule: 'node-loss-outage',
         occasion: 'when its node dies',
+        severity: (subject, usual) =>
+          usual === 'note' && hasSurvivors && findsNoOtherNode(trial, subject) ? 'warning' : usual,
         why: (subject) =>
           `${whereItRuns(trial, subject)}, and Kubernetes waits minutes before it gives a silent node up`,
       });

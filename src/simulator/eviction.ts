@@ -1,4 +1,3 @@
-import { memoize } from '../collections/lists.ts';
 import { type BudgetStatus, budgetStatus } from '../control/budgets.ts';
 import type { View } from '../control/view.ts';
 import { type Refusal, type Reply, refusal, remove, updateStatus, type Writes } from '../control/writes.ts';
@@ -6,21 +5,10 @@ import { isDeleting, withCondition } from '../kube/objects.ts';
 import { isFinished, isReady } from '../kube/pods.ts';
 import { formatTimestamp } from '../kube/time.ts';
 import type { Pod, PodDisruptionBudget } from '../kube/types/index.ts';
+import { budgetWatch } from './budget-watch.ts';
 import type { World } from './world.ts';
 
 type StatusOf = (budget: PodDisruptionBudget) => BudgetStatus;
-
-const lastStatuses = new WeakMap<World, { readonly revision: number; readonly of: StatusOf }>();
-
-/** A drain asks for every pod of a budget in turn, and a refusal changes nothing, so one count answers them all. */
-function statusesNow(world: World): StatusOf {
-  let last = lastStatuses.get(world);
-  if (last?.revision !== world.revision) {
-    last = { revision: world.revision, of: memoize((budget: PodDisruptionBudget) => budgetStatus(world.view, budget)) };
-    lastStatuses.set(world, last);
-  }
-  return last.of;
-}
 
 /** Why the pod's budgets would refuse its eviction now, if they would. */
 export function budgetRefusal(
@@ -66,6 +54,6 @@ export function evict(world: World, pod: Pod): Reply {
   const { webhook } = world.wiring;
   const refused =
     (webhook && world.perform(webhook.admitEviction(pod, world, false))) ??
-    budgetRefusal(world.view, pod, statusesNow(world));
+    budgetRefusal(world.view, pod, (budget) => budgetWatch(world).statusOf(budget));
   return refused ?? world.perform(disrupt(pod, world.now, 'EvictionByEvictionAPI'));
 }

@@ -2,10 +2,15 @@ import fc from 'fast-check';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { check } from '../../src/answers/check.ts';
 import { simulate } from '../../src/answers/simulate.ts';
+import { budgetStatus } from '../../src/control/budgets.ts';
 import { examine, keyOfObservation } from '../../src/drills/staging/examine.ts';
 import { Outcomes } from '../../src/drills/staging/outcomes.ts';
+import { reachOf } from '../../src/drills/staging/reach.ts';
+import { deployRuns } from '../../src/drills/staging/runs.ts';
 import { Stage, scenarioOf } from '../../src/drills/staging/stage.ts';
+import { foundOnSmallCluster } from '../../src/drills/weighing/small-cluster.ts';
 import { identityOf } from '../../src/kube/objects.ts';
+import { budgetWatch } from '../../src/simulator/budget-watch.ts';
 import { deploy } from '../../src/simulator/deploy.ts';
 import { planOf } from '../../src/simulator/loading/plan.ts';
 import { apart, budget, daemonSet, deployment, node, pod, statefulSet, ZONE } from '../support/builders.ts';
@@ -31,6 +36,13 @@ const app = fc.record({
   limit: fc.constantFrom(undefined, { maxUnavailable: 1 }, { minAvailable: 2 }),
 });
 
+const manifestsOf = (apps: any[]) =>
+  apps.flatMap(({ make, replicas, cpu, rule, limit }, i) => [
+    make(`app${i}`, replicas, { cpu: `${cpu}00m`, ...rule(`app${i}`) }),
+    ...(limit ? [budget(`app${i}`, limit)] : []),
+  ]);
+const keysOf = (found: readonly any[]) => found.map(({ observation }) => keyOfObservation(observation)).sort();
+
 const cluster = fc
   .tuple(
     fc.array(fc.record({ cpu: upTo(4, 2), zone: fc.constantFrom('a', 'b', 'c') }), { minLength: 2, maxLength: 5 }),
@@ -39,10 +51,7 @@ const cluster = fc
   .map(([machines, apps]) => [
     ...machines.map((machine, i) => node(`n${i}`, machine)),
     daemonSet('agent'),
-    ...apps.flatMap(({ make, replicas, cpu, rule, limit }, i) => [
-      make(`app${i}`, replicas, { cpu: `${cpu}00m`, ...rule(`app${i}`) }),
-      ...(limit ? [budget(`app${i}`, limit)] : []),
-    ]),
+    ...manifestsOf(apps),
   ]);
 
 const placements = (objects: readonly any[]) =>
@@ -136,4 +145,67 @@ test('stopping once the pods are placed gives the places that the cluster comes 
   });
   fc.assert(property, { seed: 9, numRuns: 100 });
   expect(stoppedEarly).toBeGreaterThan(10);
+});
+
+test('the counts that follow a budget through a drill are those that counting afresh gives', () => {
+  const actions = fc.constantFrom<any>(
+    { drain: 'n0' },
+    { fail: 'n1' },
+    { upgrade: { maxSurge: 1 } },
+    { restart: 'deployment/web' },
+    { scale: { target: 'deployment/web', replicas: 1 } },
+    { delete: 'deployment/web' },
+  );
+  const guarded = [
+    deployment('web', 3),
+    budget('web', { maxUnavailable: '34%' }),
+    pod('stray', {}, { metadata: { labels: { app: 'web' } } }),
+  ];
+  let compared = 0;
+  const property = fc.property(cluster, actions, fc.boolean(), (objects, action, hasStray) => {
+    const stage = Stage.deploy(planOf(inputsOf([...objects, ...guarded.slice(0, hasStray ? 3 : 2)])), { seed: 1 });
+    const observe = (world: any) => {
+      const watch = budgetWatch(world);
+      const changed = () => {
+        for (const each of world.view.list('PodDisruptionBudget')) {
+          expect(watch.statusOf(each)).toEqual(budgetStatus(world.view, each));
+          compared++;
+        }
+      };
+      world.observers.push({ changed });
+    };
+    stage.play([action], { observe });
+  });
+  fc.assert(property, { seed: 11, numRuns: 40 });
+  expect(compared).toBeGreaterThan(1000);
+});
+
+test('drilling only the suspects on three nodes finds what drilling every workload there finds', () => {
+  let found = 0;
+  const property = fc.property(fc.array(app, { minLength: 1, maxLength: 3 }), (apps) => {
+    const inputs = inputsOf(manifestsOf(apps));
+    const runs = deployRuns(inputs, { seed: 1, runs: 1 });
+    const known = examine(runs);
+    const unreduced = keysOf(foundOnSmallCluster(inputs, runs, known, {}, () => undefined));
+    expect(keysOf(foundOnSmallCluster(inputs, runs, known, {}))).toEqual(unreduced);
+    found += unreduced.length;
+  });
+  fc.assert(property, { seed: 12, numRuns: 25 });
+  expect(found).toBeGreaterThan(5);
+});
+
+test('drilling only what a change can reach finds every error that the change brings', () => {
+  let brought = 0;
+  const errorsOn = (stage: Stage) =>
+    keysOf(examine([stage]).filter(({ observation }) => observation.severity === 'error'));
+  const property = fc.property(cluster, app, (objects, { make, replicas, cpu }) => {
+    const existing = deploy(inputsOf(objects)).world.view.all();
+    const stageOf = (applied: any[]) => Stage.deploy(planOf(inputsOf(applied, existing)), { seed: 1 });
+    const [old, changed] = [errorsOn(stageOf([])), stageOf([make('newcomer', replicas, { cpu: `${cpu}00m` })])];
+    const news = errorsOn(changed).filter((key) => !old.includes(key));
+    expect(errorsOn(changed.focusedOn(reachOf(changed)))).toEqual(expect.arrayContaining(news));
+    brought += news.filter((key) => !key.includes('newcomer')).length;
+  });
+  fc.assert(property, { seed: 13, numRuns: 40 });
+  expect(brought).toBeGreaterThan(3);
 });

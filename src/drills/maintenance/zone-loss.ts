@@ -20,7 +20,7 @@ export function zoneLossMaintenance(start: World, zone: string): Maintenance {
     nodes,
     action: { failZone: zone },
     limit: WATCHED_FOR,
-    outage: { rule: 'zone-loss-outage', occasion: `when ${zone} goes` },
+    outage: { rule: 'zone-loss-outage', occasion: `when the zone ${zone} goes` },
     isFinished: () => true,
     observe: (trial): Iterable<Observation> =>
       neverReplaced(

@@ -27,14 +27,20 @@ export function bearsOn(view: View, object: KubeObject): string[] {
 /** The pods of a drained node, 110 at most on most nodes, may each take a node that another would have had. */
 const RIVALS = 110;
 
-/** The nodes on which the change has started or stopped a pod, or that it has altered. */
+/**
+ * The nodes on which the change has started or stopped a pod, or that it has altered. A pod that it leaves Pending may
+ * take the room that is freed on any of them.
+ */
 function touchedNodes({ before, world }: Trial): Set<string> {
+  const hasNewRival = world.queue.refused().some((key) => !before.view.get('Pod', key));
   const isSame = (a: readonly Pod[], b: readonly Pod[]): boolean =>
     a.length === b.length && a.every((pod, i) => pod.metadata.uid === b[i]?.metadata.uid);
   return new Set(
     before.view.list('Node').flatMap((node) => {
       const { name } = node.metadata;
-      return node === world.view.get('Node', name) && isSame(before.view.podsOn(name), world.view.podsOn(name))
+      return !hasNewRival &&
+        node === world.view.get('Node', name) &&
+        isSame(before.view.podsOn(name), world.view.podsOn(name))
         ? []
         : name;
     }),

@@ -75,6 +75,9 @@ export class Allocator {
 
   /** An allocation on this node for each claim, or undefined if they cannot all have one. */
   allocate(claims: readonly ResourceClaim[], node: Node): DeviceAllocation[] | undefined {
+    // Most nodes have no device at all.
+    const isBare = !this.slicesByNode.has(node.metadata.name) && !this.slicesByNode.has(undefined);
+    if (isBare && claims.some(({ spec }) => spec.devices?.requests?.length)) return undefined;
     const picks = this.search(claims, this.offersOn(node));
     return (
       picks &&

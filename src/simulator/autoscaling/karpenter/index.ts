@@ -1,7 +1,9 @@
 import { groupBy } from '../../../collections/lists.ts';
 import { counted } from '../../../collections/words.ts';
+import type { View } from '../../../control/view.ts';
 import { formatDuration, parseTimestamp, SECOND } from '../../../kube/time.ts';
 import type { Pod } from '../../../kube/types/index.ts';
+import { needsDevicesOfKnownNode } from '../../../scheduler/devices/claims.ts';
 import { SPOT_SHARE } from '../../node-groups/ec2.ts';
 import { requestNode } from '../../node-groups/instances.ts';
 import type { NodeGroup } from '../../node-groups/schema.ts';
@@ -9,7 +11,8 @@ import type { World } from '../../world.ts';
 import type { Autoscaler, Provisioning } from '../autoscaler.ts';
 import { upcomingCluster } from '../cluster-simulation.ts';
 import { consider, consolidate, simulateWithout } from './consolidation.ts';
-import { karpenterPools, poolOf } from './pool.ts';
+import { karpenterPools, type Pool, poolOf } from './pool.ts';
+import { relaxationsOf } from './preferences.ts';
 import { rejectionBy } from './rejection.ts';
 import { Scheduler } from './scheduler.ts';
 import { terminate } from './termination.ts';
@@ -17,13 +20,24 @@ import { terminate } from './termination.ts';
 /** Pending pods are batched until this long has passed with no new one. */
 const BATCH_IDLE = SECOND;
 
+function mayGetNode(view: View, pools: readonly Pool[], pod: Pod): boolean {
+  return (
+    !needsDevicesOfKnownNode(view, pod) &&
+    relaxationsOf(pod.spec).some((step) => pools.some((pool) => pool.couldHold(step)))
+  );
+}
+
 function provision(world: World, pods: readonly Pod[], promised: ReadonlyMap<Pod, string>): Provisioning {
+  const pools = karpenterPools(world.view);
+  // A pod that waits for good is looked at in every scan, and mostly it is the only one.
+  if (!pods.some((pod) => mayGetNode(world.view, pools, pod)))
+    return { expansions: [], housed: new Map(), homeless: [...pods] };
   const simulation = upcomingCluster(world);
   // Packing these afresh might come out worse than it did on claims that could still grow, and launch a node too many.
   const others = pods.filter(
     (pod) => !promised.has(pod) || !simulation.place(pod, (name) => name === promised.get(pod)),
   );
-  const scheduler = new Scheduler(world, simulation, karpenterPools(world.view));
+  const scheduler = new Scheduler(world, simulation, pools);
   const homeless = scheduler.solve(others);
   const expansions = [...groupBy(scheduler.claims.values(), ({ pool }) => pool)].map(([{ group }, claims]) => {
     const launches = claims.map((claim) => scheduler.launch(claim));
