@@ -17,6 +17,7 @@ import { outagesIn, whereItRuns } from './observing/outage.ts';
 import { isHeldByDisk } from './observing/room.ts';
 import { isTenant, subjectOf } from './observing/subjects.ts';
 import { describeTrouble, troublesOf } from './observing/trouble.ts';
+import { leewayOn } from './staging/leeway.ts';
 import type { Stage, Trial } from './staging/stage.ts';
 
 /** Volumes whose name or mount says that they hold nothing to keep. */
@@ -146,6 +147,7 @@ export const drainDrill: Drill = {
       metadata: { name },
     } of occupiedNodes(stage)) {
       const tenants = tenantsOf(stage.world, name);
+      if (leewayOn(stage)?.canEvict(tenants)) continue;
       const trial = stage.play([{ drain: name }]);
       for (const blocker of blockersOf(trial, trial.operations[0]?.id ?? '')) {
         yield {

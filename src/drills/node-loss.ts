@@ -9,6 +9,7 @@ import { outagesIn, whereItRuns } from './observing/outage.ts';
 import { isHeldByDisk } from './observing/room.ts';
 import { isTenant, subjectOf } from './observing/subjects.ts';
 import { troublesOf } from './observing/trouble.ts';
+import { leewayOn } from './staging/leeway.ts';
 import type { Trial } from './staging/stage.ts';
 
 const CAUSES = {
@@ -82,6 +83,8 @@ export const nodeLossDrill: Drill = {
     for (const {
       metadata: { name },
     } of occupiedNodes(stage)) {
+      const tenants = tenantsOf(stage.world, name);
+      if (leewayOn(stage)?.canLose(tenants)) continue;
       const trial = stage.play([{ fail: name }]);
       yield* outagesIn(trial, {
         rule: 'node-loss-outage',
@@ -91,7 +94,7 @@ export const nodeLossDrill: Drill = {
         why: (subject) =>
           `${whereItRuns(trial, subject)}, and Kubernetes waits minutes before it gives a silent node up`,
       });
-      if (hasSurvivors && trial.settled) yield* neverReplaced(trial, tenantsOf(stage.world, name));
+      if (hasSurvivors && trial.settled) yield* neverReplaced(trial, tenants);
     }
   },
 };

@@ -12,6 +12,7 @@ import { skewAfterRollout } from './observing/skew.ts';
 import { targetOf } from './observing/subjects.ts';
 import { describeTrouble, troublesOf, whyAlreadyStuck } from './observing/trouble.ts';
 import { atMost, type Severity } from './rules.ts';
+import { leewayOn } from './staging/leeway.ts';
 import type { Stage, Trial } from './staging/stage.ts';
 
 function strategyOf(workload: KubeObject | undefined): string | undefined {
@@ -110,6 +111,7 @@ export const rolloutDrill: Drill = {
         troublesOf(stage.world, subject).length > 0
       )
         continue;
+      if (leewayOn(stage)?.canRoll(workload)) continue;
       const { target, namespace } = targetOf(workload);
       const trial = stage.play([{ restart: target, namespace }]);
       const stuck = stuckRollout(trial, subject);

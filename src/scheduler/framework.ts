@@ -46,6 +46,8 @@ export interface Obstacle {
   readonly detail: string;
   /** The pod is refused before any node is tried, and `cause` is a whole clause. */
   readonly everywhere?: boolean;
+  /** The pod names the nodes that it may go to, as a DaemonSet's does, and this is not one of them. */
+  readonly isUnnamed?: boolean;
   /** The pods in the way. */
   readonly pods?: readonly Pod[];
   readonly resource?: string;

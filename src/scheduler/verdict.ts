@@ -38,7 +38,10 @@ function obstaclesOn(attempt: Attempt, slot: number): Obstacle[] {
   const exclusion = attempt.exclusion(slot);
   const own = obstacles.find(({ plugin }) => plugin === exclusion?.plugin);
   if (!exclusion || !own) return obstacles;
-  return [{ ...own, reason: exclusion.status.reasons[0] ?? own.reason }, ...obstacles.filter((other) => other !== own)];
+  return [
+    { ...own, reason: exclusion.status.reasons[0] ?? own.reason, isUnnamed: true },
+    ...obstacles.filter((other) => other !== own),
+  ];
 }
 
 /** Asks every filter about every node, one at a time, and uses none of the cached totals that `decide` does. */

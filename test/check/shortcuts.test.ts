@@ -4,6 +4,7 @@ import { check } from '../../src/answers/check.ts';
 import { simulate } from '../../src/answers/simulate.ts';
 import { budgetStatus } from '../../src/control/budgets.ts';
 import { examine, keyOfObservation } from '../../src/drills/staging/examine.ts';
+import { Leeway } from '../../src/drills/staging/leeway.ts';
 import { Outcomes } from '../../src/drills/staging/outcomes.ts';
 import { reachOf } from '../../src/drills/staging/reach.ts';
 import { deployRuns } from '../../src/drills/staging/runs.ts';
@@ -13,7 +14,7 @@ import { identityOf } from '../../src/kube/objects.ts';
 import { budgetWatch } from '../../src/simulator/budget-watch.ts';
 import { deploy } from '../../src/simulator/deploy.ts';
 import { planOf } from '../../src/simulator/loading/plan.ts';
-import { apart, budget, daemonSet, deployment, node, pod, statefulSet, ZONE } from '../support/builders.ts';
+import { apart, budget, daemonSet, deployment, HOST, node, pod, statefulSet, ZONE } from '../support/builders.ts';
 import { inputsOf } from '../support/inputs.ts';
 
 const upTo = (max: number, min = 1) => fc.integer({ min, max });
@@ -208,4 +209,60 @@ test('drilling only what a change can reach finds every error that the change br
   });
   fc.assert(property, { seed: 13, numRuns: 40 });
   expect(brought).toBeGreaterThan(3);
+});
+
+test('passing over the trials that have leeway finds what playing every one finds', () => {
+  const questions = ['canLose', 'canEvict', 'cannotBlock', 'canRoll'] as const;
+  const spared = { canLose: 0, canEvict: 0, cannotBlock: 0, canRoll: 0 };
+  let isReduced = true;
+  for (const question of questions) {
+    const answer: any = Leeway.prototype[question];
+    const spy = vi.spyOn(Leeway.prototype, question).mockImplementation(function (this: Leeway, ...args: any[]) {
+      const isSpared = isReduced && answer.apply(this, args);
+      spared[question] += Number(isSpared);
+      return isSpared;
+    });
+    onTestFinished(() => spy.mockRestore());
+  }
+  const term = (name: string, topologyKey: string) => [{ topologyKey, labelSelector: { matchLabels: { app: name } } }];
+  const near = (name: string, key: string) => ({
+    affinity: { podAffinity: { requiredDuringSchedulingIgnoredDuringExecution: term(name, key) } },
+  });
+  const rule = fc.constantFrom<(name: string) => object>(
+    () => ({}),
+    () => ({}),
+    () => ({ priorityClassName: 'system-cluster-critical' }),
+    () => ({ tolerations: [{ operator: 'Exists' }] }),
+    () => ({ nodeSelector: { [ZONE]: 'a' } }),
+    () => apart('app0'),
+    () => near('app0', HOST),
+    (name) => apart(name),
+    (name) => apart(name, ZONE),
+    (name) => near(name, ZONE),
+    spread,
+  );
+  const machines = fc.array(fc.record({ cpu: upTo(3), zone: fc.constantFrom('a', 'b') }), {
+    minLength: 5,
+    maxLength: 14,
+    size: 'max',
+  });
+  const apps = fc.array(
+    fc.tuple(app, rule, upTo(3)).map(([each, rule, times]) => ({ ...each, rule, replicas: each.replicas * times })),
+    { minLength: 2, maxLength: 5 },
+  );
+  const property = fc.property(machines, apps, upTo(99), (machines, apps, seed) => {
+    const objects = [...machines.map((machine, i) => node(`n${i}`, machine)), ...manifestsOf(apps)];
+    const stage = Stage.deploy(planOf(inputsOf(objects)), { seed, races: 'shuffled' });
+    const [reduced, unreduced] = [true, false].map((reduces) => {
+      isReduced = reduces;
+      return examine([stage]).map(({ observation }) => [
+        keyOfObservation(observation),
+        observation.severity,
+        observation.explain(),
+      ]);
+    });
+    expect(reduced).toEqual(unreduced);
+  });
+  fc.assert(property, { seed: 14, numRuns: 1200 });
+  for (const question of questions) expect(spared[question], question).toBeGreaterThan(10);
 });

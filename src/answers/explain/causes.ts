@@ -18,7 +18,7 @@ export interface Cause {
 
 /** For a pod that names its node, as a DaemonSet's does, the other nodes are of no interest. */
 export function withoutUnnamedNodes(verdict: Verdict): Verdict {
-  const nodes = verdict.nodes.filter(({ obstacles }) => !obstacles[0]?.reason.includes("didn't satisfy plugin"));
+  const nodes = verdict.nodes.filter(({ obstacles }) => !obstacles[0]?.isUnnamed);
   return nodes.length > 0 ? { ...verdict, nodes } : verdict;
 }
 
