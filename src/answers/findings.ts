@@ -1,6 +1,7 @@
 import { compareText } from '../collections/lists.ts';
 import type { View } from '../control/view.ts';
 import { workloadName } from '../control/workloads.ts';
+import { isCrowdedOut } from '../drills/observing/room.ts';
 import { ALL_RULES, type Rule, SEVERITIES } from '../drills/rules.ts';
 import type { EffortOptions } from '../drills/staging/effort.ts';
 import { examine, type Found } from '../drills/staging/examine.ts';
@@ -78,6 +79,16 @@ export function isChange({ existing, applied }: Inputs): boolean {
   return existing.length > 0 && applied.length > 0;
 }
 
+/** Where pods do not all fit, chance decides which are left out, even if a few runs happen to agree. */
+function isLeftToChance({ observation: { severity, trouble, trial }, failed, stage }: Found): boolean {
+  const isContested = (): boolean =>
+    trial === stage.arrival &&
+    trouble?.kind === 'no-room' &&
+    stage.workloads().length > 1 &&
+    isCrowdedOut(trial.world, trouble.pod);
+  return failed < stage.effort.runs ? severity === 'error' || trouble !== undefined : isContested();
+}
+
 /** Deploys the input in several orders, runs the drills, and weighs what they find. */
 export function investigate(inputs: Inputs, options: InvestigateOptions = {}): Investigation {
   const { seed = DEFAULT_SEED, scope = {}, progress } = options;
@@ -86,6 +97,8 @@ export function investigate(inputs: Inputs, options: InvestigateOptions = {}): I
   );
   const wanted = { rules: options.rules && new Set(options.rules), progress };
   const seen = examine(runs, wanted);
+  const more = runs[0]?.effort.runsIfUnsure;
+  if (more && seen.some(isLeftToChance)) return investigate(inputs, { ...options, runs: more });
   const inScope = [...seen, ...foundOnSmallCluster(inputs, runs, seen, wanted)].filter(
     ({ stage, observation: { subject } }) => stage.concerns(subject) && isReported(stage.world.view, subject, scope),
   );

@@ -6,7 +6,7 @@ import { compareText, groupBy, memoize } from '../collections/lists.ts';
 import { chance } from '../collections/random.ts';
 import { isKind } from '../kube/kinds.ts';
 import { zoneOf } from '../kube/nodes.ts';
-import { identityOf, keyOf } from '../kube/objects.ts';
+import { controllerOf, identityOf, keyOf } from '../kube/objects.ts';
 import { podRequests } from '../kube/requests.ts';
 import type { KubeObject, Pod, PodSpec } from '../kube/types/index.ts';
 import { podTemplateOf, wantedReplicas, workloadKind } from '../workloads/index.ts';
@@ -55,6 +55,24 @@ export function inArrivalOrder({ settings }: World, objects: readonly KubeObject
   if (!settings.races) return objects;
   const byRole = groupBy(objects, (object) => workloadKind(object) !== undefined);
   return [...(byRole.get(false) ?? []), ...shuffled(byRole.get(true) ?? [], settings.seed, 'arrival')];
+}
+
+/**
+ * Controllers work side by side, and each makes its pods a few at a time, so the pods of workloads that were applied
+ * together reach the scheduler in turns. It binds each before the next is there, and so priorities do not sort them.
+ */
+export function inCreationOrder({ settings: { seed } }: World, pods: readonly Pod[]): Pod[] {
+  const byController = groupBy(pods, (pod) => controllerOf(pod)?.uid ?? keyOf(pod));
+  return [...byController.values()]
+    .flatMap((siblings, position) => {
+      let time = chance(seed, `start of controller ${position}`);
+      return siblings.map((pod, i) => {
+        time += chance(seed, `creation of pod ${i} by controller ${position}`);
+        return { pod, time };
+      });
+    })
+    .sort((a, b) => a.time - b.time)
+    .map(({ pod }) => pod);
 }
 
 export function inEvictionOrder({ settings }: World, pods: readonly Pod[]): readonly Pod[] {

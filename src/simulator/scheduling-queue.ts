@@ -88,6 +88,11 @@ export class SchedulingQueue implements PodQueue {
     this.active.push(0 - (pod.spec.priority ?? 0), key);
   }
 
+  takeFirst(pods: readonly Pod[]): void {
+    // Each stays in its old place too, where it is passed over once it has had its turn.
+    for (const pod of pods) this.active.push(Number.NEGATIVE_INFINITY, keyOf(pod));
+  }
+
   observe(world: World, change: Change): void {
     if (change.kind === 'Pod') {
       const podChange = change as Change<Pod>;

@@ -87,7 +87,7 @@ export interface TieBreaks {
   readonly together?: boolean;
 }
 
-export const RACES = ['shuffled', 'interleaved'] as const;
+export const RACES = ['interleaved', 'shuffled', 'mingled'] as const;
 
 export interface Settings {
   readonly seed: number;

@@ -55,6 +55,8 @@ export interface PodQueue {
   /** Whether pods are in line for the scheduler in this instant. */
   isBusy(): boolean;
   activate(pod: Pod): void;
+  /** Puts these pods before all others, in this order, whatever their priority. */
+  takeFirst(pods: readonly Pod[]): void;
   observe(world: World, change: Change): void;
   /** Gives every active pod one scheduling cycle. False if there was none. */
   schedule(world: World): boolean;

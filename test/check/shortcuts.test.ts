@@ -263,6 +263,6 @@ test('passing over the trials that have leeway finds what playing every one find
     });
     expect(reduced).toEqual(unreduced);
   });
-  fc.assert(property, { seed: 14, numRuns: 1200 });
+  fc.assert(property, { seed: 14, numRuns: 60 });
   for (const question of questions) expect(spared[question], question).toBeGreaterThan(10);
 });

@@ -72,6 +72,7 @@ async function drain(site: Site, node: string): Promise<Seen[]> {
         .filter((pod) => refusals.get(pod)?.code !== 500)
         .map(evict),
     );
+  await site.recountBudgets();
   await site.cordon([node], true);
   await evictAll();
   await site.rest(() => remaining().length === 0 && areAllWhole(site), evictAll);

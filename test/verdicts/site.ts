@@ -97,6 +97,13 @@ export class Site {
     });
   }
 
+  /** The disruption controller recounts only one budget of a pod that has two, so the other's status goes stale by chance. */
+  async recountBudgets() {
+    const annotations = { recounted: String(Date.now()) };
+    for (const budget of await this.api.list('PodDisruptionBudget', this.namespace))
+      await this.api.patch(budget, { metadata: { annotations } });
+  }
+
   /** Returns when the nodes' taints have followed, and the scheduler has seen them. */
   async cordon(nodes: string[], unschedulable: boolean) {
     for (const name of nodes) {

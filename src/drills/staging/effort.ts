@@ -4,6 +4,8 @@ import { counted } from '../../collections/words.ts';
 export interface Effort {
   /** In how many seeded orders the input is deployed and drilled. */
   readonly runs: number;
+  /** How many runs are made in place of those, if they disagree on an error or on who is left without a node. */
+  readonly runsIfUnsure?: number;
   /** Whether one more run steers every tie towards the pod's siblings. */
   readonly steers: boolean;
   /** Whether, of a change to a cluster, only what it can reach is drilled. */
@@ -21,7 +23,7 @@ export interface Effort {
 export interface EffortOptions {
   /** `full` cuts nothing, whatever the size. */
   readonly effort?: 'auto' | 'full';
-  /** By default 8, or 1 on a large cluster. */
+  /** By default 8; 32 if those disagree about a small cluster, and 1 on a large one. */
   readonly runs?: number;
 }
 
@@ -46,9 +48,14 @@ const LARGE: Effort = {
 };
 const MOST_PODS = 1000;
 
+/** Where a few workloads compete for room there are many ways to end up, and each run is cheap. */
+const SMALL: Effort = { ...FULL_EFFORT, runsIfUnsure: 32 };
+const FEW_PODS = 50;
+
 export function effortFor(pods: number, { effort, runs }: EffortOptions): Effort {
   const chosen = effort === 'full' || pods <= MOST_PODS ? FULL_EFFORT : LARGE;
-  return runs === undefined ? chosen : { ...chosen, runs };
+  if (runs !== undefined) return { ...chosen, runs };
+  return pods <= FEW_PODS ? SMALL : chosen;
 }
 
 export interface Extent {

@@ -4,6 +4,7 @@ import { isActive } from '../../kube/pods.ts';
 import type { BuiltInCluster } from '../../simulator/built-in/schema.ts';
 import { planOf } from '../../simulator/loading/plan.ts';
 import type { Progress } from '../../simulator/progress.ts';
+import { RACES } from '../../simulator/settings.ts';
 import { type EffortOptions, effortFor } from './effort.ts';
 import { deployFitted } from './fitted.ts';
 import { type Order, Stage } from './stage.ts';
@@ -13,9 +14,9 @@ export interface RunOptions extends EffortOptions {
   readonly progress?: Progress;
 }
 
-/** Half of the runs let the scheduler bind between one workload's arrival and the next. */
+/** The runs take turns at the ways in which pods can reach the scheduler. */
 function orderOf(seed: number, run: number): Order {
-  return { seed: (seed + run) % 2 ** 31, races: run % 2 === 0 ? 'interleaved' : 'shuffled' };
+  return { seed: (seed + run) % 2 ** 31, races: RACES[run % RACES.length] };
 }
 
 /** The input at rest in each run, on its own nodes or else on built-in ones that are fitted to it. The steered run is last. */

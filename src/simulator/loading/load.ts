@@ -5,7 +5,7 @@ import type { KubeObject, Pod } from '../../kube/types/index.ts';
 import { Cluster } from '../../scheduler/cluster.ts';
 import { begin } from '../controllers/kubelet.ts';
 import { runHooks } from '../hooks/run.ts';
-import { inArrivalOrder } from '../races.ts';
+import { inArrivalOrder, inCreationOrder } from '../races.ts';
 import { SchedulingQueue } from '../scheduling-queue.ts';
 import { DEAD_SINCE } from '../serving.ts';
 import type { Settings } from '../settings.ts';
@@ -41,12 +41,17 @@ export function applyPlan(world: World, plan: Plan, reconcile = true): KubeObjec
   // Where no controller runs, no hook could end, so they are applied like the rest.
   const [release, plain = []] = reconcile ? [plan.release] : [undefined, plan.release?.hooks];
   const earlier = runHooks(world, release, 'pre');
+  const older = new Set(world.settings.races === 'mingled' ? world.view.list('Pod').map(keyOf) : []);
   const changed = inArrivalOrder(world, [...plan.atStart, ...plain]).filter((object) => {
     const isChange = applyObject(world, object);
     if (reconcile) world.reconcile();
     if (world.settings.races === 'interleaved') world.scheduleOnce();
     return isChange;
   });
+  if (world.settings.races === 'mingled') {
+    const newcomers = world.view.list('Pod').filter((pod) => !older.has(keyOf(pod)));
+    world.queue.takeFirst(inCreationOrder(world, newcomers));
+  }
   for (const object of plan.pruned) prune(world, object);
   return unique([...earlier, ...changed, ...plan.pruned, ...runHooks(world, release, 'post')]);
 }

@@ -167,7 +167,7 @@ const spec = z.strictObject({
     .enum(RACES)
     .optional()
     .describe(
-      'Lets the seed choose the order in which workloads arrive and a drain evicts. With interleaved, the scheduler also binds between them.',
+      'Lets the seed choose the order in which workloads arrive and a drain evicts. With interleaved, the scheduler also binds between them. With mingled, it takes the pods of all workloads in turns.',
     ),
   builtInCluster: builtInClusterSchema.optional(),
   pods: z.array(behaviour).optional().describe('How containers behave. The first entry that matches counts.'),
