@@ -5,10 +5,11 @@ import { MINUTE } from '../kube/time.ts';
 import type { Node } from '../kube/types/index.ts';
 import { podsNeeded } from '../simulator/availability.ts';
 import { isReplicated } from '../workloads/index.ts';
-import { occupiedNodes } from './drain.ts';
+import { occupiedNodes, tenantsOf } from './drain.ts';
 import type { Drill, Observation, SharedCause } from './drill.ts';
 import { outagesIn, whereItRuns } from './observing/outage.ts';
 import { whyNodesUnknown } from './observing/room.ts';
+import { leewayOn } from './staging/leeway.ts';
 
 /** The outage is there at once. Evicting from a large zone takes hours, and would add nothing. */
 const WATCHED_FOR = 15 * MINUTE;
@@ -42,7 +43,11 @@ export const zoneLossDrill: Drill = {
   whyUnjudged: whyNodesUnknown,
   *run(stage): Iterable<Observation> {
     if (!hasZones(stage.world.view) || stage.plan.builtIn?.isInferred) return;
+    const [{ world }, workloads] = [stage, stage.workloads().filter(isReplicated)];
     for (const zone of zonesOf(occupiedNodes(stage))) {
+      const nodes = world.view.list('Node').filter(({ metadata }) => metadata.labels?.[ZONE_LABEL] === zone);
+      const lost = nodes.flatMap(({ metadata }) => tenantsOf(world, metadata.name));
+      if (leewayOn(stage)?.outlast(workloads, lost)) continue;
       const trial = stage.play([{ failZone: zone }], { limit: WATCHED_FOR });
       yield* outagesIn(trial, {
         rule: 'zone-loss-outage',

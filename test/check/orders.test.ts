@@ -1,6 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { apart, budget, deployment, node, nodes, patched, statefulSet } from '../support/builders.ts';
+import { check } from '../../src/answers/check.ts';
+import { apart, budget, deployment, node, nodes, patched, statefulSet, ZONE } from '../support/builders.ts';
+import { inputsOf } from '../support/inputs.ts';
 import { errorsOf, findingsOf } from './support.ts';
 
 const app = fc.record({
@@ -46,4 +48,20 @@ test('any pod of a drained node may be the one that takes a shared budget', () =
   const objects = [...nodes(2), deployment('api', 2), deployment('web', 2, apart('web')), shared];
   const [{ workload, runs }] = findingsOf(objects, [], { runs: 8, rules: ['drain-blocked'] });
   expect([workload, runs.failed > 0 && runs.failed < 8]).toEqual(['deployment/api', true]);
+});
+
+const shunning = [
+  ...['a', 'b', 'a'].map((zone, i) => node(`n${i}`, { zone })),
+  deployment('web', 2, { cpu: '200m' }),
+  deployment('api', 3, { cpu: '1300m', ...apart('web', ZONE) }),
+];
+
+test('two workloads may get their pods placed in turns, and so end up with a zone each', () => {
+  // A real control plane put both pods of web in zone a, and all three of api on the one node of zone b.
+  expect(errorsOf(findingsOf(shunning, [], { runs: undefined }))).toContain('error drain-outage deployment/api');
+});
+
+test('there are more runs where chance decides, and only there', () => {
+  const runsOn = (objects: any[], runs?: number) => check(inputsOf(objects), { runs, fixes: 'none' }).checked.runs;
+  expect([runsOn(shunning), runsOn(shunning, 4), runsOn([...nodes(3), deployment('web', 2)])]).toEqual([32, 4, 8]);
 });

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
 import { object, withDisk } from '../fixes/situations.ts';
-import { budget, daemonSet, deployment, node, nodes, statefulSet } from '../support/builders.ts';
+import { apart, budget, daemonSet, deployment, node, nodes, statefulSet } from '../support/builders.ts';
 import { hpa } from '../support/played.ts';
-import { brief, findingsOf } from './support.ts';
+import { annotated, brief, findingsOf } from './support.ts';
 
 const severities = (objects: object[]) => [
   ...new Set(findingsOf(objects, [], { runs: 2 }).map(({ severity }) => severity)),
@@ -59,4 +59,22 @@ test('a finding that a changed budget brings points at the budget', () => {
     { locate },
   );
   expect(finding).toMatchObject({ rule: 'drain-blocked', status: 'new', source: { file: 'budget.yaml' } });
+});
+
+test('a lone replica that its own rules keep from coming back is more than a note', () => {
+  const beside = { topologyKey: 'kubernetes.io/hostname', labelSelector: { matchLabels: { app: 'web' } } };
+  const bound = deployment('web', 1, {
+    affinity: { podAffinity: { requiredDuringSchedulingIgnoredDuringExecution: [beside] } },
+  });
+  expect(brief(findingsOf([bound, deployment('api')]), 'node-loss-outage')).toEqual([
+    'warning node-loss-outage deployment/web',
+    'note node-loss-outage deployment/api',
+  ]);
+});
+
+test('a quorum that can lose its majority with a zone is not said to have all its pods there', () => {
+  const machines = ['a', 'a', 'b'].map((zone, i) => node(`n${i}`, { zone }));
+  const voters = statefulSet('db', 3, apart('db'), annotated({ 'stowage.dev/min-serving': 'majority' }));
+  const [finding] = findingsOf([...machines, voters], [], { rules: ['zone-loss-outage'] });
+  expect(finding?.cause?.singular).toBe('can have more pods in one zone than it can do without');
 });

@@ -212,8 +212,8 @@ test('drilling only what a change can reach finds every error that the change br
 });
 
 test('passing over the trials that have leeway finds what playing every one finds', () => {
-  const questions = ['canLose', 'canEvict', 'cannotBlock', 'canRoll'] as const;
-  const spared = { canLose: 0, canEvict: 0, cannotBlock: 0, canRoll: 0 };
+  const questions = ['canLose', 'canEvict', 'cannotBlock', 'canRoll', 'outlast'] as const;
+  const spared = { canLose: 0, canEvict: 0, cannotBlock: 0, canRoll: 0, outlast: 0 };
   let isReduced = true;
   for (const question of questions) {
     const answer: any = Leeway.prototype[question];

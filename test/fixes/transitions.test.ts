@@ -25,6 +25,15 @@ describe('getting there', () => {
     expect(best?.steps.join(' ')).toMatch(/delete pod\/db-3.*delete pod\/db-2.*retry after 5m/);
   });
 
+  test('a rollout that hangs already is cured by its strategy, and by no edit that another takes back', () => {
+    const running = (applied: any[], existing: any[] = []) => deploy(inputsOf(applied, existing)).world.view.all();
+    const before = running([...nodes(3), deployment('web', 3, apart('web'))]);
+    const hanging = running([deployment('web', 3, { ...apart('web'), cpu: '200m' })], before);
+    const [error] = check(inputsOf([], hanging), { runs: 2 }).findings;
+    expect(error?.fixes[0]).toMatchObject({ title: 'let one old pod stop first', writable: true });
+    expect(error?.fixes.map(({ title }) => title).join()).not.toMatch(/a preference.*required/);
+  });
+
   test('a policy needs the operator', () => {
     const { fixes } = fixesFor('scale-down-outage', [group(), deployment('web'), hpa('web', 1, 4)]);
     expect(fixes.find(({ title }) => title.includes('startBeforeEvict'))).toMatchObject({

@@ -14,6 +14,7 @@ import type { KubeObject, Pod, PodDisruptionBudget } from '../../kube/types/inde
 import { admitNewPod } from '../../simulator/admission.ts';
 import { podsNeeded } from '../../simulator/availability.ts';
 import { podFromTemplate } from '../../simulator/controllers/pod-control.ts';
+import { needsOf } from '../../simulator/needs.ts';
 import { servingCount } from '../../simulator/serving.ts';
 import type { World } from '../../simulator/world.ts';
 import { podTemplateOf, wantedReplicas, workloadKind } from '../../workloads/index.ts';
@@ -21,6 +22,10 @@ import { subjectOf } from '../observing/subjects.ts';
 import type { Stage } from './stage.ts';
 
 const REQUIRED = 'requiredDuringSchedulingIgnoredDuringExecution';
+
+function highestPriority(pods: readonly Pod[]): number {
+  return pods.reduce((most, { spec }) => Math.max(most, spec.priority ?? 0), Number.NEGATIVE_INFINITY);
+}
 
 function ignoresCordon(pod: Pod): boolean {
   return !isDaemonPod(pod) && isTolerated({ key: UNSCHEDULABLE_TAINT, effect: 'NoSchedule' }, pod.spec.tolerations);
@@ -62,7 +67,7 @@ export class Leeway {
   constructor(private readonly world: World) {
     const { view, queue, wiring } = world;
     const pending = queue.refused().flatMap((key) => view.get('Pod', key) ?? []);
-    const highest = pending.reduce((most, { spec }) => Math.max(most, spec.priority ?? 0), Number.NEGATIVE_INFINITY);
+    const highest = highestPriority(pending);
     const isMeddling =
       pending.some((pod) => ignoresCordon(pod) || pod.spec.affinity?.podAntiAffinity?.[REQUIRED]) ||
       (pending.length > 0 && view.list('Pod').some(({ spec }) => (spec.priority ?? 0) < highest));
@@ -98,6 +103,21 @@ export class Leeway {
       rollout.limits(workload).unavailable < replicas &&
       !podTemplateOf(workload)?.spec.topologySpreadConstraints &&
       this.hasRoom(identityOf(workload), replicas)
+    );
+  }
+
+  /** Whether each of the workloads keeps a serving pod when all of these pods are lost, which none of them can preempt. */
+  outlast(workloads: readonly KubeObject[], lost: readonly Pod[]): boolean {
+    const { view } = this.world;
+    const gone = new Set(lost);
+    const highest = highestPriority(lost);
+    return (
+      Number.isFinite(this.rivals) &&
+      workloads.map(identityOf).every((subject) => {
+        const left = podsOfWorkload(view, subject).filter((pod) => isActive(pod) && !gone.has(pod));
+        const isSafe = left.some(({ spec }) => (spec.priority ?? 0) >= highest);
+        return isSafe && needsOf(view, subject).length === 0 && this.nextPodOf(subject) !== undefined;
+      })
     );
   }
 
