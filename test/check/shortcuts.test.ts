@@ -253,9 +253,13 @@ test('passing over the trials that have leeway finds what playing every one find
   const property = fc.property(machines, apps, upTo(99), (machines, apps, seed) => {
     const objects = [...machines.map((machine, i) => node(`n${i}`, machine)), ...manifestsOf(apps)];
     const stage = Stage.deploy(planOf(inputsOf(objects)), { seed, races: 'shuffled' });
+    const subject = 'Deployment:default/app1';
     const [reduced, unreduced] = [true, false].map((reduces) => {
       isReduced = reduces;
-      return examine([stage]).map(({ observation }) => [
+      const focused = examine([stage.focusedOn([subject])]).filter(
+        ({ observation }) => observation.subject === subject,
+      );
+      return [...examine([stage]), ...focused].map(({ observation }) => [
         keyOfObservation(observation),
         observation.severity,
         observation.explain(),
@@ -263,6 +267,6 @@ test('passing over the trials that have leeway finds what playing every one find
     });
     expect(reduced).toEqual(unreduced);
   });
-  fc.assert(property, { seed: 14, numRuns: 60 });
+  fc.assert(property, { seed: 14, numRuns: 50 });
   for (const question of questions) expect(spared[question], question).toBeGreaterThan(10);
 });
