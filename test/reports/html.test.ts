@@ -29,7 +29,10 @@ describeInBrowser('check -o html', () => {
       { Workload: 'deployment/batch', deploy: '?', rollout: '?', drain: '?' },
       { Workload: 'deployment/api', deploy: '✓', rollout: '✓', drain: '✓' },
     ]);
-    expect(await page.locator('main').innerText()).toMatch(/1 error, 1 warning.*Of app\.yaml.*Not judged.*volcano/s);
+    expect(await page.locator('main').innerText()).toMatch(
+      /1 error, 1 warning.*Input: app\.yaml.*Not judged.*volcano/s,
+    );
+    expect(rows[0]).not.toContain('webhooks');
     expect(await page.getByRole('region').count()).toBe(0);
     expect(problems).toEqual([]);
   });

@@ -76,7 +76,10 @@ export function render(report: CiReport): string {
     tone: findings.some(report.isFailing) ? 'failed' : notJudged.length > 0 ? 'unjudged' : 'passed',
     input: `${report.inputName}${checked.takenAt ? `, as the cluster was at ${checked.takenAt}` : ''}`,
     setting: builtInSentence(report.result) ?? '',
-    drills: checked.drills,
+    // Most drills concern only some kinds of input, and their empty columns would push the rest off the screen.
+    drills: checked.drills.filter(({ name }) =>
+      rows.some((row) => row.verdicts[name] ?? row.reasons[name] ?? row.findings.some(({ drill }) => drill === name)),
+    ),
     rows,
     leftOut: { findings: findings.length - shown.length, rows: drilled.length - kept.length },
     notJudged: notJudgedSentences(notJudged),

@@ -43,7 +43,7 @@ function CheckPage({
             <strong class={tone}>{tally}</strong>
           </p>
           <p class="faint">
-            Of {input}. {setting}
+            Input: {input}. {setting}
           </p>
           <p class="faint">
             Click a finding to open it. ✓ passed, ? not judged, and an empty cell is a drill that does not concern the
