@@ -1,5 +1,6 @@
 import { memoize } from '../../src/collections/lists.ts';
-import { check, type Rule } from '../../src/index.ts';
+import type { Rule } from '../../src/drills/rules.ts';
+import { check } from '../../src/index.ts';
 import type { Fault, Play } from './drills.ts';
 
 export const JUDGED_RULES = [

@@ -5,7 +5,8 @@ import { Judge } from './judge.ts';
 import { playCase } from './play-case.ts';
 import { randomCluster } from './random-clusters.ts';
 
-const CASES = [0, 1, 2, 3];
+/** Each of these has one workload, so no race decides how it ends. `npm run verdicts` plays the others. */
+const CASES = [0, 6, 22, 24];
 
 describeReal('check and fix, beside a real control plane', () => {
   test('agree on random clusters that are deployed, drained and rolled', { timeout: 600_000 }, async () => {
