@@ -1,5 +1,6 @@
 import { SECOND } from '../../src/kube/time.ts';
 import { BUILT_IN_NODES, nodesByPool } from '../../src/simulator/built-in/nodes.ts';
+import { assumeMissing } from '../../src/simulator/loading/assumptions.ts';
 import { initialNodes } from '../../src/simulator/node-groups/nodes.ts';
 import type { ControlPlaneOptions } from '../control-plane/control-plane.ts';
 import { duration } from './stage.ts';
@@ -24,6 +25,10 @@ export function withNodes(objects: any[]): any[] {
   if (objects.some(({ kind, spec }) => kind === 'NodeGroup' && spec.autoscale))
     throw new Error('No cluster autoscaler runs here');
   if (!objects.some(({ kind }) => kind === 'Node' || kind === 'NodeGroup'))
-    return [...nodesByPool({ nodes: BUILT_IN_NODES }).flat(), ...objects];
+    return [
+      ...nodesByPool({ nodes: BUILT_IN_NODES }).flat(),
+      ...assumeMissing(objects, () => true).objects,
+      ...objects,
+    ];
   return objects.flatMap((object) => (object.kind === 'NodeGroup' ? initialNodes(object) : object));
 }
