@@ -16,10 +16,11 @@ import { CREATE_FAILURES } from '../simulator/controllers/pod-control.ts';
 import { keepsRevisions, type Revisioned, revisionsOf } from '../simulator/controllers/revisions.ts';
 import { hookOf } from '../simulator/hooks/annotations.ts';
 import { REFUSED_CHANGES } from '../simulator/loading/refusals.ts';
-import type { Observer, World } from '../simulator/world.ts';
+import type { World } from '../simulator/world.ts';
 import { changedImmutableField } from '../workloads/immutable.ts';
 import { podTemplateOf, workloadKind } from '../workloads/index.ts';
 import type { RevisedObject } from './draft.ts';
+import { onlookerOf } from './onlooker.ts';
 import type { ManualStep } from './proposal.ts';
 
 /** The way from the unfixed workloads as they run to the fixed ones. */
@@ -103,10 +104,16 @@ class StepLog {
 
   take(actions: readonly Action[]): void {
     if (actions.length === 0) return;
-    this.stage = this.stage.after(actions, this.changed, {
-      observe: (world) => world.observers.push(this.watch(world)),
-    });
-    this.trials.push(this.stage.arrival);
+    this.stage = this.stage.after(actions, this.changed, { observe: onlookerOf });
+    const { arrival } = this.stage;
+    const { preempted, hasPaused } = onlookerOf(arrival.world);
+    const retry = formatDuration(arrival.world.settings.cluster.podMaxInUnschedulablePodsDuration);
+    if (hasPaused)
+      this.steps.push(
+        `Expect a pause: nothing tells the scheduler that the new pod now fits, so it stays Pending until the retry after ${retry}.`,
+      );
+    this.preempted.push(...preempted);
+    this.trials.push(arrival);
   }
 
   delete(objects: readonly KubeObject[], step?: string): void {
@@ -115,24 +122,6 @@ class StepLog {
     for (const object of objects)
       this.deleted.push(isKind(object, 'Pod') ? subjectOf(view, object) : identityOf(object));
     this.take(objects.map(deletion));
-  }
-
-  /** A pod that is bound when nothing else has just happened was woken by the scheduler's own timer. */
-  private watch(world: World): Observer {
-    const retry = world.settings.cluster.podMaxInUnschedulablePodsDuration;
-    const wait = `Expect a pause: nothing tells the scheduler that the new pod now fits, so it stays Pending until the retry after ${formatDuration(retry)}.`;
-    let lastChange = world.now;
-    return {
-      changed: ({ kind, before, after }): void => {
-        const isBinding = kind === 'Pod' && before && !(before as Pod).spec.nodeName && (after as Pod)?.spec.nodeName;
-        if (isBinding && world.now > lastChange && !this.steps.includes(wait)) this.steps.push(wait);
-        // The scheduler itself marks a claim as it binds.
-        if (kind !== 'PersistentVolumeClaim') lastChange = world.now;
-      },
-      event: (object, reason): void => {
-        if (reason === 'Preempted') this.preempted.push(subjectOf(world.view, object as Pod));
-      },
-    };
   }
 }
 

@@ -43,45 +43,54 @@ export function inFixedOrder(objects: readonly KubeObject[]): KubeObject[] {
 }
 
 /** Each item draws its place by its shape, so one more item does not change the order of the others. */
-function shuffled<T extends KubeObject>(items: readonly T[], seed: number, occasion: string): T[] {
-  return [...groupBy(items, shapeOf)]
-    .flatMap(([shape, alike]) => alike.map((item, i) => ({ item, place: chance(seed, `${occasion} ${i} ${shape}`) })))
-    .sort((a, b) => a.place - b.place)
-    .map(({ item }) => item);
+function shuffled<T extends KubeObject>(world: World, items: readonly T[], occasion: string): T[] {
+  const byShape = [...groupBy(items, shapeOf)];
+  return world.draw(({ seed }) =>
+    byShape
+      .flatMap(([shape, alike]) => alike.map((item, i) => ({ item, place: chance(seed, `${occasion} ${i} ${shape}`) })))
+      .sort((a, b) => a.place - b.place)
+      .map(({ item }) => item),
+  );
+}
+
+function hasRaces(world: World): boolean {
+  return world.draw(({ races }) => races !== undefined);
 }
 
 /** Every tool applies what workloads refer to before the workloads themselves. */
-export function inArrivalOrder({ settings }: World, objects: readonly KubeObject[]): readonly KubeObject[] {
-  if (!settings.races) return objects;
+export function inArrivalOrder(world: World, objects: readonly KubeObject[]): readonly KubeObject[] {
+  if (!hasRaces(world)) return objects;
   const byRole = groupBy(objects, (object) => workloadKind(object) !== undefined);
-  return [...(byRole.get(false) ?? []), ...shuffled(byRole.get(true) ?? [], settings.seed, 'arrival')];
+  return [...(byRole.get(false) ?? []), ...shuffled(world, byRole.get(true) ?? [], 'arrival')];
 }
 
 /**
  * Controllers work side by side, and each makes its pods a few at a time, so the pods of workloads that were applied
  * together reach the scheduler in turns. It binds each before the next is there, and so priorities do not sort them.
  */
-export function inCreationOrder({ settings: { seed } }: World, pods: readonly Pod[]): Pod[] {
-  const byController = groupBy(pods, (pod) => controllerOf(pod)?.uid ?? keyOf(pod));
-  return [...byController.values()]
-    .flatMap((siblings, position) => {
-      let time = chance(seed, `start of controller ${position}`);
-      return siblings.map((pod, i) => {
-        time += chance(seed, `creation of pod ${i} by controller ${position}`);
-        return { pod, time };
-      });
-    })
-    .sort((a, b) => a.time - b.time)
-    .map(({ pod }) => pod);
+export function inCreationOrder(world: World, pods: readonly Pod[]): Pod[] {
+  const byController = [...groupBy(pods, (pod) => controllerOf(pod)?.uid ?? keyOf(pod)).values()];
+  return world.draw(({ seed }) =>
+    byController
+      .flatMap((siblings, position) => {
+        let time = chance(seed, `start of controller ${position}`);
+        return siblings.map((pod, i) => {
+          time += chance(seed, `creation of pod ${i} by controller ${position}`);
+          return { pod, time };
+        });
+      })
+      .sort((a, b) => a.time - b.time)
+      .map(({ pod }) => pod),
+  );
 }
 
-export function inEvictionOrder({ settings }: World, pods: readonly Pod[]): readonly Pod[] {
-  return settings.races ? shuffled(pods, settings.seed, `eviction of ${pods.length}`) : pods;
+export function inEvictionOrder(world: World, pods: readonly Pod[]): readonly Pod[] {
+  return hasRaces(world) ? shuffled(world, pods, `eviction of ${pods.length}`) : pods;
 }
 
 /** What, beside the seed, decides a tie between the best nodes for this pod. */
 export function tieOccasion(world: World, pod: Pod): string {
-  if (!world.settings.races) return keyOf(pod);
+  if (!hasRaces(world)) return keyOf(pod);
   const [broken, shape] = [world.memory(TIES_BROKEN), shapeOfPod(pod.spec)];
   const count = broken.get(shape) ?? 0;
   broken.set(shape, count + 1);

@@ -37,12 +37,14 @@ function nearestToSiblings(world: World, pod: Pod, nodes: readonly string[]): re
 }
 
 export function breakTie(world: World, pod: Pod, best: readonly string[]): string {
-  const { seed, ties } = world.settings;
   if (best.length === 1) return best[0] as string;
-  const favoured = ties.nodes?.filter((name) => best.includes(name)) ?? [];
-  let choices = favoured.length > 0 ? favoured : best;
-  if (ties.together && choices.length > 1) choices = nearestToSiblings(world, pod, choices);
-  return pick(choices, seed, tieOccasion(world, pod)) as string;
+  const occasion = tieOccasion(world, pod);
+  return world.draw(({ seed, ties }) => {
+    const favoured = ties?.nodes?.filter((name) => best.includes(name));
+    let choices = favoured?.length ? favoured : best;
+    if (ties?.together && choices.length > 1) choices = nearestToSiblings(world, pod, choices);
+    return pick(choices, seed, occasion) as string;
+  });
 }
 
 let lastScheduled: PodStatus | undefined;

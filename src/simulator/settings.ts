@@ -82,24 +82,30 @@ export const DEFAULT_CLUSTER: ClusterSettings = {
 /** Which of the nodes with the top score gets a pod. The real scheduler could choose any of them. */
 export interface TieBreaks {
   /** These nodes first. */
-  readonly nodes?: readonly string[];
+  readonly nodes?: string[];
   /** Then the node, and failing that the zone, with the most pods of the same controller. */
   readonly together?: boolean;
 }
 
 export const RACES = ['interleaved', 'shuffled', 'mingled'] as const;
 
-export interface Settings {
+/** How one run decides what a real cluster leaves to chance. Only `World.draw` may look at it. */
+export interface Order {
   readonly seed: number;
-  readonly ties: TieBreaks;
+  readonly ties?: TieBreaks;
   /** Without it, everything happens in the order of the input. races.ts says what it changes. */
   readonly races?: (typeof RACES)[number];
+}
+
+export interface Settings extends Order {
+  /** The orders of all the runs that start as this one does. */
+  readonly orders?: readonly Order[];
   readonly pods: readonly PodBehaviour[];
   readonly cluster: Readonly<ClusterSettings>;
 }
 
 export const DEFAULT_SEED = 1;
-export const DEFAULT_SETTINGS: Settings = { seed: DEFAULT_SEED, ties: {}, pods: [], cluster: DEFAULT_CLUSTER };
+export const DEFAULT_SETTINGS: Settings = { seed: DEFAULT_SEED, pods: [], cluster: DEFAULT_CLUSTER };
 
 export function behaviourOf(settings: Settings, pod: Pod): PodBehaviour {
   const matches = ({ selector, image }: PodBehaviour): boolean =>

@@ -4,6 +4,7 @@ import type { Store } from '../control/store.ts';
 import type { Change } from '../control/view.ts';
 import type { Webhook } from '../control/webhook.ts';
 import { type Reply, refusal, type Write, type Writes } from '../control/writes.ts';
+import { isEqual } from '../kube/json.ts';
 import type { Key } from '../kube/objects.ts';
 import type { KubeObject, Pod, PodSpec } from '../kube/types/index.ts';
 import type { Cluster } from '../scheduler/cluster.ts';
@@ -11,7 +12,7 @@ import type { Injector } from './injection.ts';
 import { LoopWatch } from './loop-watch.ts';
 import { Memory, type Slot } from './memory.ts';
 import { type Route, Routes } from './routes.ts';
-import type { Settings } from './settings.ts';
+import type { Order, Settings } from './settings.ts';
 import type { Task } from './tasks.ts';
 import { WorkQueue } from './work-queue.ts';
 
@@ -76,6 +77,8 @@ export class World implements Context {
   revision = 0;
   /** What built-in admission made of a pod's spec. It holds for like pods until something other than a pod changes. */
   lastAdmission: { readonly pod: Pod; readonly spec: PodSpec } | undefined;
+  /** Those of `settings.orders` in which everything so far would have gone exactly as it has here. */
+  orders: readonly Order[];
   private readonly loopWatch = new LoopWatch();
 
   constructor(
@@ -90,6 +93,7 @@ export class World implements Context {
   ) {
     this.view = cluster.view;
     this.start = now;
+    this.orders = settings.orders ?? [];
   }
 
   fork(settings = this.settings): World {
@@ -107,11 +111,19 @@ export class World implements Context {
     fork.start = this.start;
     fork.revision = this.revision;
     fork.loop = this.loop;
+    fork.orders = this.orders;
     return fork;
   }
 
   memory<T extends NonNullable<unknown>>(slot: Slot<T>): Table<T> {
     return this.tables.table(slot);
+  }
+
+  /** Decides something that is left to chance. `decide` is asked of other runs too, and so must change nothing. */
+  draw<T>(decide: (order: Order) => T): T {
+    const result = decide(this.settings);
+    if (this.orders.length > 1) this.orders = this.orders.filter((order) => isEqual(decide(order), result));
+    return result;
   }
 
   /** A request to the API server, with its admission and its guards. */

@@ -14,46 +14,11 @@ import { identityOf } from '../../src/kube/objects.ts';
 import { budgetWatch } from '../../src/simulator/budget-watch.ts';
 import { deploy } from '../../src/simulator/deploy.ts';
 import { planOf } from '../../src/simulator/loading/plan.ts';
-import { apart, budget, daemonSet, deployment, HOST, node, pod, statefulSet, ZONE } from '../support/builders.ts';
+import { apart, budget, deployment, HOST, node, pod, ZONE } from '../support/builders.ts';
 import { inputsOf } from '../support/inputs.ts';
+import { app, cluster, manifestsOf, spread, upTo } from './random-clusters.ts';
 
-const upTo = (max: number, min = 1) => fc.integer({ min, max });
-const spread = (app: string) => ({
-  topologySpreadConstraints: [
-    { maxSkew: 1, topologyKey: ZONE, whenUnsatisfiable: 'DoNotSchedule', labelSelector: { matchLabels: { app } } },
-  ],
-});
-
-const app = fc.record({
-  make: fc.constantFrom(deployment, deployment, statefulSet),
-  replicas: upTo(4),
-  cpu: upTo(12),
-  rule: fc.constantFrom(
-    () => ({}),
-    (name: string) => apart(name),
-    (name: string) => apart(name, ZONE),
-    spread,
-  ),
-  limit: fc.constantFrom(undefined, { maxUnavailable: 1 }, { minAvailable: 2 }),
-});
-
-const manifestsOf = (apps: any[]) =>
-  apps.flatMap(({ make, replicas, cpu, rule, limit }, i) => [
-    make(`app${i}`, replicas, { cpu: `${cpu}00m`, ...rule(`app${i}`) }),
-    ...(limit ? [budget(`app${i}`, limit)] : []),
-  ]);
 const keysOf = (found: readonly any[]) => found.map(({ observation }) => keyOfObservation(observation)).sort();
-
-const cluster = fc
-  .tuple(
-    fc.array(fc.record({ cpu: upTo(4, 2), zone: fc.constantFrom('a', 'b', 'c') }), { minLength: 2, maxLength: 5 }),
-    fc.array(app, { minLength: 2, maxLength: 4 }),
-  )
-  .map(([machines, apps]) => [
-    ...machines.map((machine, i) => node(`n${i}`, machine)),
-    daemonSet('agent'),
-    ...manifestsOf(apps),
-  ]);
 
 const placements = (objects: readonly any[]) =>
   objects.flatMap(({ kind, metadata, spec }) => (kind === 'Pod' ? `${metadata.name} ${spec.nodeName}` : [])).sort();

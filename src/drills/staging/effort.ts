@@ -8,6 +8,8 @@ export interface Effort {
   readonly runsIfUnsure?: number;
   /** Whether one more run steers every tie towards the pod's siblings. */
   readonly steers: boolean;
+  /** Whether trials are kept for the runs in which they would go the same. That changes no answer, but takes memory. */
+  readonly shares: boolean;
   /** Whether, of a change to a cluster, only what it can reach is drilled. */
   readonly narrows: boolean;
   /** Whether the autoscaler's scale-down is also tried after every HPA has been at its maximum. */
@@ -30,6 +32,7 @@ export interface EffortOptions {
 export const FULL_EFFORT: Effort = {
   runs: 8,
   steers: true,
+  shares: true,
   narrows: false,
   triesPeak: true,
   isDetailed: true,
@@ -40,6 +43,7 @@ export const FULL_EFFORT: Effort = {
 const LARGE: Effort = {
   runs: 1,
   steers: false,
+  shares: false,
   narrows: true,
   triesPeak: false,
   isDetailed: false,
@@ -53,7 +57,7 @@ const SMALL: Effort = { ...FULL_EFFORT, runsIfUnsure: 32 };
 const FEW_PODS = 50;
 
 export function effortFor(pods: number, { effort, runs }: EffortOptions): Effort {
-  const chosen = effort === 'full' || pods <= MOST_PODS ? FULL_EFFORT : LARGE;
+  const chosen = pods <= MOST_PODS ? FULL_EFFORT : effort === 'full' ? { ...FULL_EFFORT, shares: false } : LARGE;
   if (runs !== undefined) return { ...chosen, runs };
   return pods <= FEW_PODS ? SMALL : chosen;
 }

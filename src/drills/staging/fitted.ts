@@ -11,10 +11,12 @@ import { DEFAULT_ZONES, nodesByPool, sizeOf } from '../../simulator/built-in/nod
 import type { BuiltInCluster } from '../../simulator/built-in/schema.ts';
 import { describesNodes, planOf } from '../../simulator/loading/plan.ts';
 import type { Progress } from '../../simulator/progress.ts';
+import type { Order } from '../../simulator/settings.ts';
 import type { World } from '../../simulator/world.ts';
 import { workloadsIn } from '../../workloads/index.ts';
 import { lacksOnlyRoom } from '../observing/room.ts';
-import { type Order, Stage } from './stage.ts';
+import type { SharedPlay } from './shared.ts';
+import { Stage } from './stage.ts';
 
 /** With one node in a zone, a new pod lands beside the old one's disk, which hides that it could not attach elsewhere. */
 const NODES_A_ZONE = 2;
@@ -55,9 +57,9 @@ function growthOf(world: World, cluster: BuiltInCluster): number {
  * Deploys the input. If it has no nodes, the built-in cluster is fitted to it: first to the manifests, then to the pods
  * that turn out to be Pending, until they all have a place. `--nodes` fixes the count, and nothing else.
  */
-export function deployFitted(inputs: Inputs, order: Order, progress?: Progress): Stage {
+export function deployFitted(inputs: Inputs, order: Order, progress?: Progress, shared?: SharedPlay): Stage {
   const deploy = (builtInCluster?: BuiltInCluster): Stage =>
-    Stage.deploy(planOf(inputs, { races: order.races, builtInCluster }), order, progress);
+    Stage.deploy(planOf(inputs, { races: order.races, builtInCluster }), order, progress, shared);
   if (describesNodes(inputs)) return deploy();
   const written = demandsOf([...inputs.existing, ...inputs.applied]);
   const learnt: Demand[] = [];

@@ -4,10 +4,11 @@ import { isActive } from '../../kube/pods.ts';
 import type { BuiltInCluster } from '../../simulator/built-in/schema.ts';
 import { planOf } from '../../simulator/loading/plan.ts';
 import type { Progress } from '../../simulator/progress.ts';
-import { RACES } from '../../simulator/settings.ts';
-import { type EffortOptions, effortFor } from './effort.ts';
+import { type Order, RACES } from '../../simulator/settings.ts';
+import { type EffortOptions, effortFor, FULL_EFFORT } from './effort.ts';
 import { deployFitted } from './fitted.ts';
-import { type Order, Stage } from './stage.ts';
+import { SharedPlay } from './shared.ts';
+import { Stage } from './stage.ts';
 
 export interface RunOptions extends EffortOptions {
   readonly seed: number;
@@ -22,12 +23,15 @@ function orderOf(seed: number, run: number): Order {
 /** The input at rest in each run, on its own nodes or else on built-in ones that are fitted to it. The steered run is last. */
 export function deployRuns(inputs: Inputs, options: RunOptions): Stage[] {
   const { seed, progress } = options;
-  const first = deployFitted(inputs, orderOf(seed, 0), progress);
+  // Only the first deploy tells the size, and so how many of these are needed.
+  const plain = Array.from({ length: options.runs ?? FULL_EFFORT.runs }, (_, run) => orderOf(seed, run));
+  const steered = { ...orderOf(seed, 0), ties: { together: true } };
+  const shared = new SharedPlay([...plain, steered]);
+  const first = deployFitted(inputs, plain[0] as Order, progress, shared);
   const effort = effortFor(countOf(first.world.view.list('Pod'), isActive), options);
-  const orders = Array.from({ length: effort.runs - 1 }, (_, i) => orderOf(seed, i + 1));
-  if (effort.steers) orders.push({ ...orderOf(seed, 0), ties: { together: true } });
-  return [first, ...orders.map((order) => Stage.deploy(first.plan, order, progress))].map((stage) =>
-    stage.with(effort),
+  const others = [...plain.slice(1, effort.runs), ...(effort.steers ? [steered] : [])];
+  return [first, ...others.map((order) => Stage.deploy(first.plan, order, progress, shared))].map((stage) =>
+    stage.with({ effort, shared: effort.shares ? shared : undefined }),
   );
 }
 

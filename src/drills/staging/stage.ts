@@ -11,29 +11,37 @@ import { type Progress, reportProgress } from '../../simulator/progress.ts';
 import type { ScenarioSpec } from '../../simulator/scenario/schema.ts';
 import { settingsOf } from '../../simulator/scenario/settings.ts';
 import { type Operation, takeStep } from '../../simulator/scenario/steps.ts';
+import type { Order } from '../../simulator/settings.ts';
 import type { World } from '../../simulator/world.ts';
 import { controlsPods, workloadsIn } from '../../workloads/index.ts';
 import { type Effort, FULL_EFFORT } from './effort.ts';
 import { Outcomes } from './outcomes.ts';
+import type { Premise, SharedPlay } from './shared.ts';
 import { type Action, type Outcome, type PlayOptions, playOut, type Trial, trialOf } from './trial.ts';
 
 export { type Action, scenarioOf, type Trial } from './trial.ts';
 
-/** How one run breaks ties, and in which order things arrive in it. */
-export type Order = Pick<ScenarioSpec, 'seed' | 'ties' | 'races'>;
-
 /** How a stage is to be drilled. */
 interface Terms {
+  readonly order: Order;
   readonly effort: Effort;
   readonly focus?: ReadonlySet<string>;
+  readonly shared?: SharedPlay;
   readonly outcomes?: Outcomes;
   readonly onTrial?: (world: World) => void;
 }
 
-function onTheMinute(arrival: Trial): World {
-  const world = arrival.world.fork();
-  world.runUntil(world.start + nextTick(world.now - world.start, MINUTE));
-  return world;
+/** Plays, unless another run has played the same. */
+function once<T extends { world: World }>({ order, shared }: Terms, premise: Premise, play: () => T): T {
+  return shared ? shared.of(order, premise, play) : play();
+}
+
+function onTheMinute(terms: Terms, arrival: Trial): World {
+  return once(terms, { start: arrival.world, what: 'wait' }, () => {
+    const world = arrival.world.fork(settingsOf(arrival.spec));
+    world.runUntil(world.start + nextTick(world.now - world.start, MINUTE));
+    return { world };
+  }).world;
 }
 
 /** A cluster at rest in one run, from which the drills fork. */
@@ -44,11 +52,12 @@ export class Stage {
     readonly arrival: Trial,
     /** What that changed. */
     readonly changed: readonly KubeObject[],
+    /** Runs that have come to the very same state have one world, whose settings are those of the first. */
     readonly world: World,
     private readonly terms: Terms,
   ) {}
 
-  static deploy(plan: Plan, order: Order, progress?: Progress): Stage {
+  static deploy(plan: Plan, order: Order, progress?: Progress, shared?: SharedPlay): Stage {
     const spec: ScenarioSpec = {
       ...order,
       builtInCluster: plan.builtIn?.cluster,
@@ -62,14 +71,18 @@ export class Stage {
     };
     const observe = (world: World): void => reportProgress(world, progress, 'deploying');
     progress?.('loading the cluster');
-    const arrival = trialOf(worldAtStart(plan, settingsOf(spec)), spec, apply, { observe });
-    const world = onTheMinute(arrival);
-    return new Stage(plan, arrival, changed, world, { effort: FULL_EFFORT, outcomes: new Outcomes(world) });
+    const terms = { order, shared, effort: FULL_EFFORT };
+    const deployed = once(terms, { start: plan, what: 'deploy' }, () => {
+      const before = worldAtStart(plan, { ...settingsOf(spec), orders: shared?.orders });
+      return { before, ...playOut(before, spec, apply, { observe }), changed };
+    });
+    const arrival = trialOf(deployed.before, spec, apply, {}, deployed);
+    const world = onTheMinute(terms, arrival);
+    return new Stage(plan, arrival, deployed.changed, world, { ...terms, outcomes: new Outcomes(world) });
   }
 
   get order(): Order {
-    const { seed, ties, races } = this.arrival.spec;
-    return { seed, ties, races };
+    return this.terms.order;
   }
 
   get steered(): boolean {
@@ -87,11 +100,12 @@ export class Stage {
 
   /** The same run of another plan. */
   redeploy(plan: Plan): Stage {
-    return Stage.deploy(plan, this.order).under({ effort: this.effort, focus: this.focus });
+    const { order, shared, effort, focus } = this.terms;
+    return Stage.deploy(plan, order, undefined, shared).under({ effort, focus });
   }
 
-  with(effort: Effort): Stage {
-    return this.under({ effort });
+  with(terms: Pick<Terms, 'effort' | 'shared'>): Stage {
+    return this.under(terms);
   }
 
   focusedOn(workloads: Iterable<string>): Stage {
@@ -111,7 +125,8 @@ export class Stage {
   after(actions: readonly Action[], changed: readonly KubeObject[], options: PlayOptions = {}): Stage {
     const arrival = this.play(actions, options);
     // A search for fixes holds hundreds of these stages, so they keep no outcomes.
-    return new Stage(this.plan, arrival, changed, onTheMinute(arrival), { effort: this.effort, focus: this.focus });
+    const terms = { ...this.terms, outcomes: undefined, onTrial: undefined };
+    return new Stage(this.plan, arrival, changed, onTheMinute(terms, arrival), terms);
   }
 
   /** Takes the actions at one instant on a fork, and lets it come to rest. */
@@ -134,7 +149,9 @@ export class Stage {
       this.terms.onTrial?.(world);
       options.observe?.(world);
     };
-    const playNow = (): Outcome => playOut(this.world, spec, act, { ...options, observe });
+    const premise = { start: this.world, what: [actions, options.limit, options.pods], observe: options.observe };
+    const playNow = (): Outcome =>
+      once(this.terms, premise, () => playOut(this.world, spec, act, { ...options, observe }));
     return trialOf(this.world, spec, act, options, this.terms.outcomes?.of(actions, options, playNow) ?? playNow());
   }
 

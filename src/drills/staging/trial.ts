@@ -15,7 +15,10 @@ export interface PlayOptions {
   readonly limit?: number;
   /** How containers behave from here on. It must select only pods that the actions make, or the replay will differ. */
   readonly pods?: ScenarioSpec['pods'];
-  /** Called with the fork before anything happens in it. */
+  /**
+   * Called with the fork before anything happens in it. It is not called if another run has played the trial with the
+   * same function, so a function that is used twice must keep what it sees with the world.
+   */
   readonly observe?: (world: World) => void;
 }
 
@@ -38,8 +41,8 @@ export type Outcome = Pick<Trial, 'world' | 'log' | 'operations' | 'settled'>;
 
 type Act = (world: World) => Operation[];
 
-export function playOut(before: World, spec: ScenarioSpec, act: Act, { limit, pods, observe }: PlayOptions): Outcome {
-  const world = before.fork(pods ? settingsOf(spec) : undefined);
+export function playOut(before: World, spec: ScenarioSpec, act: Act, { limit, observe }: PlayOptions): Outcome {
+  const world = before.fork(settingsOf(spec));
   const log = new ServingLog(world);
   observe?.(world);
   const operations = act(world);

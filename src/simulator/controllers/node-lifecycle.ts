@@ -8,6 +8,7 @@ import { NOT_READY_TAINT, taintsOf, UNREACHABLE_TAINT, UNSCHEDULABLE_TAINT, with
 import { formatDuration, formatTimestamp, SECOND } from '../../kube/time.ts';
 import type { Node, Pod } from '../../kube/types/index.ts';
 import { DEAD_SINCE } from '../serving.ts';
+import { DEFAULT_SEED } from '../settings.ts';
 import type { Controller, World } from '../world.ts';
 import { UNREADY_NODES, zoneHealthController } from './zone-health.ts';
 
@@ -17,8 +18,9 @@ const NOTICE_SPREAD_SECONDS = 11;
 
 /** Machines that die together are noticed together, as recorded, so that the eviction brake holds all of them. */
 function noticedAt(world: World, diedAt: number): number {
-  const offset =
-    EARLIEST_NOTICE + Math.round(chance(world.settings.seed, `heartbeat ${diedAt}`) * NOTICE_SPREAD_SECONDS) * SECOND;
+  // A few seconds decide no verdict. The runs of a drill, which all have races, take the same, and so can share trials.
+  const phase = world.draw(({ seed, races }) => chance(races ? DEFAULT_SEED : seed, `heartbeat ${diedAt}`));
+  const offset = EARLIEST_NOTICE + Math.round(phase * NOTICE_SPREAD_SECONDS) * SECOND;
   const { nodeMonitorGracePeriod = world.view.platform.features.nodeMonitorGracePeriod } = world.settings.cluster;
   return diedAt + Math.max(SECOND, nodeMonitorGracePeriod + offset);
 }

@@ -33,8 +33,8 @@ function compareRanks(a: readonly number[], b: readonly number[]): number {
   return 0;
 }
 
-/** The pods in the order in which a ReplicaSet gives them up. */
-function byExpendability(world: World, pods: readonly Pod[]): Pod[] {
+/** The pods that a ReplicaSet gives up first. */
+function mostExpendable(world: World, pods: readonly Pod[], count: number): Pod[] {
   const crowding = new Map<string | undefined, number>();
   for (const { spec } of podsOfWorkload(world.view, workloadIdentity(world.view, pods[0] as Pod)).filter(isActive)) {
     crowding.set(spec.nodeName, (crowding.get(spec.nodeName) ?? 0) + 1);
@@ -48,11 +48,15 @@ function byExpendability(world: World, pods: readonly Pod[]): Pod[] {
       Number(pod.metadata.annotations?.['controller.kubernetes.io/pod-deletion-cost']) || 0,
       -(crowding.get(pod.spec.nodeName) ?? 0),
       ageClass(readySince(pod) ?? parseTimestamp(pod.metadata.creationTimestamp), world.now),
-      chance(world.settings.seed, keyOf(pod)),
     ],
   }));
-  ranked.sort((a, b) => compareRanks(a.rank, b.rank));
-  return ranked.map(({ pod }) => pod);
+  return world.draw(({ seed }) =>
+    ranked
+      .map(({ pod, rank }) => ({ pod, rank: [...rank, chance(seed, keyOf(pod))] }))
+      .sort((a, b) => compareRanks(a.rank, b.rank))
+      .slice(0, count)
+      .map(({ pod }) => pod),
+  );
 }
 
 /** Its active pods, after letting go of those whose labels no longer match. */
@@ -76,9 +80,9 @@ function* trim(world: World, replicaSet: ReplicaSet): Writes<Pod[]> {
   const pods = yield* claimPods(world, replicaSet);
   const surplus = pods.length - (replicaSet.spec.replicas ?? 1);
   if (surplus <= 0) return pods;
-  const ranked = byExpendability(world, pods);
-  for (const pod of ranked.slice(0, surplus)) yield remove(pod);
-  return ranked.slice(surplus);
+  const expendable = new Set(mostExpendable(world, pods, surplus));
+  for (const pod of expendable) yield remove(pod);
+  return pods.filter((pod) => !expendable.has(pod));
 }
 
 export const replicaSetController: Controller = {

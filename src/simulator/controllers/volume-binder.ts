@@ -54,7 +54,7 @@ function anyZone(world: World, claim: PersistentVolumeClaim, storageClass: Stora
   const zones = allowed?.length
     ? allowed
     : unique(world.view.list('Node').flatMap((node) => node.metadata.labels?.[ZONE_LABEL] ?? []));
-  return pick(zones, world.settings.seed, keyOf(claim));
+  return world.draw(({ seed }) => pick(zones, seed, keyOf(claim)));
 }
 
 function provision(

@@ -41,14 +41,16 @@ export function applyPlan(world: World, plan: Plan, reconcile = true): KubeObjec
   // Where no controller runs, no hook could end, so they are applied like the rest.
   const [release, plain = []] = reconcile ? [plan.release] : [undefined, plan.release?.hooks];
   const earlier = runHooks(world, release, 'pre');
-  const older = new Set(world.settings.races === 'mingled' ? world.view.list('Pod').map(keyOf) : []);
-  const changed = inArrivalOrder(world, [...plan.atStart, ...plain]).filter((object) => {
+  const arriving = inArrivalOrder(world, [...plan.atStart, ...plain]);
+  const races = arriving.length > 0 ? world.draw((order) => order.races) : undefined;
+  const older = new Set(races === 'mingled' ? world.view.list('Pod').map(keyOf) : []);
+  const changed = arriving.filter((object) => {
     const isChange = applyObject(world, object);
     if (reconcile) world.reconcile();
-    if (world.settings.races === 'interleaved') world.scheduleOnce();
+    if (races === 'interleaved') world.scheduleOnce();
     return isChange;
   });
-  if (world.settings.races === 'mingled') {
+  if (races === 'mingled') {
     const newcomers = world.view.list('Pod').filter((pod) => !older.has(keyOf(pod)));
     world.queue.takeFirst(inCreationOrder(world, newcomers));
   }

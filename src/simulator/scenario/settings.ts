@@ -21,7 +21,7 @@ export function settingsOf(spec: ScenarioSpec, seed = spec.seed ?? DEFAULT_SEED)
   ]);
   return {
     seed,
-    ties: spec.ties ?? {},
+    ties: spec.ties,
     races: spec.races,
     pods,
     cluster: { ...DEFAULT_CLUSTER, ...Object.fromEntries(given) },

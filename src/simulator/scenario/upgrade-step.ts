@@ -46,9 +46,11 @@ export function rollingUpgradeOf(nodes: readonly Node[], step: UpgradeStep): Rol
 }
 
 /** A provider promises no order, so the seed picks one. Where it surges in every zone, the zones take turns. */
-function inOrder({ settings }: World, nodes: readonly Node[], plan: RollingUpgrade): Node[] {
-  const rank = ({ metadata }: Node): number => chance(settings.seed, `upgrade ${metadata.name}`);
-  const shuffled = nodes.toSorted((a, b) => rank(a) - rank(b));
+function inOrder(world: World, nodes: readonly Node[], plan: RollingUpgrade): Node[] {
+  const shuffled = world.draw(({ seed }) => {
+    const rank = ({ metadata }: Node): number => chance(seed, `upgrade ${metadata.name}`);
+    return nodes.toSorted((a, b) => rank(a) - rank(b));
+  });
   if (!plan.cordonsAll) return shuffled;
   const turns = new Map(
     [...groupBy(shuffled, zoneOf).values()].flatMap((zone) => zone.map((node, turn) => [node, turn] as const)),

@@ -32,7 +32,8 @@ export function expanderOf({ settings, view: { platform } }: World): Expander {
 
 /** The expander chooses, and chance breaks its ties. */
 export function chooseExpansion(world: World, expansions: readonly Expansion[]): Expansion | undefined {
-  return minBy(lowest(expansions, RANKS[expanderOf(world)]), ({ group }) =>
-    chance(world.settings.seed, `expander ${world.now} ${group.metadata.name}`),
+  const best = lowest(expansions, RANKS[expanderOf(world)]);
+  return world.draw(({ seed }) =>
+    minBy(best, ({ group }) => chance(seed, `expander ${world.now} ${group.metadata.name}`)),
   );
 }

@@ -12,7 +12,7 @@ import {
   resourceListOf,
 } from '../../node-groups/instance-types.ts';
 import type { Pool } from './pool.ts';
-import { byKey, canonicalKey, isOneOf, withAliases } from './requirements.ts';
+import { byKey, canonicalKey, isOneOf, textOf, textOfRule, withAliases } from './requirements.ts';
 
 /**
  * A node that Karpenter plans. It is not yet one machine but all those that would do, and each pod that is added narrows
@@ -44,6 +44,29 @@ function rankOf({ capacity }: InstanceType, { price }: Offering): number {
   );
 }
 
+interface Bid {
+  readonly type: InstanceType;
+  readonly offering: Offering;
+  readonly capacityRank: number;
+  readonly priceRank: number;
+}
+
+function compareBids(a: Bid, b: Bid): number {
+  return a.capacityRank - b.capacityRank || a.priceRank - b.priceRank;
+}
+
+/** Each type's offerings, the best first. A claim is priced again for every pod that is added to it. */
+const bidsUnder = memoize((offer: ReturnType<Pool['offerer']>) =>
+  memoize((type: InstanceType): Bid[] =>
+    offer(type)
+      .map((offering) => {
+        const capacityRank = CAPACITY_TYPES.indexOf(offering.capacityType);
+        return { type, offering, capacityRank, priceRank: rankOf(type, offering) };
+      })
+      .sort(compareBids),
+  ),
+);
+
 /** The values that a label could have on the claim's node. */
 export function domainsOf({ pool, requirements, types }: NodeClaim, key: string): string[] {
   const rules = byKey(requirements).get(key);
@@ -69,8 +92,8 @@ export function unmetVariety(claim: NodeClaim): Requirement | undefined {
 
 /** The claim under further rules. Undefined if no machine is left. */
 export function narrowed(claim: NodeClaim, rules: readonly Requirement[]): NodeClaim | undefined {
-  const known = new Set(claim.requirements.map((rule) => JSON.stringify(rule)));
-  const added = rules.filter((rule) => !known.has(JSON.stringify(rule)));
+  const known = new Set(claim.requirements.map(textOfRule));
+  const added = rules.filter((rule) => !known.has(textOfRule(rule)));
   if (added.length === 0) return claim;
   const requirements = [...claim.requirements, ...added];
   const allowed = claim.pool.typesMeeting(requirements);
@@ -94,19 +117,16 @@ export function* settled(
 /** The machine that the claim would be now. Among equal offerings, that of the zone with the lowest rank wins. */
 export function launchOf(claim: NodeClaim, rankOfZone: (zone: string | undefined) => number): Launch {
   const { pool, name, requirements, types } = claim;
-  const offer = pool.offerer(requirements);
-  let best: [InstanceType, Offering] | undefined;
+  const bidsOf = bidsUnder(pool.offerer(requirements));
+  let best: Bid | undefined;
   for (const type of types) {
-    for (const offering of offer(type)) {
-      const order =
-        best &&
-        (CAPACITY_TYPES.indexOf(offering.capacityType) - CAPACITY_TYPES.indexOf(best[1].capacityType) ||
-          rankOf(type, offering) - rankOf(...best) ||
-          rankOfZone(offering.zone) - rankOfZone(best[1].zone));
-      if (order === undefined || order < 0) best = [type, offering];
+    for (const bid of bidsOf(type)) {
+      const order = best ? compareBids(bid, best) : -1;
+      if (order > 0) break;
+      if (order < 0 || rankOfZone(bid.offering.zone) < rankOfZone(best?.offering.zone)) best = bid;
     }
   }
-  const [type, offering] = best as [InstanceType, Offering];
+  const { type, offering } = best as Bid;
   const keyed = byKey(requirements);
   const seen = pool.group.status?.labelsByZone?.find(({ zone }) => zone === offering.zone)?.labels ?? {};
   const labels: Labels = Object.fromEntries(Object.entries(seen).filter(([key]) => key.startsWith('topology.')));
@@ -130,7 +150,7 @@ const knownDomains = memoize((_: Pool) => new Map<string, Node[]>());
 
 /** One node for each way in which the pool could set these labels under the rules. */
 export function domainNodes(pool: Pool, keys: readonly string[], rules: readonly Requirement[]): Node[] {
-  const [known, question] = [knownDomains(pool), JSON.stringify([keys, rules])];
+  const [known, question] = [knownDomains(pool), `${keys} ${textOf(rules)}`];
   if (!known.has(question)) {
     const { name, requirements, types } = pool;
     const claim = types.length > 0 && narrowed({ pool, name, requirements, types, demand: new Map(), pods: [] }, rules);

@@ -18,7 +18,9 @@ import { autoscaledGroups, GROUP_LABEL } from '../../node-groups/nodes.ts';
 import type { NodeGroup } from '../../node-groups/schema.ts';
 import { type Catalogue, catalogueOf, poolLabelsOf } from './catalogue.ts';
 import type { Relaxation } from './preferences.ts';
-import { allAllow, byKey, isOneOf, OS_LABEL, termsOf, valuesFor } from './requirements.ts';
+import { allAllow, byKey, isOneOf, OS_LABEL, termsOf, textOf, valuesFor } from './requirements.ts';
+
+type Offerer = (type: InstanceType) => readonly Offering[];
 
 const MADE_UP_ZONES = ['zone-a', 'zone-b', 'zone-c'];
 /** Labels that come with the machine or its place, so that a pod may ask for them though the pool does not name them. */
@@ -53,6 +55,7 @@ export class Pool {
   private readonly typeKeys: ReadonlySet<string>;
   private readonly daemons: { demand: Amounts; runsOn: (type: InstanceType) => boolean }[];
   private readonly answers = new Map<string, ReadonlySet<InstanceType>>();
+  private readonly offerers = new Map<string, Offerer>();
   private readonly overheads = new Map<InstanceType, Amounts>();
 
   constructor(
@@ -147,9 +150,16 @@ export class Pool {
   }
 
   /** Returns a function that gives the offerings of a type that the rules allow, each with its zone. */
-  offerer(rules: readonly Requirement[]): (type: InstanceType) => Offering[] {
+  offerer(rules: readonly Requirement[]): Offerer {
     const keyed = byKey(rules);
     const [zoneRules, capacityRules] = [keyed.get(ZONE_LABEL), keyed.get(CAPACITY_TYPE_LABEL)];
+    const question = `${textOf(zoneRules)} ${textOf(capacityRules)}`;
+    const offerer = this.offerers.get(question) ?? memoize(this.offererUnder(zoneRules, capacityRules));
+    this.offerers.set(question, offerer);
+    return offerer;
+  }
+
+  private offererUnder(zoneRules?: readonly Requirement[], capacityRules?: readonly Requirement[]): Offerer {
     const zones = valuesFor(zoneRules, this.usual.get(ZONE_LABEL));
     // Reservations cannot be seen, so one is taken to exist only where nothing else would do.
     const [only] = valuesFor(capacityRules, ['spot', 'on-demand']);
@@ -191,7 +201,7 @@ export class Pool {
 
   /** Those of the pool's types that can meet the rules. Pods of one workload ask the same, in every run of every drill. */
   typesMeeting(rules: readonly Requirement[]): ReadonlySet<InstanceType> {
-    const question = JSON.stringify(rules);
+    const question = textOf(rules);
     const types = this.answers.get(question) ?? new Set(this.types.filter(this.matcher(rules)));
     this.answers.set(question, types);
     return types;
@@ -216,8 +226,10 @@ export class Pool {
       );
       this.overheads.set(type, overhead);
     }
-    for (const [name, amount] of demand)
+    for (const name of demand.keys()) {
+      const amount = demand.get(name) ?? 0;
       if (amount > 0 && amount + (overhead.get(name) ?? 0) > (type.allocatable.get(name) ?? 0)) return false;
+    }
     return true;
   }
 }

@@ -1,4 +1,4 @@
-import { groupBy, unique } from '../../../collections/lists.ts';
+import { groupBy, memoize, unique } from '../../../collections/lists.ts';
 import { REGION_LABEL, ZONE_LABEL } from '../../../kube/nodes.ts';
 import { formatRequirement, meetsRequirement, requirementsOf } from '../../../kube/selectors.ts';
 import type { Labels, PodSpec, Requirement } from '../../../kube/types/index.ts';
@@ -41,6 +41,13 @@ export function allows(rule: Requirement, value: string | undefined): boolean {
 
 export function allAllow(rules: readonly Requirement[] = [], value?: string): boolean {
   return rules.every((rule) => allows(rule, value));
+}
+
+export const textOfRule = memoize((rule: Requirement): string => JSON.stringify(rule));
+
+/** The same for rules that are the same. */
+export function textOf(rules: readonly Requirement[] = []): string {
+  return rules.map(textOfRule).join();
 }
 
 export function byKey(rules: readonly Requirement[]): Map<string, Requirement[]> {
