@@ -94,15 +94,21 @@ export function valuesDiff(values: JsonObject, files: readonly string[]): string
   return [`  # values${files.length > 0 ? `, in ${listed(files)}` : ''}`, ...lines.map((line) => `+ ${line}`)];
 }
 
+function isTooLong(line: string): boolean {
+  return line.slice(1).trim().length > LONGEST_LINE;
+}
+
 /** The lines of the user's files that change. Undefined if they cannot be shown. */
 export function filesDiff(changed: readonly Texts[]): string[] | undefined {
   const lines: string[] = [];
   for (const change of changed) {
-    const hunks = discreetHunks(change, REPORT_CONTEXT);
+    // This comes first, since looking for secrets in a minified file means parsing all of it.
+    const changing = hunksOf(change.before, change.after, 0).flatMap((hunk) => hunk.lines);
+    const hunks = changing.some(isTooLong) ? undefined : discreetHunks(change, REPORT_CONTEXT);
     if (!hunks) return undefined;
     lines.push(...shownLines(hunks, (line) => `${change.file}:${line}`));
   }
-  return lines.some(({ length }) => length > LONGEST_LINE) ? undefined : lines;
+  return lines.some(isTooLong) ? undefined : lines;
 }
 
 /** What the edits change, each line after a space, `+` or `-`: the user's own lines, or YAML for an object without a file. */

@@ -3,9 +3,12 @@ import { counted } from '../../collections/words.ts';
 import { nameOf } from '../../drills/observing/subjects.ts';
 import { troublesOf } from '../../drills/observing/trouble.ts';
 import { HOSTNAME_LABEL, zoneOf } from '../../kube/nodes.ts';
+import { amountOf } from '../../kube/quantity.ts';
+import { podRequests } from '../../kube/requests.ts';
 import { selectsNode } from '../../kube/selectors.ts';
 import { isTolerated, repellingTaint } from '../../kube/taints.ts';
 import type { Node, Pod } from '../../kube/types/index.ts';
+import { allocatableOf } from '../../scheduler/cache/snapshot.ts';
 import { nextNodes } from '../../simulator/built-in/nodes.ts';
 import type { BuiltInCluster } from '../../simulator/built-in/schema.ts';
 import { settleLimit } from '../../simulator/deploy.ts';
@@ -19,8 +22,8 @@ import { applying } from '../transition.ts';
 const MOST_ADDED = 200;
 /** Of the kinds of node that are tried, and of new nodes in a row that may stay empty: one for each of three zones. */
 const MOST_TRIES = 3;
-/** A new node of the same kind would have these obstacles too. */
-const BORN_WITH = new Set(['NodeAffinity', 'VolumeZone', 'VolumeBinding']);
+/** A new node of the same kind would have these obstacles too. It gets no ResourceSlice, and so has no device to claim. */
+const BORN_WITH = new Set(['NodeAffinity', 'VolumeZone', 'VolumeBinding', 'DynamicResources']);
 
 function twinOf(model: Node, number: number): Node {
   const name = `${model.metadata.name}-twin-${number}`;
@@ -66,15 +69,19 @@ function adding(nodes: readonly Node[], kind = ''): Proposal {
   return { title, price: PRICE.outlay, edits: [], manual: { actions: nodes.map(applying) } };
 }
 
+function isLargeEnough(node: Node, { spec }: Pod): boolean {
+  return [...podRequests(spec)].every(([name, amount]) => amount <= amountOf(name, allocatableOf(node)[name] ?? 0));
+}
+
 /** One node of each kind, in each zone, of which a new one might take the pod. */
-function modelsOf({ refusals, observation }: Symptom): Node[] {
+function modelsOf({ refusals, observation }: Symptom, pod: Pod): Node[] {
   const hopeful = refusals.flatMap(({ name, obstacles }) => {
     const node = observation.trial.before.view.get('Node', name);
     const barred = obstacles.some(
       ({ plugin, taint }) =>
         BORN_WITH.has(plugin) || (node && lastingTaints(node).some(({ key }) => key === taint?.key)),
     );
-    return node && !barred ? node : [];
+    return node && !barred && isLargeEnough(node, pod) ? node : [];
   });
   const kinds = groupBy(hopeful, (node) => JSON.stringify([zoneOf(node), node.status?.allocatable]));
   return [...kinds.values()].flatMap((alike) => alike.slice(0, 1)).slice(0, MOST_TRIES);
@@ -100,7 +107,7 @@ function growing(symptom: Symptom, model: Node, nodes: readonly Node[]): Proposa
 export function* moreNodes(symptom: Symptom): Iterable<Proposal> {
   // A daemon's pod belongs to its node.
   if (symptom.trouble?.kind !== 'no-room' || symptom.kind?.role === 'daemon') return;
-  const models = modelsOf(symptom);
+  const models = modelsOf(symptom, symptom.trouble.pod);
   const { builtIn } = symptom;
   for (const model of builtIn ? models.slice(0, 1) : models) {
     const nodes = nodesNeeded(
