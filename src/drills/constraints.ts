@@ -124,13 +124,18 @@ function* spreadFlaws(view: View, template: PodTemplate, namespace: string): Ite
   for (const [index, constraint] of (template.spec.topologySpreadConstraints ?? []).entries()) {
     const { labelSelector, topologyKey, matchLabelKeys } = constraint;
     const flaw = { field: ['topologySpreadConstraints', index], what: 'a spread constraint that spreads nothing' };
-    const nodes = possibleNodes(view).filter((node) => countsNode(constraint, template.spec, node));
-    const [domain, ...others] = unique(nodes.flatMap(({ metadata }) => labelValue(metadata.labels, topologyKey) ?? []));
+    const counts = (node: Node): boolean => countsNode(constraint, template.spec, node);
+    const domainOf = ({ metadata }: Node): string | undefined => labelValue(metadata.labels, topologyKey);
+    // Two nodes are enough to tell, and a large cluster has thousands.
+    const nodes = possibleNodes(view);
+    const labelled = nodes.find((node) => counts(node) && domainOf(node) !== undefined);
+    const domain = labelled && domainOf(labelled);
+    const hasOthers = nodes.some((node) => (domainOf(node) ?? domain) !== domain && counts(node));
     if (labelSelector && isEmptySelector(labelSelector) && !matchLabelKeys?.length)
       yield { ...flaw, why: 'An empty labelSelector counts no pod.' };
     else if (!selectsAnyPod(view, namespace, labelSelector))
       yield { ...flaw, why: selectsNothing(labelSelector, template) };
-    else if (nodes.length < 2 || others.length > 0 || view.count('NodePool') > 0) continue;
+    else if (hasOthers || nodes.filter(counts).length < 2 || view.count('NodePool') > 0) continue;
     else if (domain === undefined) yield { ...flaw, why: `No node has the label ${topologyKey}.`, label: topologyKey };
     else
       yield {

@@ -1,3 +1,4 @@
+import { memoize, unique } from '../../collections/lists.ts';
 import { listed } from '../../collections/words.ts';
 import { podsOfWorkload } from '../../control/workloads.ts';
 import { namespaceOf } from '../../kube/objects.ts';
@@ -30,19 +31,41 @@ interface Spread {
   readonly skew: number;
 }
 
+interface Domains {
+  readonly nodes: readonly Node[];
+  /** By the name of each node that counts. */
+  readonly domainOf: ReadonlyMap<string, string>;
+  readonly all: readonly string[];
+}
+
+/** Most workloads of a cluster spread over the same nodes, and a rollout seldom changes those. */
+const domainsOn = memoize((_: World) => new Map<string, Domains>());
+
+function domainsOf(stage: World, nodes: readonly Node[], constraint: SpreadConstraint, spec: PodSpec): Domains {
+  const { topologyKey, nodeAffinityPolicy, nodeTaintsPolicy } = constraint;
+  const rules = [spec.nodeSelector, spec.affinity?.nodeAffinity, nodeTaintsPolicy && spec.tolerations];
+  const key = JSON.stringify([topologyKey, nodeAffinityPolicy, nodeTaintsPolicy, rules]);
+  const known = domainsOn(stage).get(key);
+  if (known?.nodes.length === nodes.length && known.nodes.every((node, i) => node === nodes[i])) return known;
+  const domainOf = new Map<string, string>();
+  for (const node of nodes) {
+    const domain = labelValue(node.metadata.labels, topologyKey);
+    if (domain !== undefined && countsNode(constraint, spec, node)) domainOf.set(node.metadata.name, domain);
+  }
+  const domains = { nodes, domainOf, all: unique(domainOf.values()) };
+  domainsOn(stage).set(key, domains);
+  return domains;
+}
+
 /** Read from a pod and not from the template, since admission merges `matchLabelKeys` into the selector. */
-function spreadsOf({ view }: World, subject: string): Spread[] {
+function spreadsOf({ view }: World, subject: string, stage: World): Spread[] {
   const pod = podsOfWorkload(view, subject).findLast(isActive);
   if (!pod) return [];
   return (pod.spec.topologySpreadConstraints ?? []).map((constraint) => {
-    const domains = new Map<string, string>();
-    for (const node of view.list('Node')) {
-      const domain = labelValue(node.metadata.labels, constraint.topologyKey);
-      if (domain !== undefined && countsNode(constraint, pod.spec, node)) domains.set(node.metadata.name, domain);
-    }
-    const counts = new Map([...domains.values()].map((domain) => [domain, 0]));
+    const { domainOf, all } = domainsOf(stage, view.list('Node'), constraint, pod.spec);
+    const counts = new Map(all.map((domain) => [domain, 0]));
     for (const { spec } of view.selectPods(namespaceOf(pod), constraint.labelSelector).filter(isActive)) {
-      const domain = domains.get(spec.nodeName ?? '');
+      const domain = domainOf.get(spec.nodeName ?? '');
       if (domain !== undefined) counts.set(domain, (counts.get(domain) ?? 0) + 1);
     }
     return { constraint, counts, skew: Math.max(...counts.values()) - Math.min(...counts.values()) };
@@ -51,9 +74,9 @@ function spreadsOf({ view }: World, subject: string): Spread[] {
 
 /** The constraints that held before the rollout and do not after it. */
 export function skewAfterRollout(trial: Trial, subject: string): Observation[] {
-  const after = spreadsOf(trial.world, subject);
+  const after = spreadsOf(trial.world, subject, trial.before);
   if (after.every(({ skew, constraint }) => skew <= constraint.maxSkew)) return [];
-  const [before, workload] = [spreadsOf(trial.before, subject), trial.world.view.find(subject)];
+  const [before, workload] = [spreadsOf(trial.before, subject, trial.before), trial.world.view.find(subject)];
   return after.flatMap(
     ({ constraint: { maxSkew, topologyKey, matchLabelKeys }, counts, skew }, index): Observation[] => {
       if (skew <= maxSkew || (before[index]?.skew ?? 0) > maxSkew) return [];

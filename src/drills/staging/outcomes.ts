@@ -1,3 +1,5 @@
+import { hasGroups } from '../../simulator/node-groups/nodes.ts';
+import { nodesIn } from '../../simulator/operations/zones.ts';
 import { findNodes } from '../../simulator/scenario/targets.ts';
 import type { World } from '../../simulator/world.ts';
 import type { Action, Outcome, PlayOptions } from './trial.ts';
@@ -27,9 +29,11 @@ export class Outcomes {
 
   private keyOf([action, ...others]: readonly Action[]): string | undefined {
     const { view } = this.before;
-    const target = action?.drain ?? action?.fail;
-    if (!action || !target || others.length > 0 || view.count('Node') > MOST_NODES) return undefined;
-    const names = findNodes(view, target, action.namespace).map(({ metadata }) => metadata.name);
-    return [action.drain ? 'drain' : 'fail', ...names].join(' ');
+    if (!action || others.length > 0 || view.count('Node') > MOST_NODES) return undefined;
+    const target = action.drain ?? action.fail;
+    // A zone's outage also keeps new nodes from booting there, which matters only where some could.
+    const zone = hasGroups(view) ? undefined : action.failZone;
+    const nodes = target ? findNodes(view, target, action.namespace) : zone ? nodesIn(this.before, zone) : undefined;
+    return nodes && [action.drain ? 'drain' : 'fail', ...nodes.map(({ metadata }) => metadata.name)].join(' ');
   }
 }

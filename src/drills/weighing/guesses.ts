@@ -1,3 +1,4 @@
+import { memoize } from '../../collections/lists.ts';
 // An error must hold on the user's real cluster. Each function here knows one thing that the simulation only assumed,
 // and says so if the observation rests on it. The finding is then a warning at most, and its drill is not judged.
 
@@ -118,13 +119,15 @@ const assumedClass: Guess = ({ trouble, trial: { world } }, { assumptions }) => 
   );
 };
 
-const foreignReplicas: Guess = ({ rule, subject, trouble, trial: { before } }, { before: objects }) => {
+const uidsIn = memoize(({ before }: Plan) => new Set(before.map(({ metadata }) => metadata.uid)));
+const unknownResourcesIn = memoize(({ before }: Plan) => before.filter(isUnknownCustomResource));
+
+const foreignReplicas: Guess = ({ rule, subject, trouble, trial: { before } }, plan) => {
   const workload = before.view.find(subject);
   const countsReplicas = ruleInfo(rule).isOutage || rule === 'drain-blocked' || trouble?.kind === 'no-room';
   // What runs in a cluster has the count that its controller really chose.
-  if (!workload || !countsReplicas || objects.some((object) => object.metadata.uid === workload.metadata.uid))
-    return undefined;
-  const owner = objects.find((object) => isUnknownCustomResource(object) && scales(object, workload));
+  if (!workload || !countsReplicas || uidsIn(plan).has(workload.metadata.uid)) return undefined;
+  const owner = unknownResourcesIn(plan).find((object) => scales(object, workload));
   return owner && `${referenceTo(owner)} sets its replicas, and is not simulated.`;
 };
 

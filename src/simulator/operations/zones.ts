@@ -14,7 +14,7 @@ export function zonesOf(view: View): string[] {
   return unique(view.list('Node').flatMap((node) => zoneOf(node) ?? [])).sort();
 }
 
-function nodesIn({ view }: World, zone: string): Node[] {
+export function nodesIn({ view }: World, zone: string): Node[] {
   return view.list('Node').filter((node) => zoneOf(node) === zone);
 }
 
