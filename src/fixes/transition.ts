@@ -18,7 +18,7 @@ import { hookOf } from '../simulator/hooks/annotations.ts';
 import { REFUSED_CHANGES } from '../simulator/loading/refusals.ts';
 import type { World } from '../simulator/world.ts';
 import { changedImmutableField } from '../workloads/immutable.ts';
-import { podTemplateOf, workloadKind } from '../workloads/index.ts';
+import { podsOf, podTemplateOf, workloadKind } from '../workloads/index.ts';
 import type { RevisedObject } from './draft.ts';
 import { onlookerOf } from './onlooker.ts';
 import type { ManualStep } from './proposal.ts';
@@ -211,4 +211,20 @@ export function transition(
     preempted: unique(log.preempted),
     deleted: unique(log.deleted),
   };
+}
+
+/**
+ * The first deploy in which the edited workloads arrive after all others, got by taking them away and applying them anew.
+ * Undefined if something else is edited, or if they would leave a claim behind.
+ */
+export function arrivingLast(start: Stage, revisions: readonly RevisedObject[]): Stage | undefined {
+  const { view } = start.world;
+  const leavesNothing = ({ identity, after, onlyInCluster }: RevisedObject): boolean =>
+    !onlyInCluster &&
+    podTemplateOf(after) !== undefined &&
+    view.find(identity) !== undefined &&
+    podsOf(view, view.find(identity) as KubeObject).every((pod) => claimNamesOf(pod).length === 0);
+  if (!revisions.every(leavesNothing)) return undefined;
+  const workloads = revisions.map(({ after }) => after);
+  return start.after(workloads.map(deletion), []).after(workloads.map(applying), workloads);
 }

@@ -16,7 +16,7 @@ import { rootOwnerOf } from '../workloads/index.ts';
 import type { Draft } from './draft.ts';
 import type { ManualStep } from './proposal.ts';
 import { currentSubject } from './symptom.ts';
-import { changesPods, type Transition, transition } from './transition.ts';
+import { arrivingLast, changesPods, type Transition, transition } from './transition.ts';
 
 /** The drills that can give an error, and so can refute a fix for something else. */
 const GRAVE_DRILLS = DRILLS.filter(({ rules }) => rules.some((rule) => ruleInfo(rule).worst === 'error'));
@@ -163,7 +163,8 @@ export class Verifier {
 
   /** Deploys the edited input from nothing, in the order of the run that showed the finding, and drills it. */
   deployAfresh(found: Found, draft: Draft): Stage | Failed {
-    const [stage] = redeployRuns([found.stage], draft.inputs()) as [Stage];
+    const last = found.stage.effort.redeploysAll ? undefined : arrivingLast(found.stage, draft.revisions());
+    const stage = last ?? (redeployRuns([found.stage], draft.inputs())[0] as Stage);
     const { fault } = this.drill([found], draft, { stage, deleted: [] }, GRAVE_DRILLS, false);
     return fault ? { passed: false, observation: fault } : stage;
   }

@@ -16,6 +16,8 @@ export interface Effort {
   readonly triesPeak: boolean;
   /** Whether more than errors get a timeline, and more than the errors' drills are run on a fix, to name its side effects. */
   readonly isDetailed: boolean;
+  /** Whether a fix's first deploy is of the whole input. If not, the edited workloads arrive after all the others. */
+  readonly redeploysAll: boolean;
   /** For how many findings `check` looks for fixes. */
   readonly searches: number;
   /** How many candidate fixes are tried for one finding. */
@@ -36,6 +38,7 @@ export const FULL_EFFORT: Effort = {
   narrows: false,
   triesPeak: true,
   isDetailed: true,
+  redeploysAll: true,
   searches: Number.POSITIVE_INFINITY,
   attempts: 40,
 };
@@ -47,6 +50,7 @@ const LARGE: Effort = {
   narrows: true,
   triesPeak: false,
   isDetailed: false,
+  redeploysAll: false,
   searches: 50,
   attempts: 10,
 };
@@ -76,6 +80,7 @@ export function cutsOf(effort: Effort, { isChange, hasAutoscaler, wantedSearches
     effort.narrows && isChange && 'only what the change can reach',
     !effort.triesPeak && hasAutoscaler && 'no scale-down after a peak',
     wantedSearches > effort.searches && `fixes for ${effort.searches} of ${wantedSearches} findings`,
+    wantedSearches > 0 && !effort.redeploysAll && 'each fixed workload deployed last',
     wantedSearches > 0 && effort.attempts < FULL_EFFORT.attempts && `${effort.attempts} candidates for each fix`,
   ];
   return cuts.filter((cut) => cut !== false);

@@ -1,7 +1,7 @@
-import { memoize } from '../../collections/lists.ts';
 // An error must hold on the user's real cluster. Each function here knows one thing that the simulation only assumed,
 // and says so if the observation rests on it. The finding is then a warning at most, and its drill is not judged.
 
+import { memoize } from '../../collections/lists.ts';
 import { listed } from '../../collections/words.ts';
 import { findController } from '../../control/workloads.ts';
 import { HOSTNAME_LABEL, ZONE_LABEL } from '../../kube/nodes.ts';
