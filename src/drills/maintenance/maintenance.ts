@@ -83,9 +83,9 @@ export interface MaintenanceDrill extends Drill {
 
 /** As a drill, it is weighed and its fixes are verified like those of any other. */
 export function drillOf(maintenance: Maintenance): MaintenanceDrill {
-  const plays = memoize((_: World): { played?: Played; observations?: Observation[] } => ({}));
+  const plays = memoize((_arrival: Trial): { played?: Played; observations?: Observation[] } => ({}));
   function played(stage: Stage): Played {
-    const known = plays(stage.world);
+    const known = plays(stage.arrival);
     known.played ??= playOn(stage, maintenance);
     return known.played;
   }
@@ -96,7 +96,7 @@ export function drillOf(maintenance: Maintenance): MaintenanceDrill {
     played,
     *run(stage): Iterable<Observation> {
       const { trial } = played(stage);
-      const known = plays(stage.world);
+      const known = plays(stage.arrival);
       known.observations ??= [
         ...maintenance.observe(trial, (action) => stage.play([action], { limit: maintenance.limit })),
         ...outagesIn(trial, {
