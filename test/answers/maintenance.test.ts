@@ -1,5 +1,9 @@
 import { describe, expect, test } from 'vitest';
 import { answerMaintenance, type Question } from '../../src/answers/maintenance.ts';
+import { drainMaintenance } from '../../src/drills/maintenance/drain.ts';
+import { drillOf } from '../../src/drills/maintenance/maintenance.ts';
+import { deployRuns } from '../../src/drills/staging/runs.ts';
+import { deploy } from '../../src/simulator/deploy.ts';
 import { CAPACITY, nodePool, oneOf, TYPE } from '../autoscalers/support.ts';
 import { apart, budget, deployment, node, patched, pod, ZONE } from '../support/builders.ts';
 import { inputsOf } from '../support/inputs.ts';
@@ -38,6 +42,15 @@ describe('drain', () => {
     const { verdict, seconds, findings } = answer(DRAIN, guarded, cluster(), 'errors');
     expect([verdict, seconds, findings[0]?.rule]).toEqual(['blocked', null, 'drain-blocked']);
     expect(findings[0]?.fixes).not.toEqual([]);
+  });
+
+  test('of a snapshot is played in each run, though all start from the same state', () => {
+    const running = deploy(inputsOf([node('n-a'), deployment('web', 1)])).world.view.all();
+    const runs = deployRuns(inputsOf([], [...running, node('n-b'), node('n-c')]), { seed: 1 });
+    const { played } = drillOf(drainMaintenance(runs[0].world, DRAIN));
+    const places = runs.map((run) => played(run).trial.world.view.list('Pod')[0].spec.nodeName);
+    expect(new Set(runs.map(({ world }) => world)).size).toBe(1);
+    expect(new Set(places)).toEqual(new Set(['n-b', 'n-c']));
   });
 
   test('of two nodes may hang where each alone would not', () => {

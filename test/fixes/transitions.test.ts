@@ -55,3 +55,25 @@ describe('getting there', () => {
     });
   });
 });
+
+test('on a large cluster a fixed workload is deployed last, and gets the fix that a whole new deploy gives', () => {
+  const roomy = node('big', { cpu: '200' }, { status: { allocatable: { pods: '2000', memory: '1Ti' } } });
+  const crowd = deployment('crowd', 1001, { nodeSelector: { 'kubernetes.io/hostname': 'big' } });
+  const inputs = inputsOf([...fastNodes, roomy, crowd, deployment('web', 2, MISTYPED)]);
+  const [cut, full] = (['auto', 'full'] as const).map((effort) =>
+    check(inputs, { rules: ['unschedulable'], runs: 1, effort }),
+  );
+  expect(cut.checked.cuts).toContain('each fixed workload deployed last');
+  expect(full.checked.cuts).toEqual([]);
+  expect(cut.findings[0].fixes[0]).toMatchObject({ verified: true, edits: full.findings[0].fixes[0].edits });
+});
+
+test('kinds of node that are too small for the pod do not use up the tries', () => {
+  const small = ['1', '2', '3'].map((cpu) => node(`a${cpu}`, { cpu }));
+  const { fixes } = fixesFor('unschedulable', [
+    ...small,
+    node('big', { cpu: '8' }),
+    deployment('web', 2, { cpu: '7' }),
+  ]);
+  expect(fixes[0]?.title).toMatch(/^add a node like big/);
+});
