@@ -135,11 +135,11 @@ export function describe(
   hasTimeline: boolean,
 ): Omit<Finding, 'fixes' | 'searched'> {
   const { observation, severity, status, failed, nodesNeeded, guess, isOfSmallCluster } = reported;
-  const { rule, subject, trial, cause, downtime } = observation;
+  const { rule, subject, script, cause, downtime } = observation;
   const { namespace, workload } = workloadName(subject);
   const size = isOfSmallCluster && nodesNeeded !== undefined ? ` on fewer than ${nodesNeeded} nodes` : '';
   const headline = `${workload} ${observation.headline}${size && ','}${size}`;
-  const explanation = [observation.explain(), guess, moreNodes(reported)].filter(Boolean).join(' ');
+  const explanation = [observation.explanation, guess, moreNodes(reported)].filter(Boolean).join(' ');
   return {
     rule,
     severity,
@@ -151,12 +151,12 @@ export function describe(
     headline,
     explanation,
     cause,
-    timeline: hasTimeline ? timelineOf(observation) : [],
+    timeline: hasTimeline ? timelineOf(observation, reported.stage) : [],
     downtimeSeconds: downtime === Number.POSITIVE_INFINITY ? null : downtime && downtime / SECOND,
     runs: { failed, of: runs },
     source: sourceOf(inputs, reported),
     nodesNeeded,
-    scenario: scenarioOf(trial, rule),
+    scenario: scenarioOf(script, rule),
   };
 }
 

@@ -1,7 +1,6 @@
 import { compareText } from '../collections/lists.ts';
 import type { View } from '../control/view.ts';
 import { workloadName } from '../control/workloads.ts';
-import { isCrowdedOut } from '../drills/observing/room.ts';
 import { ALL_RULES, type Rule, SEVERITIES } from '../drills/rules.ts';
 import type { EffortOptions } from '../drills/staging/effort.ts';
 import { examine, type Found } from '../drills/staging/examine.ts';
@@ -80,13 +79,9 @@ export function isChange({ existing, applied }: Inputs): boolean {
 }
 
 /** Where pods do not all fit, chance decides which are left out, even if a few runs happen to agree. */
-function isLeftToChance({ observation: { severity, trouble, trial }, failed, stage }: Found): boolean {
-  const isContested = (): boolean =>
-    trial === stage.arrival &&
-    trouble?.kind === 'no-room' &&
-    stage.workloads().length > 1 &&
-    isCrowdedOut(trial.world, trouble.pod);
-  return failed < stage.effort.runs ? severity === 'error' || trouble !== undefined : isContested();
+function isLeftToChance({ observation: { severity, trouble, script, isCrowded }, failed, stage }: Found): boolean {
+  if (failed < stage.effort.runs) return severity === 'error' || trouble !== undefined;
+  return script.moves.length === 0 && isCrowded && stage.workloads().length > 1;
 }
 
 /** Deploys the input in several orders, runs the drills, and weighs what they find. */

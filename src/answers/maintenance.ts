@@ -9,7 +9,7 @@ import { subjectOf } from '../drills/observing/subjects.ts';
 import { ruleInfo } from '../drills/rules.ts';
 import { examine, keyOfObservation } from '../drills/staging/examine.ts';
 import { deployRuns } from '../drills/staging/runs.ts';
-import { type Stage, scenarioOf } from '../drills/staging/stage.ts';
+import { type Stage, scenarioOf, scriptOf } from '../drills/staging/stage.ts';
 import { type Weighed, weigher } from '../drills/weighing/weigh.ts';
 import { FixFinder } from '../fixes/index.ts';
 import { InputError } from '../kube/errors.ts';
@@ -198,7 +198,7 @@ export function answerMaintenance(
     plays.flatMap(({ trial, duration }) => (maintenance.isFinished(trial) ? duration / SECOND : [])),
   );
   const isEveryZone = question.kind === 'zone-loss' && question.zone === undefined;
-  const shown = worst.findings[0]?.observation.trial ?? (worst.plays[0] as Played).trial;
+  const shown = worst.findings[0]?.observation.script ?? scriptOf((worst.plays[0] as Played).trial);
   return {
     version: 1,
     verdict: worst.verdict,

@@ -4,17 +4,14 @@ import type { Trouble } from './observing/trouble.ts';
 import type { Rule, Severity } from './rules.ts';
 import type { Stage, Trial } from './staging/stage.ts';
 
-/** Something that went wrong in one trial. */
-export interface Observation {
+/** Something that went wrong, as plain data. */
+export interface Fault {
   readonly rule: Rule;
   readonly severity: Severity;
   /** The identity of the workload, or budget, that it is about. */
   readonly subject: string;
   /** Continues the subject's name: `never finishes a rollout`. */
   readonly headline: string;
-  readonly trial: Trial;
-  /** Why, in a few sentences. It may be slow, and is called only for what is reported. */
-  explain(): string;
   /** Warnings with the same cause share one entry of the text report. */
   readonly cause?: SharedCause;
   /** For an outage, how long it lasts; infinity if it had not ended. */
@@ -27,6 +24,13 @@ export interface Observation {
   readonly leak?: 'outward' | 'inward' | 'system';
   /** The field at fault, within the subject. */
   readonly field?: Path;
+}
+
+/** A fault, with the trial that shows it. It lives no longer than its drill; what is kept of it is a `Recorded`. */
+export interface Observation extends Fault {
+  readonly trial: Trial;
+  /** Why, in a few sentences. It may be slow, and is called only for the observation that a finding keeps. */
+  explain(): string;
 }
 
 export interface SharedCause {

@@ -1,11 +1,11 @@
 import { groupBy, minBy, sumOf, unique } from '../collections/lists.ts';
 import { counted, listed } from '../collections/words.ts';
 import { autoscalerOf } from '../control/workloads.ts';
-import type { Observation } from '../drills/drill.ts';
 import { atBound } from '../drills/observing/autoscaled.ts';
 import { nameOf, replicasOf, targetOf } from '../drills/observing/subjects.ts';
 import { allPodsOf } from '../drills/observing/trouble.ts';
 import { type Disturbance, ruleInfo } from '../drills/rules.ts';
+import type { Recorded } from '../drills/staging/record.ts';
 import type { Action, Stage, Trial } from '../drills/staging/stage.ts';
 import { isSpot, ZONE_LABEL } from '../kube/nodes.ts';
 import { isActive } from '../kube/pods.ts';
@@ -82,7 +82,7 @@ function nodeLoss(whole: Stage, disturbance: Disturbance, subject: string): stri
 }
 
 /** Plays the finding's kind of disturbance on the fixed cluster, and says how the subject fares. */
-export function rehearsal(stage: Stage, observation: Observation): string | undefined {
+export function rehearsal(stage: Stage, observation: Recorded): string | undefined {
   const [{ world }, { disturbance }] = [stage, ruleInfo(observation.rule)];
   const subject = currentSubject(world.view, observation);
   const workload = world.view.find(subject);
@@ -135,7 +135,7 @@ function extraPods(before: World, after: World, subject: string): string | undef
 }
 
 /** What was measured of a fix that passed, and then what it gives up. */
-export function costOf(observation: Observation, passed: Passed, tradeOffs: readonly string[]): string {
+export function costOf(observation: Recorded, passed: Passed, tradeOffs: readonly string[]): string {
   const { stage, trials, preempted } = passed.transition;
   const subject = currentSubject(stage.world.view, observation);
   const before = trials[0]?.before ?? stage.world;

@@ -1,6 +1,7 @@
 import { minBy } from '../collections/lists.ts';
 import type { Observation } from '../drills/drill.ts';
 import type { Found } from '../drills/staging/examine.ts';
+import { replayed } from '../drills/staging/record.ts';
 import { Stage } from '../drills/staging/stage.ts';
 import type { Weighed } from '../drills/weighing/weigh.ts';
 import { whyPending } from '../simulator/diagnosis.ts';
@@ -102,7 +103,9 @@ function isNeedless({ proposals }: Combination, results: readonly Offer[]): bool
 
 /** Best first: tries the cheapest candidate, and if it fails, adds what might cure that failure. */
 export function search(found: Weighed, draft: Draft, verifier: Verifier, limits: Limits): Offer[] {
-  const waiting = new Set(extensions(found, { proposals: [], draft, price: 0 }, found.observation));
+  const waiting = new Set(
+    extensions(found, { proposals: [], draft, price: 0 }, replayed(found.observation, found.stage)),
+  );
   const tried = new Set<string>();
   const results: Offer[] = [];
   const hasEnough = (): boolean =>

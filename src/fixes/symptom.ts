@@ -4,6 +4,7 @@ import type { Observation } from '../drills/drill.ts';
 import { replicasOf, subjectOf } from '../drills/observing/subjects.ts';
 import { allPodsOf, type Trouble, troublesOf } from '../drills/observing/trouble.ts';
 import { type Rule, ruleInfo } from '../drills/rules.ts';
+import { type Recorded, rootOwnerIn } from '../drills/staging/record.ts';
 import type { Edit, FieldChange } from '../kube/edits.ts';
 import { isEqual, type Path, valueAt, withValueAt } from '../kube/json.ts';
 import { controllerOf, identityOf } from '../kube/objects.ts';
@@ -13,7 +14,6 @@ import type { BuiltInCluster } from '../simulator/built-in/schema.ts';
 import type { World } from '../simulator/world.ts';
 import {
   podTemplateOf,
-  rootOwnerOf,
   successorOf,
   templateHolderOf,
   type WorkloadKind,
@@ -24,8 +24,8 @@ import { customResourceOf } from '../workloads/kinds.ts';
 import { type Draft, editsBetween } from './draft.ts';
 
 /** The workload that stands for an observation's subject in this view: a fix to a Knative Service gives it a new Deployment. */
-export function currentSubject(view: View, { subject, trial }: Observation): string {
-  return successorOf(view, rootOwnerOf(trial.world.view, subject), subject);
+export function currentSubject(view: View, observation: Observation | Recorded): string {
+  return successorOf(view, rootOwnerIn(observation), observation.subject);
 }
 
 /** What went wrong, as the remedies see it, and the means to edit what the user wrote. */
@@ -52,7 +52,7 @@ export class Symptom {
     this.view = trial.world.view;
     const view = this.view.find(subject) ? this.view : trial.before.view;
     this.workload = view.find(subject) ?? draft.written(subject);
-    this.rootOwner = rootOwnerOf(view, subject);
+    this.rootOwner = rootOwnerIn(observation);
     // Pods of an earlier template may be stuck too, for reasons that an edit has already dealt with.
     const newest = trouble && troublesOf(this.world, subject).findLast(({ kind }) => kind === trouble.kind);
     this.trouble = newest ?? (!trouble?.pod || subjectOf(this.view, trouble.pod) === subject ? trouble : undefined);

@@ -5,8 +5,9 @@ import type { Drill, Observation } from '../drills/drill.ts';
 import { DRILLS } from '../drills/index.ts';
 import { rolloutDrill, rolloutOutages } from '../drills/rollout.ts';
 import { ruleInfo, type Severity } from '../drills/rules.ts';
-import { examine, type Found, focusOf, keyOfObservation } from '../drills/staging/examine.ts';
+import { type Found, focusOf, keyOfObservation, severitiesIn } from '../drills/staging/examine.ts';
 import { bearsOn } from '../drills/staging/reach.ts';
+import { type Recorded, rootOwnerIn } from '../drills/staging/record.ts';
 import { redeployRuns } from '../drills/staging/runs.ts';
 import { Stage } from '../drills/staging/stage.ts';
 import { isCertain } from '../drills/weighing/weigh.ts';
@@ -74,9 +75,8 @@ function changesFirstDeploy({ drill, stage }: Found, { draft, manual }: Candidat
 }
 
 /** The same for a workload before and after a fix, even if Knative gives it a new Deployment. */
-function lastingKey({ rule, subject, trial }: Observation): string {
-  const { view } = trial.world.view.find(subject) ? trial.world : trial.before;
-  return keyOfObservation({ rule, subject: rootOwnerOf(view, subject) });
+function lastingKey(observation: Observation | Recorded): string {
+  return keyOfObservation({ rule: observation.rule, subject: rootOwnerIn(observation) });
 }
 
 /** The edited objects, and the workloads that an edited budget or autoscaler bears on. The rest concerns the subject alone. */
@@ -238,10 +238,7 @@ export class Verifier {
       // A warning only colours a fix's cost, and one run is enough for that.
       const runs = observation.severity === 'error' ? this.runs : this.runs.slice(0, 1);
       const focused = runs.map((stage) => stage.focusedOn([currentSubject(stage.world.view, observation)]));
-      const old = examine(focused, { rules: new Set([observation.rule]) }).find(
-        (each) => lastingKey(each.observation) === key,
-      );
-      this.before.set(key, old?.observation.severity);
+      this.before.set(key, severitiesIn(focused, new Set([observation.rule]), lastingKey).get(key));
     }
     return this.before.get(key);
   }

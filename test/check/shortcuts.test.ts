@@ -2,11 +2,14 @@ import fc from 'fast-check';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { check } from '../../src/answers/check.ts';
 import { simulate } from '../../src/answers/simulate.ts';
+import { groupBy } from '../../src/collections/lists.ts';
 import { budgetStatus } from '../../src/control/budgets.ts';
+import { DRILLS } from '../../src/drills/index.ts';
 import { examine, keyOfObservation } from '../../src/drills/staging/examine.ts';
 import { Leeway } from '../../src/drills/staging/leeway.ts';
 import { Outcomes } from '../../src/drills/staging/outcomes.ts';
 import { reachOf } from '../../src/drills/staging/reach.ts';
+import { recordOf } from '../../src/drills/staging/record.ts';
 import { deployRuns } from '../../src/drills/staging/runs.ts';
 import { Stage, scenarioOf } from '../../src/drills/staging/stage.ts';
 import { foundOnSmallCluster } from '../../src/drills/weighing/small-cluster.ts';
@@ -78,9 +81,14 @@ test("a finding's Scenario, played from scratch, ends with every pod where the d
   let replayed = 0;
   const property = fc.property(cluster, upTo(99), fc.boolean(), (objects, seed, together) => {
     const stage = Stage.deploy(planOf(inputsOf(objects)), { seed, ties: { together } });
-    for (const trial of new Set(examine([stage]).map(({ observation }) => observation.trial))) {
-      const result = simulate(inputsOf([...objects, scenarioOf(trial, 'replay')]));
+    const observations = DRILLS.flatMap((drill) => [...drill.run(stage)]);
+    const firsts = [...groupBy(observations, keyOfObservation).values()].map(([first]) => first);
+    for (const [trial, [observation]] of groupBy(firsts, ({ trial }) => trial)) {
+      // What is kept of it must do, even after a trip through JSON.
+      const { script } = JSON.parse(JSON.stringify(recordOf(observation, stage)));
+      const result = simulate(inputsOf([...objects, scenarioOf(script, 'replay')]));
       expect(placements(result.objects)).toEqual(placements(trial.world.view.all()));
+      expect(stage.replay(script).world.view.all()).toEqual(trial.world.view.all());
       replayed++;
     }
   });
@@ -227,7 +235,7 @@ test('passing over the trials that have leeway finds what playing every one find
       return [...examine([stage]), ...focused].map(({ observation }) => [
         keyOfObservation(observation),
         observation.severity,
-        observation.explain(),
+        observation.explanation,
       ]);
     });
     expect(reduced).toEqual(unreduced);

@@ -10,7 +10,7 @@ import { isOperationFinished } from '../../simulator/scenario/steps.ts';
 import { findNodes } from '../../simulator/scenario/targets.ts';
 import type { World } from '../../simulator/world.ts';
 import { losses, returns, tenantsOf } from '../drain.ts';
-import type { Observation, SharedCause } from '../drill.ts';
+import type { Fault, Observation, SharedCause } from '../drill.ts';
 import { blockersOf } from '../observing/blockers.ts';
 import { subjectOf } from '../observing/subjects.ts';
 import type { Action, Trial } from '../staging/stage.ts';
@@ -36,7 +36,7 @@ const NEEDS_DELETION: SharedCause = {
 };
 
 /** Whether the observation is one of kubectl's own refusals, which a flag ends and no fix. */
-export function isRefusalOfKubectl({ cause }: Observation): boolean {
+export function isRefusalOfKubectl({ cause }: Fault): boolean {
   return cause === NEEDS_FORCE || cause === NEEDS_DELETION;
 }
 

@@ -5,12 +5,20 @@ import { DEFAULT_ZONES, nextNodes } from '../../simulator/built-in/nodes.ts';
 import type { BuiltInCluster } from '../../simulator/built-in/schema.ts';
 import type { Plan } from '../../simulator/loading/plan.ts';
 import type { World } from '../../simulator/world.ts';
+import type { Observation } from '../drill.ts';
 
 /** Whether a Pending pod would have a node if the built-in cluster were larger, or the nodes that suit it emptier. */
 export function lacksOnlyRoom(world: World, pod: Pod, builtIn: BuiltInCluster): boolean {
   const larger = world.cluster.fork();
   for (const node of nextNodes(builtIn, (builtIn.zones ?? DEFAULT_ZONES).length)) larger.put(node);
   return larger.feasibleNodes(pod).length > 0 || isCrowdedOut(world, pod);
+}
+
+/** Whether the observation is of a pod for which the built-in cluster is too small. */
+export function isForLackOfRoom({ trouble, trial }: Observation, { builtIn }: Plan): boolean {
+  return (
+    builtIn !== undefined && trouble?.kind === 'no-room' && lacksOnlyRoom(trial.world, trouble.pod, builtIn.cluster)
+  );
 }
 
 /** Whether some node would take a Pending pod, were it not for what other pods have requested there. */

@@ -1,11 +1,12 @@
-import { groupBy, memoize } from '../../collections/lists.ts';
+import { groupBy, memoize, unique } from '../../collections/lists.ts';
 import { identityOf } from '../../kube/objects.ts';
 import { SECOND } from '../../kube/time.ts';
 import { Recorder, type TimelineEntry } from '../../simulator/recording/recorder.ts';
 import { lineageOf, roleOf } from '../../workloads/index.ts';
-import type { Observation } from '../drill.ts';
 import { ruleInfo } from '../rules.ts';
-import type { Trial } from '../staging/stage.ts';
+import type { Recorded } from '../staging/record.ts';
+import type { Stage } from '../staging/stage.ts';
+import type { Script } from '../staging/trial.ts';
 
 export interface Moment {
   /** Seconds from the start of the drill. */
@@ -23,30 +24,41 @@ const IMPLIED = new Set(['Created', 'Gone', 'Cordoned', 'Drained', 'NodeTainted'
 const RERUN = new Set(['Deleted', 'Applied']);
 const STOPS_POD = new Set(['Evicted', 'Preempted', 'TaintManagerEviction', 'PodCollected']);
 
-/** Drills run unrecorded, for speed. The few that find something are played again to be told. */
-const entriesOf = memoize((trial: Trial): readonly TimelineEntry[] => {
-  if (trial.world.revision - trial.before.revision > MOST_CHANGES_REPLAYED) return [];
-  let recorder: Recorder | undefined;
-  trial.replay((world) => {
-    recorder = new Recorder(world, false);
-  });
-  return recorder?.timeline ?? [];
-});
+interface Story {
+  /** Timed from the start of the trial. */
+  readonly entries: readonly TimelineEntry[];
+  /** For each owner of a pod, the workloads whose story that pod is part of. A Job's is also that of its CronJob. */
+  readonly lineages: ReadonlyMap<string, readonly string[]>;
+}
+
+/** Drills run unrecorded, for speed. The few trials that find something are played again to be told. */
+const storiesOn = memoize((stage: Stage) =>
+  memoize((script: Script): Story => {
+    let recorder: Recorder | undefined;
+    const { before, world } = stage.replay(script, (fork) => {
+      recorder = new Recorder(fork, false);
+    });
+    const origin = (before.now - before.start) / SECOND;
+    const entries = (recorder?.timeline ?? []).map((entry) => ({ ...entry, at: entry.at - origin }));
+    const above = (owner: string): string[] =>
+      roleOf(owner) === 'batch' ? lineageOf(world.view, owner).map(identityOf) : [];
+    const owners = unique(entries.flatMap(({ owner }) => owner ?? []));
+    return { entries, lineages: new Map(owners.map((owner) => [owner, [owner, ...above(owner)]])) };
+  }),
+);
 
 function lineOf({ object, message, cause }: TimelineEntry): string {
   return cause === undefined ? message : `${object.replace('pod/', '')} is Pending: ${cause}`;
 }
 
 /** The few lines of the trial that tell this finding's story. */
-export function timelineOf({ trial, subject, related = [], rule, trouble, downtime }: Observation): Moment[] {
-  if (rule === 'ineffective-constraint') return [];
-  const { before, world } = trial;
+export function timelineOf(observation: Recorded, stage: Stage): Moment[] {
+  const { script, subject, related = [], rule, trouble, downtime } = observation;
+  if (rule === 'ineffective-constraint' || script.changes > MOST_CHANGES_REPLAYED) return [];
+  const { entries: all, lineages } = storiesOn(stage)(script);
   const owners = new Set([subject, ...related]);
   const isOwn = ({ owner }: TimelineEntry): boolean =>
-    owner !== undefined &&
-    (owners.has(owner) ||
-      (roleOf(owner) === 'batch' && lineageOf(world.view, owner).some((above) => owners.has(identityOf(above)))));
-  const all = entriesOf(trial);
+    owner !== undefined && (lineages.get(owner)?.some((above) => owners.has(above)) ?? false);
   // An outage that ends is told up to its last Ready pod, and not on to the clearing up.
   const back = Number.isFinite(downtime) ? all.findLastIndex((entry) => entry.reason === 'Ready' && isOwn(entry)) : -1;
   const entries = back < 0 ? all : all.slice(0, back + 1);
@@ -64,12 +76,11 @@ export function timelineOf({ trial, subject, related = [], rule, trouble, downti
     if (entry.reason === 'Scheduled' && ruleInfo(rule).isOutage && !lastRefusals.has(entry.object)) return false;
     return entry.owner ? isOwn(entry) : index === 0 || (entry.node !== undefined && nodes.has(entry.node));
   };
-  const origin = (before.now - before.start) / SECOND;
   const alike = groupBy(entries.filter(isTold), ({ at, reason, owner, cause }) => `${at} ${reason} ${owner} ${cause}`);
   const moments = [...alike.values()].map((group) => {
     const [entry] = group as [TimelineEntry];
     const others = group.length > 1 ? ` (and ${group.length - 1} more like it)` : '';
-    return { at: Math.round((entry.at - origin) * SECOND) / SECOND, message: lineOf(entry) + others };
+    return { at: Math.round(entry.at * SECOND) / SECOND, message: lineOf(entry) + others };
   });
   const hidden = moments.length - FIRST_LINES - LAST_LINES;
   if (hidden <= 1) return moments;

@@ -1,4 +1,4 @@
-import { unique } from '../../collections/lists.ts';
+import { memoize, unique } from '../../collections/lists.ts';
 import { podsOfWorkload } from '../../control/workloads.ts';
 import { kindIn } from '../../kube/identity.ts';
 import type { Kind, Kinds } from '../../kube/kinds.ts';
@@ -17,9 +17,18 @@ import { controlsPods, workloadsIn } from '../../workloads/index.ts';
 import { type Effort, FULL_EFFORT } from './effort.ts';
 import { Outcomes } from './outcomes.ts';
 import type { Premise, SharedPlay } from './shared.ts';
-import { type Action, type Outcome, type PlayOptions, playOut, type Trial, trialOf } from './trial.ts';
+import {
+  type Action,
+  type Move,
+  type Outcome,
+  type PlayOptions,
+  playOut,
+  type Script,
+  type Trial,
+  trialOf,
+} from './trial.ts';
 
-export { type Action, scenarioOf, type Trial } from './trial.ts';
+export { type Action, scenarioOf, scriptOf, type Trial } from './trial.ts';
 
 /** How a stage is to be drilled. */
 interface Terms {
@@ -43,6 +52,9 @@ function onTheMinute(terms: Terms, arrival: Trial): World {
     return { world };
   }).world;
 }
+
+/** Many trials may follow one move, such as that of every HPA to its minimum. */
+const stagesAfter = memoize((stage: Stage) => memoize((move: Move): Stage => stage.after(move.actions, [], move)));
 
 /** A cluster at rest in one run, from which the drills fork. */
 export class Stage {
@@ -76,7 +88,7 @@ export class Stage {
       const before = worldAtStart(plan, { ...settingsOf(spec), orders: shared?.orders });
       return { before, ...playOut(before, spec, apply, { observe }), changed };
     });
-    const arrival = trialOf(deployed.before, spec, apply, {}, deployed);
+    const arrival = trialOf(deployed.before, { spec, moves: [] }, apply, deployed);
     const world = onTheMinute(terms, arrival);
     return new Stage(plan, arrival, deployed.changed, world, { ...terms, outcomes: new Outcomes(world) });
   }
@@ -152,7 +164,17 @@ export class Stage {
     const premise = { start: this.world, what: [actions, options.limit, options.pods], observe: options.observe };
     const playNow = (): Outcome =>
       once(this.terms, premise, () => playOut(this.world, spec, act, { ...options, observe }));
-    return trialOf(this.world, spec, act, options, this.terms.outcomes?.of(actions, options, playNow) ?? playNow());
+    const moves = [...this.arrival.moves, { actions, limit: options.limit, pods: options.pods }];
+    return trialOf(this.world, { spec, moves }, act, this.terms.outcomes?.of(actions, options, playNow) ?? playNow());
+  }
+
+  /** Plays again a trial that began on this stage. Chance decides as it did, so it ends the same. */
+  replay({ moves }: Script, observe?: (world: World) => void): Trial {
+    const own = moves.slice(this.arrival.moves.length);
+    const last = own.pop();
+    if (!last) return observe ? this.arrival.replay(observe) : this.arrival;
+    const start = own.reduce<Stage>((stage, move) => stagesAfter(stage)(move), this);
+    return start.play(last.actions, { ...last, observe });
   }
 
   concerns(identity: string): boolean {

@@ -1,3 +1,4 @@
+import { memoize } from '../../collections/lists.ts';
 import { STOWAGE_API_VERSION } from '../../kube/kinds.ts';
 import { formatDuration, MINUTE, nextTick } from '../../kube/time.ts';
 import { settleLimit } from '../../simulator/deploy.ts';
@@ -22,8 +23,27 @@ export interface PlayOptions {
   readonly observe?: (world: World) => void;
 }
 
+/** Actions that are taken at one instant, and how their outcome is watched. */
+export interface Move extends Omit<PlayOptions, 'observe'> {
+  readonly actions: readonly Action[];
+}
+
+/** How a trial came about, from the first deploy on. */
+interface Course {
+  /** For `simulate`. */
+  readonly spec: ScenarioSpec;
+  /** For a stage. The first deploy itself has none. */
+  readonly moves: readonly Move[];
+}
+
+/** A trial as plain data, from which it can be played again. */
+export interface Script extends Course {
+  /** How many writes it took. */
+  readonly changes: number;
+}
+
 /** One disturbance, played on a fork. */
-export interface Trial {
+export interface Trial extends Course {
   /** The cluster before, and after. */
   readonly before: World;
   readonly world: World;
@@ -31,8 +51,6 @@ export interface Trial {
   readonly operations: readonly Operation[];
   /** False if the cluster was still changing when the time was up. */
   readonly settled: boolean;
-  /** All that led here, from the first deploy on. */
-  readonly spec: ScenarioSpec;
   /** Plays the same again on another fork. */
   replay(observe: (world: World) => void): Trial;
 }
@@ -49,14 +67,23 @@ export function playOut(before: World, spec: ScenarioSpec, act: Act, { limit, ob
   return { world, log, operations, settled: world.settle(limit ?? settleLimit(world)) };
 }
 
-export function trialOf(before: World, spec: ScenarioSpec, act: Act, options: PlayOptions, outcome?: Outcome): Trial {
-  const { world, log, operations, settled } = outcome ?? playOut(before, spec, act, options);
-  const replay = (observe: (world: World) => void): Trial => trialOf(before, spec, act, { ...options, observe });
-  return { before, world, log, operations, settled, spec, replay };
+export function trialOf(before: World, { spec, moves }: Course, act: Act, outcome: Outcome): Trial {
+  const { world, log, operations, settled } = outcome;
+  const replay = (observe: (world: World) => void): Trial =>
+    trialOf(before, { spec, moves }, act, playOut(before, spec, act, { limit: moves.at(-1)?.limit, observe }));
+  return { before, world, log, operations, settled, spec, moves, replay };
 }
 
+/** The faults of one trial share its script, so that it is played again once for them all. */
+export const scriptOf = memoize(
+  ({ before, world, spec, moves }: Trial): Script => ({
+    spec: { ...spec, until: formatDuration(nextTick(world.now - world.start, MINUTE)) },
+    moves,
+    changes: world.revision - before.revision,
+  }),
+);
+
 /** The Scenario with which `simulate` plays the trial again, on the same input. */
-export function scenarioOf({ world, spec }: Trial, name: string): Scenario {
-  const until = formatDuration(nextTick(world.now - world.start, MINUTE));
-  return { apiVersion: STOWAGE_API_VERSION, kind: 'Scenario', metadata: { name }, spec: { ...spec, until } };
+export function scenarioOf({ spec }: Script, name: string): Scenario {
+  return { apiVersion: STOWAGE_API_VERSION, kind: 'Scenario', metadata: { name }, spec };
 }

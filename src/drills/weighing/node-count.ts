@@ -2,9 +2,10 @@ import type { Inputs } from '../../kube/inputs.ts';
 import { sizeOf } from '../../simulator/built-in/nodes.ts';
 import type { BuiltInCluster } from '../../simulator/built-in/schema.ts';
 import type { Observation } from '../drill.ts';
-import { lacksOnlyRoom } from '../observing/room.ts';
+import { isForLackOfRoom } from '../observing/room.ts';
 import { type Found, focusOf, recurrence } from '../staging/examine.ts';
 import { MOST_FITTED_NODES } from '../staging/fitted.ts';
+import { recordOf } from '../staging/record.ts';
 import { redeployRuns } from '../staging/runs.ts';
 import type { Stage } from '../staging/stage.ts';
 
@@ -19,13 +20,6 @@ export interface Growth {
   readonly lasting?: Found;
 }
 
-/** Whether the finding is of a pod for which the built-in cluster is too small. */
-export function isForLackOfRoom({ trouble, trial }: Observation, { plan: { builtIn } }: Stage): boolean {
-  return (
-    builtIn !== undefined && trouble?.kind === 'no-room' && lacksOnlyRoom(trial.world, trouble.pod, builtIn.cluster)
-  );
-}
-
 /** Tries findings on larger and larger built-in clusters, which they share. */
 export class NodeCounter {
   private readonly larger = new Map<string, Stage>();
@@ -36,7 +30,9 @@ export class NodeCounter {
     const size = sizeOf(found.stage.plan.builtIn?.cluster as BuiltInCluster);
     let [tooFew, enough] = [size, size + 1];
     for (let again = this.on(found, found.stage, enough); again; again = this.on(found, found.stage, enough)) {
-      if (!isForLackOfRoom(again.observation, again.stage)) return { lasting: again };
+      const { observation, stage } = again;
+      if (!isForLackOfRoom(observation, stage.plan))
+        return { lasting: { ...found, observation: recordOf(observation, stage), stage, runs: [stage] } };
       if (enough >= MOST_FITTED_NODES) return {};
       [tooFew, enough] = [enough, Math.min(MOST_FITTED_NODES, size + (enough - size) * 2)];
     }
@@ -51,16 +47,16 @@ export class NodeCounter {
   }
 
   /** The finding as it comes back in one run on this many nodes, if it does. */
-  private on(found: Found, run: Stage, nodes: number): Found | undefined {
+  private on(found: Found, run: Stage, nodes: number): { observation: Observation; stage: Stage } | undefined {
     const id = JSON.stringify([run.order, nodes]);
     const cluster = { ...run.plan.builtIn?.cluster, nodes };
     const stage = this.larger.get(id) ?? (redeployRuns([run], this.inputs, cluster)[0] as Stage);
     this.larger.set(id, stage);
     const isAlike = (other: Observation): boolean =>
-      other.rule === found.observation.rule && isForLackOfRoom(other, stage);
+      other.rule === found.observation.rule && isForLackOfRoom(other, stage.plan);
     const observation = found.standsForAll
       ? [...found.drill.run(stage)].find(isAlike)
       : recurrence(found, stage.focusedOn(focusOf(found)));
-    return observation && { ...found, observation, stage, runs: [stage] };
+    return observation && { observation, stage };
   }
 }

@@ -12,13 +12,11 @@ import type { KubeObject, Pod } from '../../kube/types/index.ts';
 import { hardTopologyKeys, hostPortsOf } from '../../simulator/built-in/demands.ts';
 import { BUILT_IN_NODES, sizeOf } from '../../simulator/built-in/nodes.ts';
 import { podsOf, roleOf } from '../../workloads/index.ts';
-import { isCrowdedOut } from '../observing/room.ts';
 import { subjectOf } from '../observing/subjects.ts';
 import { ALL_RULES, type Rule, ruleInfo } from '../rules.ts';
 import { type ExamineOptions, examine, type Found, keyOfObservation } from '../staging/examine.ts';
 import { redeployRuns } from '../staging/runs.ts';
 import type { Stage } from '../staging/stage.ts';
-import { isForLackOfRoom } from './node-count.ts';
 
 /** When more workloads than this are crowded out alike, the cause is the input's sum, and none of them. */
 const MOST_TOLD_APART = 3;
@@ -66,14 +64,10 @@ function isModest({ world: { view } }: Stage, workload: KubeObject): boolean {
   return pod !== undefined && !isChoosy(pod) && podRequests(pod.spec).size === 0;
 }
 
-function isCrowded({ observation: { trouble, trial } }: Found): boolean {
-  return trouble?.kind === 'no-room' && isCrowdedOut(trial.world, trouble.pod);
-}
-
 /** Of many workloads that lack room in one way, keeps the one with the largest pods, to stand for them all. */
 function withoutCrowds(found: readonly Found[]): Found[] {
-  const crowdOf = (each: Found): string | undefined =>
-    each.observation.rule !== 'scale-up-stuck' && isCrowded(each) ? each.observation.rule : undefined;
+  const crowdOf = ({ observation: { rule, isCrowded } }: Found): string | undefined =>
+    rule !== 'scale-up-stuck' && isCrowded ? rule : undefined;
   const cpuOf = ({ observation }: Found): number =>
     podRequests(observation.trouble?.pod?.spec ?? { containers: [] }).get('cpu') ?? 0;
   return [...groupBy(found, crowdOf)].flatMap(([rule, crowd]) =>
@@ -100,7 +94,7 @@ export function foundOnSmallCluster(
   const keys = new Set(known.map(({ observation }) => keyOfObservation(observation)));
   const examined = (wanted: readonly Rule[]): Found[] =>
     examine(small, { rules: new Set(wanted.filter((rule) => rules?.has(rule) ?? true)), progress }).filter(
-      ({ observation, stage }) => !keys.has(keyOfObservation(observation)) && isForLackOfRoom(observation, stage),
+      ({ observation }) => !keys.has(keyOfObservation(observation)) && observation.lacksRoom,
     );
   const atDeploy = withoutCrowds(examined(['unschedulable']));
   // Where the input as a whole does not fit, it says nothing new that its pods cannot be moved either.

@@ -1,15 +1,16 @@
 import { groupBy } from '../../collections/lists.ts';
 import type { Inputs } from '../../kube/inputs.ts';
 import { deployDrill } from '../deploy.ts';
+import type { Drill, Fault } from '../drill.ts';
 import { isWorse } from '../rules.ts';
-import { examine, type Found, keyOfObservation } from '../staging/examine.ts';
+import { type Found, keyOfObservation, severitiesIn } from '../staging/examine.ts';
 import { redeployRuns } from '../staging/runs.ts';
 
 export type Status = 'new' | 'existing';
 
 /** What happens while the change itself rolls out is no old risk, even if a drill would have foretold it. */
-function statusKey({ observation, drill }: Found): string {
-  return `${keyOfObservation(observation)} ${drill === deployDrill}`;
+function statusKey(fault: Fault, drill: Drill): string {
+  return `${keyOfObservation(fault)} ${drill === deployDrill}`;
 }
 
 /** Tells, for each finding, whether the cluster has it without the change too. */
@@ -21,9 +22,9 @@ export function statusJudge(inputs: Inputs, found: readonly Found[]): (found: Fo
   for (const [runs, group] of groupBy(suspects, (suspect) => suspect.runs)) {
     const unchanged = redeployRuns(runs, { ...inputs, applied, prune: undefined });
     const rules = new Set(group.map(({ observation }) => observation.rule));
-    const known = new Map(examine(unchanged, { rules }).map((old) => [statusKey(old), old.observation.severity]));
+    const known = severitiesIn(unchanged, rules, statusKey);
     for (const suspect of group) {
-      const before = known.get(statusKey(suspect));
+      const before = known.get(statusKey(suspect.observation, suspect.drill));
       if (before !== undefined && !isWorse(suspect.observation.severity, before)) existing.add(suspect);
     }
   }
