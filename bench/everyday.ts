@@ -12,7 +12,9 @@ const SMALL_SIZES = { replicas: 90, completions: 1000, services: 15, mixed: 15 }
 
 export function production(): void {
   const place = measureStowage('place', ...PRODUCTION);
-  for (const command of ['check', 'simulate drain ip-10-0-1-59.ec2.internal', 'explain deployment/arm-big -n batch']) {
+  // Without the flag, kubectl refuses this drain before it starts, and there would be nothing to time.
+  const drain = 'simulate drain ip-10-0-1-59.ec2.internal --delete-emptydir-data';
+  for (const command of ['check', drain, 'explain deployment/arm-big -n batch']) {
     const ours = measureStowage(...command.split(' '), ...PRODUCTION);
     report(`${command}, production`, ours, times(ours, place, 'place'));
   }
