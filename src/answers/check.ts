@@ -1,4 +1,4 @@
-import { countOf } from '../collections/lists.ts';
+import { countOf, memoize } from '../collections/lists.ts';
 import { workloadName } from '../control/workloads.ts';
 import type { SharedCause } from '../drills/drill.ts';
 import { drillsFor } from '../drills/index.ts';
@@ -111,6 +111,8 @@ function moreNodes({ nodesNeeded, isOfSmallCluster, standsForAll, stage: { plan 
     : `It takes ${nodesNeeded} nodes to end it (--nodes ${nodesNeeded}).`;
 }
 
+const appliedIdentities = memoize((applied: Inputs['applied']): Set<string> => new Set(applied.map(identityOf)));
+
 /**
  * Where the user wrote it: for a Deployment that Knative made, that is the Service. Where a change to a cluster leaves
  * the workload itself alone, it is the changed object that brings the finding, such as a budget.
@@ -120,11 +122,16 @@ function sourceOf({ locate, applied }: Inputs, { stage, observation, status }: R
   const { view } = stage.world;
   const written = [subject, ...lineageOf(view, subject).slice(1).map(identityOf)];
   const changed = status === 'new' ? applied : [];
-  const culprit = changed.some((object) => written.includes(identityOf(object)))
-    ? undefined
-    : (changed.find((object) => related.includes(identityOf(object))) ??
-      changed.find((object) => bearsOn(view, object).includes(subject)));
-  const places = written.map((identity) => locate?.(identity, identity === subject ? field : undefined));
+  // A cluster holds what an operator has made too, but the user's file holds only the resource that owns it.
+  const inFiles = written.filter((identity) => appliedIdentities(applied).has(identity));
+  const culprit =
+    inFiles.length > 0
+      ? undefined
+      : (changed.find((object) => related.includes(identityOf(object))) ??
+        changed.find((object) => bearsOn(view, object).includes(subject)));
+  const places = [...inFiles, ...written].map((identity) =>
+    locate?.(identity, identity === subject ? field : undefined),
+  );
   return (culprit && locate?.(identityOf(culprit))) ?? places.find(Boolean) ?? null;
 }
 

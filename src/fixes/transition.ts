@@ -18,7 +18,7 @@ import { hookOf } from '../simulator/hooks/annotations.ts';
 import { REFUSED_CHANGES } from '../simulator/loading/refusals.ts';
 import type { World } from '../simulator/world.ts';
 import { changedImmutableField } from '../workloads/immutable.ts';
-import { podsOf, podTemplateOf, workloadKind } from '../workloads/index.ts';
+import { partsOf, podsOf, podTemplateOf, workloadKind } from '../workloads/index.ts';
 import type { RevisedObject } from './draft.ts';
 import { onlookerOf } from './onlooker.ts';
 import type { ManualStep } from './proposal.ts';
@@ -202,8 +202,11 @@ export function transition(
   log.take([...revisions.map(actionFor), ...refused.map(applying), ...manual.flatMap(({ actions = [] }) => actions)]);
   const restarted = manual.flatMap(({ restarts }) => restarts ?? []);
   for (const identity of unique(restarted)) restart(log, identity);
-  for (const identity of [...revisions.filter(changesPods).map((revision) => revision.identity), ...restarted])
-    replaceOutdatedPods(log, identity);
+  const { view } = log.stage.world;
+  const rolled = [...revisions.filter(changesPods).map(({ identity }) => identity), ...restarted];
+  // The StatefulSet of an operator gets stuck as any other does.
+  for (const part of rolled.flatMap((identity) => view.find(identity) ?? []).flatMap((each) => partsOf(view, each)))
+    replaceOutdatedPods(log, identityOf(part));
   return {
     stage: log.stage,
     trials: log.trials,

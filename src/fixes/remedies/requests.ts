@@ -22,13 +22,15 @@ function cutsOf(symptom: Symptom, pod: Pod): { resource: string; cut: number }[]
   );
   const stuck = troublesOf(world, observation.subject).length;
   const placed = allPodsOf(world, observation.subject).filter((other) => isActive(other) && other.spec.nodeName);
-  const perNode = Math.max(
-    0,
-    ...[...groupBy(placed, ({ spec }) => spec.nodeName).values()].map(({ length }) => length),
-  );
   const more = Math.ceil(stuck / Math.max(1, lacking.length));
   return (nearest?.obstacles ?? []).flatMap(({ resource = '', missing = 0 }) => {
     const requested = totalOf(pod.spec, resource);
+    // Pods of an earlier template that asks for another amount have no room of this size to share.
+    const alike = placed.filter(({ spec }) => totalOf(spec, resource) === requested);
+    const perNode = Math.max(
+      0,
+      ...[...groupBy(alike, ({ spec }) => spec.nodeName).values()].map(({ length }) => length),
+    );
     const room = requested - missing + perNode * requested;
     return /^(cpu|memory|ephemeral-storage)$/.test(resource)
       ? { resource, cut: requested - Math.floor(room / (perNode + more)) }

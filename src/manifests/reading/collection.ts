@@ -123,10 +123,13 @@ export class Collection {
       for (const [identity, value] of this.undescribed) {
         const held = this.held.get(identity);
         if (!held || kindOf(held.object) !== kindDefinedBy(definition)) continue;
-        const defined = prepareDefined(value, held.object, definition, this.options.existing);
+        const defined = prepareDefined(value, held.object, definition, this.options);
         this.report(value, defined.faults, held.origin);
         this.undescribed.delete(identity);
-        if (defined.object) this.held.set(identity, { ...held, object: defined.object });
+        if (!defined.object) continue;
+        // What makes pods has a namespace, even if it came without one.
+        if (identityOf(defined.object) !== identity) this.held.delete(identity);
+        this.held.set(identityOf(defined.object), { ...held, object: defined.object });
       }
     }
   }

@@ -5,7 +5,7 @@ import { DEFINITION_ANNOTATION, definedKind } from '../../workloads/defined/inde
 import type { Definition } from '../../workloads/defined/schema.ts';
 import { customType } from './api-types.ts';
 import { Check } from './check.ts';
-import type { Prepared } from './prepare.ts';
+import type { Prepared, PrepareOptions } from './prepare.ts';
 import { rulesFor } from './rules/custom-resources.ts';
 import { RULES } from './rules/index.ts';
 import { Walk } from './walk.ts';
@@ -15,10 +15,10 @@ export function prepareDefined(
   value: JsonObject,
   outline: KubeObject,
   definition: Definition,
-  existing: boolean,
+  { existing, namespace: fallback }: PrepareOptions,
 ): Prepared {
   const kind = definedKind(definition);
-  const { name, namespace } = outline.metadata;
+  const { name, namespace = fallback } = outline.metadata;
   const object = { ...value, ...outline, metadata: { ...(value.metadata as object), name, namespace } };
   const check = new Check(object, existing);
   new Walk(check, 'near-miss', new Map([...RULES, ...Object.entries(rulesFor([kind]))])).value(

@@ -170,7 +170,8 @@ export class Walk {
     if (parent[key] === null) delete parent[key];
     else if (strict || (written && meant())) {
       const advice = fieldAdvice(key, this.around, check.path);
-      const message = `is an unknown field in Kubernetes ${KUBERNETES_VERSION}`;
+      const isOperators = check.object.apiVersion.includes('.') && !check.object.apiVersion.includes('.k8s.io/');
+      const message = isOperators ? 'is an unknown field' : `is an unknown field in Kubernetes ${KUBERNETES_VERSION}`;
       if (strict && this.unknownFields === 'error') check.add('error', [key], message, advice ?? LATER_VERSION);
       else check.add('warning', [key], message, advice);
     } else this.child(key, parent[key], { shape: 'any' });

@@ -263,7 +263,9 @@ describe('WorkloadDefinitions', () => {
     const collection = new Collection({ namespace: 'default', existing: false, unknownFields: 'error' });
     const spec = { replica: 2, autoscaler: { maxReplicas: 3 }, upgradeStrategy: 'none' };
     collection.add(custom('opentelemetry.io/v1beta1', 'OpenTelemetryCollector', 'otel', spec));
-    expect(collection.warnings).toMatchObject([{ message: expect.stringContaining('spec.replica is') }]);
+    expect(collection.warnings).toMatchObject([
+      { message: expect.stringMatching(/spec.replica is an unknown field$/) },
+    ]);
   });
 
   const definition = ours('WorkloadDefinition', 'caches', {
