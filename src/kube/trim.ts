@@ -1,10 +1,9 @@
-import { AUTOSCALER_GROUPS_ANNOTATION, autoscalerGroups } from './autoscaler-status.ts';
+import { trimConfigMap } from './config-maps.ts';
 import { isKind } from './kinds.ts';
 import { controllerOf } from './objects.ts';
 import { recordedFields, withRecordedFields } from './ownership.ts';
 import type {
   AdmissionWebhook,
-  ConfigMap,
   Container,
   KubeEvent,
   KubeObject,
@@ -63,12 +62,6 @@ function isAboutPlacement({ reason = '', source, reportingComponent }: KubeEvent
   return PLACEMENT_REASONS.has(reason) || /scheduler$|cluster-autoscaler|karpenter/.test(component);
 }
 
-function withFiguresOnly(status: ConfigMap): ConfigMap {
-  const { name, namespace } = status.metadata;
-  const annotations = { [AUTOSCALER_GROUPS_ANNOTATION]: JSON.stringify(autoscalerGroups(status)) };
-  return { apiVersion: status.apiVersion, kind: status.kind, metadata: { name, namespace, annotations } };
-}
-
 /** A webhook's address and certificate are of no use, and its URL and conditions may hold anything. */
 export function trimWebhook({ clientConfig, matchConditions, ...webhook }: AdmissionWebhook): AdmissionWebhook {
   const { name = '', namespace = '' } = clientConfig?.service ?? {};
@@ -99,7 +92,7 @@ export class Trimmer {
 
   /** The same for an object straight from an API server, which may also be of no use at all. */
   trimListed(object: KubeObject): KubeObject | undefined {
-    if (object.kind === 'ConfigMap') return withFiguresOnly(object);
+    if (object.kind === 'ConfigMap') return trimConfigMap(object);
     if (isKind(object, 'Event')) return isAboutPlacement(object) ? withRecordedFields(object, undefined) : undefined;
     if (object.kind.endsWith('WebhookConfiguration')) {
       const configuration = { ...object, webhooks: (object as WebhookConfiguration).webhooks?.map(trimWebhook) };

@@ -1,5 +1,5 @@
 import { listed } from '../collections/words.ts';
-import { AUTOSCALER_STATUS } from '../kube/autoscaler-status.ts';
+import { CONFIG_MAPS_READ, type NamedConfigMaps } from '../kube/config-maps.ts';
 import { UnansweredError } from '../kube/errors.ts';
 import type { NotModelled } from '../kube/inputs.ts';
 import type { JsonObject } from '../kube/json.ts';
@@ -78,11 +78,6 @@ async function fetchKind(
     const custom = CUSTOM_RESOURCES.get(kind);
     return custom ? objects.map((object) => withKnownFields(object, custom)) : objects;
   };
-  if (kind === 'ConfigMap') {
-    const path = `/api/v1/namespaces/${AUTOSCALER_STATUS.namespace}/configmaps/${AUTOSCALER_STATUS.name}`;
-    const response = await connection.request('GET', path, { signal });
-    return response.status === 200 ? { items: take([response.body]) } : { refusal: response };
-  }
   const scope = namespace === undefined ? '' : `/namespaces/${encodeURIComponent(namespace)}`;
   const path = `${apiVersion === 'v1' ? '/api' : '/apis'}/${apiVersion}${scope}/${resource}`;
   return listAll(connection, path, { fieldSelector: kind === 'Event' ? EVENTS_WANTED : undefined, signal, take });
@@ -112,15 +107,35 @@ async function readKind(kind: string, info: KindInfo, reading: Reading): Promise
   if ('items' in listing) return { objects: listing.items };
   const { status } = listing.refusal;
   if (status === 404 && kind !== 'Node' && kind !== 'Pod') return { objects: [] };
-  if (status === 403 && info.namespaced && kind !== 'ConfigMap') {
+  if (status === 403 && info.namespaced) {
     const own = await fetchKind(kind, info, reading, reading.namespace);
     if ('items' in own) return { objects: own.items, onlyInNamespace: resource };
   }
-  const what = kind === 'ConfigMap' ? `configmaps (${AUTOSCALER_STATUS.name} alone is read)` : resource;
-  if (status === 403) return withoutKind(kind, `RBAC forbids reading ${what}`, reading.connection);
+  if (status === 403) return withoutKind(kind, `RBAC forbids reading ${resource}`, reading.connection);
   throw new UnansweredError(
     `the cluster at ${reading.connection.server} did not list ${resource} (${describe(listing.refusal)})`,
   );
+}
+
+async function readConfigMaps(
+  { namespace, names, group, consequence }: NamedConfigMaps,
+  { connection, served, signal, trimmer }: Reading,
+): Promise<KindRead> {
+  if (group && !served.some((version) => groupOf(version) === group)) return { objects: [] };
+  const objects: KubeObject[] = [];
+  const forbidden: string[] = [];
+  for (const name of names) {
+    const response = await connection.request('GET', `/api/v1/namespaces/${namespace}/configmaps/${name}`, { signal });
+    if (response.status === 200)
+      objects.push(trimmer.trimListed(response.body as JsonObject & KubeObject) as KubeObject);
+    else if (response.status === 403) forbidden.push(name);
+    else if (response.status !== 404)
+      throw new UnansweredError(
+        `the cluster at ${connection.server} did not give the ConfigMap ${name} (${describe(response)})`,
+      );
+  }
+  const message = `RBAC forbids reading configmaps (${listed(forbidden, 4)} in ${namespace}): ${consequence}`;
+  return { objects, gap: forbidden.length > 0 ? { message, unreadKind: 'ConfigMap' } : undefined };
 }
 
 /** Reads every kind that bears on placement, with GET requests alone. Private values are not yet hashed. */
@@ -144,11 +159,14 @@ export async function readCluster(
       progress(`Reading ${resource}: ${total} objects so far`);
     },
   };
-  const kinds = Object.entries(KINDS).filter(([, { resource }]) => resource);
-  const queue = kinds.entries();
+  const tasks = Object.entries(KINDS).flatMap(([kind, info]): (() => Promise<KindRead>)[] => {
+    if (kind === 'ConfigMap') return CONFIG_MAPS_READ.map((named) => () => readConfigMaps(named, reading));
+    return info.resource ? [(): Promise<KindRead> => readKind(kind, info, reading)] : [];
+  });
+  const queue = tasks.entries();
   const reads: KindRead[] = [];
   const work = async (): Promise<void> => {
-    for (const [position, [kind, info]] of queue) reads[position] = await readKind(kind, info, reading);
+    for (const [position, read] of queue) reads[position] = await read();
   };
   const lists = Array.from({ length: LISTS_AT_ONCE }, work);
   await Promise.all(lists).finally(() => stop.abort());

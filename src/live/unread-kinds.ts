@@ -11,7 +11,6 @@ const CONSEQUENCES: Readonly<Record<string, string>> = {
   Node: 'check and fix infer the nodes from the pods, and no other command can answer',
   Namespace: "namespace selectors and namespaces' node selectors may match wrongly",
   Service: 'the default spreading of pods behind a Service is left out of the scores',
-  ConfigMap: "the sizes of Cluster Autoscaler's node groups are unknown",
   Event: "the scheduler's and the autoscalers' Events are not shown",
   LimitRange: 'new pods get no default requests, and no bounds are checked',
   ResourceQuota: 'a pod that a quota would refuse is taken to be created',

@@ -259,6 +259,79 @@ describeReal('a live cluster', () => {
     );
   });
 
+  describe("with Knative and an operator's kinds installed", () => {
+    const crd = (group: string, kind: string, version: string) => ({
+      apiVersion: 'apiextensions.k8s.io/v1',
+      kind: 'CustomResourceDefinition',
+      metadata: { name: `${kind.toLowerCase()}s.${group}` },
+      spec: {
+        group,
+        scope: 'Namespaced',
+        names: { kind, plural: `${kind.toLowerCase()}s` },
+        versions: [
+          {
+            name: version,
+            served: true,
+            storage: true,
+            schema: { openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } },
+          },
+        ],
+      },
+    });
+    const hello = {
+      apiVersion: 'serving.knative.dev/v1',
+      kind: 'Service',
+      metadata: { name: 'hello' },
+      spec: { template: { spec: { containers: [{ image: 'hello:1' }] } } },
+    };
+
+    beforeAll(async () => {
+      const crds = [crd('serving.knative.dev', 'Service', 'v1'), crd('keda.sh', 'ScaledObject', 'v1alpha1')];
+      await kubectl('apply -f -', asList(crds));
+      await kubectl('wait --for condition=established crd --all');
+      await kubectl('create namespace knative-serving');
+      await kubectl(
+        `create configmap config-defaults -n knative-serving --from-literal=revision-cpu-request=9 --from-literal=note=${SECRET}`,
+      );
+      const spec = {
+        scaleTargetRef: { name: 'other' },
+        maxReplicaCount: 3,
+        triggers: [{ metadata: { host: SECRET } }],
+      };
+      await kubectl(
+        'apply -f -',
+        JSON.stringify({ apiVersion: 'keda.sh/v1alpha1', kind: 'ScaledObject', metadata: { name: 'other' }, spec }),
+      );
+    });
+
+    test('a snapshot keeps what is read of them, and nothing else', async () => {
+      const { items } = await take(reader);
+      expect(items[0].notModelled).toEqual([]);
+      expect(items.find(({ metadata }) => metadata?.name === 'config-defaults').data).toEqual({
+        'revision-cpu-request': '9',
+      });
+      expect(items.find(({ kind }) => kind === 'ScaledObject').spec.maxReplicaCount).toBe(3);
+      expect(JSON.stringify(items)).not.toContain(SECRET);
+    });
+
+    test("a new Knative Service gets the cluster's default request, which no node has", async () => {
+      const args = ['check', '--kubeconfig', reader, '-f', write('hello.json', JSON.stringify(hello))];
+      const { findings } = JSON.parse((await stowage([...args, '--fixes', 'none', '-o', 'json'])).stdout);
+      expect(findings.filter(({ status }) => status === 'new')).toMatchObject([
+        { rule: 'unschedulable', workload: 'deployment/hello-00001-deployment' },
+      ]);
+    });
+
+    test("a role without Knative's settings gets an answer that says so", async () => {
+      const older = await tokenWith('older', ROLE?.replace(/, config-[\w-]+/g, '') ?? '');
+      const { code, stderr } = await take(plane.writeKubeconfig({ token: older }));
+      expect([code, stderr]).toEqual([
+        0,
+        expect.stringMatching(/^warning: .*config-defaults.*Knative's own defaults.*\n$/),
+      ]);
+    });
+  });
+
   test('a long list is read in pages, through 429s and an expired token, with nothing but GETs', async () => {
     const gated = { schedulingGates: [{ name: 'example.com/wait' }] };
     for (let i = 0; i < 520; i++) await plane.api.create(pod(`gated-${i}`, gated));

@@ -16,9 +16,9 @@ import { clearProgress, showProgress } from '../progress.ts';
 const ITEMS_IN_A_CHUNK = 500;
 
 const HELP = `
-The file holds no Secret, ConfigMap data or last-applied annotation. Keyed hashes stand for env values,
-commands, arguments and most annotations. Names, labels and images are kept. The key is not in the file:
-it is kept in ~/.config/stowage/snapshot.key, or given in ${KEY_VARIABLE}.
+The file holds no Secret or last-applied annotation, and of ConfigMaps only a few of Knative's settings.
+Keyed hashes stand for env values, commands, arguments and most annotations. Names, labels and images are kept.
+The key is not in the file: it is kept in ~/.config/stowage/snapshot.key, or given in ${KEY_VARIABLE}.
 
 Examples:
   stowage snapshot cluster.json

@@ -1,4 +1,5 @@
 import type { View } from '../../control/view.ts';
+import { KNATIVE_NAMESPACE, type KNATIVE_SETTINGS } from '../../kube/config-maps.ts';
 import { parseDuration, SECOND } from '../../kube/time.ts';
 import type { ConfigMap, KnativeService, PodSpec, PodTemplate } from '../../kube/types/index.ts';
 
@@ -17,8 +18,8 @@ const STABLE_WINDOW = 60 * SECOND;
 const SCALE_TO_ZERO_GRACE = 30 * SECOND;
 
 /** One of Knative's own ConfigMaps. */
-export function knativeConfig(view: View, name: string): ConfigMap | undefined {
-  return view.get('ConfigMap', `knative-serving/${name}`);
+export function knativeConfig(view: View, name: keyof typeof KNATIVE_SETTINGS): ConfigMap | undefined {
+  return view.get('ConfigMap', `${KNATIVE_NAMESPACE}/${name}`);
 }
 
 export function flagOf(field: string): string {
