@@ -115,7 +115,7 @@ const appliedIdentities = memoize((applied: Inputs['applied']): Set<string> => n
 
 /**
  * Where the user wrote it: for a Deployment that Knative made, that is the Service. Where a change to a cluster leaves
- * the workload itself alone, it is the changed object that brings the finding, such as a budget.
+ * the workload itself alone, it is the changed object that brings the finding, such as a budget, or the only one.
  */
 function sourceOf({ locate, applied }: Inputs, { stage, observation, status }: Reported): Source | null {
   const { subject, field, related = [] } = observation;
@@ -128,7 +128,8 @@ function sourceOf({ locate, applied }: Inputs, { stage, observation, status }: R
     inFiles.length > 0
       ? undefined
       : (changed.find((object) => related.includes(identityOf(object))) ??
-        changed.find((object) => bearsOn(view, object).includes(subject)));
+        changed.find((object) => bearsOn(view, object).includes(subject)) ??
+        (changed.length > 0 && stage.changed.length === 1 ? stage.changed[0] : undefined));
   const places = [...inFiles, ...written].map((identity) =>
     locate?.(identity, identity === subject ? field : undefined),
   );

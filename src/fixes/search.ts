@@ -1,5 +1,7 @@
 import { minBy } from '../collections/lists.ts';
+import { deployDrill } from '../drills/deploy.ts';
 import type { Observation } from '../drills/drill.ts';
+import { troublesOf } from '../drills/observing/trouble.ts';
 import type { Found } from '../drills/staging/examine.ts';
 import { replayed } from '../drills/staging/record.ts';
 import { Stage } from '../drills/staging/stage.ts';
@@ -101,11 +103,17 @@ function isNeedless({ proposals }: Combination, results: readonly Offer[]): bool
   return cures.some((cure) => cure.proposals.every((part) => proposals.some(({ title }) => title === part.title)));
 }
 
+/** A workload that had a stuck pod before the drill began may fail the drill for no other reason. */
+function stuckBefore({ observation, stage }: Found): Observation[] {
+  const { subject, script } = observation;
+  if (script.moves.length === 0 || troublesOf(stage.arrival.world, subject).length === 0) return [];
+  return [...deployDrill.run(stage.focusedOn([subject]))].filter((each) => each.subject === subject && each.trouble);
+}
+
 /** Best first: tries the cheapest candidate, and if it fails, adds what might cure that failure. */
 export function search(found: Weighed, draft: Draft, verifier: Verifier, limits: Limits): Offer[] {
-  const waiting = new Set(
-    extensions(found, { proposals: [], draft, price: 0 }, replayed(found.observation, found.stage)),
-  );
+  const symptoms = [replayed(found.observation, found.stage), ...stuckBefore(found)];
+  const waiting = new Set(symptoms.flatMap((each) => extensions(found, { proposals: [], draft, price: 0 }, each)));
   const tried = new Set<string>();
   const results: Offer[] = [];
   const hasEnough = (): boolean =>

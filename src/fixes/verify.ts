@@ -74,6 +74,11 @@ function changesFirstDeploy({ drill, stage }: Found, { draft, manual }: Candidat
   );
 }
 
+/** An outage while a change rolled out is over by the time a fix is applied on top, so only a new deploy can show a cure. */
+function isOverAlready({ observation }: Found): boolean {
+  return observation.script.moves.length === 0 && Boolean(ruleInfo(observation.rule).isOutage);
+}
+
 /** The same for a workload before and after a fix, even if Knative gives it a new Deployment. */
 function lastingKey(observation: Observation | Recorded): string {
   return keyOfObservation({ rule: observation.rule, subject: rootOwnerIn(observation) });
@@ -120,8 +125,9 @@ export class Verifier {
 
   /** Applies the candidate in every run, and deploys it from nothing. It stops at the first fault. */
   verify(found: Found, candidate: Candidate): Passed | Failed {
+    if (isOverAlready(found) && candidate.draft.edits.length === 0) return { passed: false };
     const verdict = this.applyInEveryRun([found], candidate, found.stage);
-    if (!verdict.passed || !changesFirstDeploy(found, candidate)) return verdict;
+    if (!verdict.passed || !(isOverAlready(found) || changesFirstDeploy(found, candidate))) return verdict;
     const fresh = this.deployAfresh(found, candidate.draft);
     return fresh instanceof Stage ? verdict : fresh;
   }
@@ -163,7 +169,10 @@ export class Verifier {
 
   /** Deploys the edited input from nothing, in the order of the run that showed the finding, and drills it. */
   deployAfresh(found: Found, draft: Draft): Stage | Failed {
-    const last = found.stage.effort.redeploysAll ? undefined : arrivingLast(found.stage, draft.revisions());
+    const last =
+      found.stage.effort.redeploysAll || isOverAlready(found)
+        ? undefined
+        : arrivingLast(found.stage, draft.revisions());
     const stage = last ?? (redeployRuns([found.stage], draft.inputs())[0] as Stage);
     const { fault } = this.drill([found], draft, { stage, deleted: [] }, GRAVE_DRILLS, false);
     return fault ? { passed: false, observation: fault } : stage;
