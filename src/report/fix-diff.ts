@@ -77,10 +77,22 @@ function shownLines(hunks: readonly StructuredPatchHunk[], heading: (line: numbe
   ]);
 }
 
+/** Without what the cluster has added, which would only be in the way as the lines around a change. */
+function asWritten(object: KubeObject): KubeObject {
+  const {
+    apiVersion,
+    kind,
+    metadata,
+    status: _,
+    ...rest
+  } = withRecordedFields(object, undefined) as KubeObject & JsonObject;
+  const { name, namespace, labels, annotations } = metadata;
+  return { apiVersion, kind, metadata: { name, namespace, labels, annotations }, ...rest };
+}
+
 /** What the edits change in the objects, whatever file they are in. */
 export function objectDiff(edits: readonly Edit[], inputs: Inputs): string[] {
-  const shown = (object: KubeObject | undefined): string =>
-    objectText(object && redacted(withRecordedFields(object, undefined)));
+  const shown = (object: KubeObject | undefined): string => objectText(object && redacted(asWritten(object)));
   return new Draft(inputs, edits)
     .revisions()
     .flatMap(({ before, after }) =>

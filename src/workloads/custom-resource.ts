@@ -49,5 +49,5 @@ export interface CustomResource<T extends KubeObject = KubeObject> {
   /** What else its operator does. */
   readonly controller?: Reconciler;
   /** What is assumed about it, where that could change a verdict. */
-  gap?(view: View, object: T): string | undefined;
+  gap?(view: View, object: T, isApplied: boolean): string | undefined;
 }

@@ -186,6 +186,22 @@ describe('Strimzi', () => {
     expect(result.workload('bus-control')).toMatchObject({ ready: 3, created: 6, minReady: 2 });
   });
 
+  test('a change to a running Kafka whose pools were not read is said to reach no broker', () => {
+    const running = run(
+      [...nodes(3), kafka(), pool('broker', ['broker'], 2)].map((each) =>
+        patched(each, each.kind === 'KafkaNodePool' ? { spec: { storage: { type: 'ephemeral' } } } : {}),
+      ),
+    ).objects.filter(({ kind }) => kind !== 'KafkaNodePool');
+    const gaps = (applied) =>
+      run(applied, {}, running)
+        .notModelled.map(({ message }) => message)
+        .join();
+    expect(gaps([])).not.toContain('KafkaNodePools');
+    expect(gaps([kafka({ kafka: { resources: { requests: { cpu: '64' } } } })])).toContain(
+      'its brokers stay as they are',
+    );
+  });
+
   test('a Kafka without pools has its own brokers and ZooKeepers', () => {
     const result = run([kafka({ kafka: { replicas: 2 }, zookeeper: { replicas: 3 }, entityOperator: {} })]);
     expect(result.workloads.map(({ workload, ready }) => `${workload} ${ready}`).sort()).toEqual([

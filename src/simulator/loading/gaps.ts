@@ -95,12 +95,7 @@ function gapOf(
     podTemplateOf(object)?.spec.containers.some(({ image = '' }) => DESCHEDULER_IMAGE.test(image))
   )
     return 'the descheduler does not run here, so it evicts no pod';
-  return (
-    batchGap(object) ??
-    hpaGap(object, world.view, hasLoad) ??
-    knativeGap(object, world) ??
-    customResourceOf(object)?.gap?.(world.view, object)
-  );
+  return batchGap(object) ?? hpaGap(object, world.view, hasLoad) ?? knativeGap(object, world);
 }
 
 function assumptionGaps({ assumptions }: Plan): NotModelled[] {
@@ -126,7 +121,9 @@ export function notModelledIn(inputs: Inputs, plan: Plan, world: World, restless
       return about(object, 'ReplicationControllers make no pods here; a Deployment would', true);
     if (podMakers.includes(object))
       return about(object, 'a custom resource; any pods that its controller would make are left out', true);
-    const gap = gapOf(object, world, podMakers, hasLoad);
+    const gap =
+      gapOf(object, world, podMakers, hasLoad) ??
+      customResourceOf(object)?.gap?.(world.view, object, inputs.applied.includes(object));
     return gap ? about(object, gap) : [];
   });
   const pods = objects.filter((object) => isKind(object, 'Pod'));

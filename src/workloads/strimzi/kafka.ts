@@ -110,10 +110,11 @@ export const kafka: WorkloadKind<Kafka> & CustomResource<Kafka> = {
     return { title: 'let Strimzi allow one pod to be away', changes: [{ path, value: 1 }], tradeOff };
   },
   reads: ['KafkaNodePool'],
-  gap: (view, object) =>
-    object.spec.kafka?.replicas ||
-    poolsOf(view, object).length > 0 ||
-    view.selectPods(object.metadata.namespace ?? '', kafka.selector(object)).length > 0
-      ? undefined
-      : 'none of its KafkaNodePools is in the input, so its brokers are left out',
+  gap(view, object, isApplied): string | undefined {
+    if (object.spec.kafka?.replicas || poolsOf(view, object).length > 0) return undefined;
+    const cause = 'none of its KafkaNodePools is in the input';
+    if (view.selectPods(object.metadata.namespace ?? '', kafka.selector(object)).length === 0)
+      return `${cause}, so its brokers are left out`;
+    return isApplied ? `${cause}, so its brokers stay as they are, whatever this changes` : undefined;
+  },
 };
