@@ -15,10 +15,11 @@ import {
   pod,
   scenario,
   statefulSet,
+  template,
 } from '../support/builders.ts';
 import { inputsOf } from '../support/inputs.ts';
 import { hpa } from '../support/played.ts';
-import { brief, errorsOf } from './support.ts';
+import { brief, errorsOf, findingsOf } from './support.ts';
 
 const checked = (applied: any[], existing: any[] = [], more = {}) =>
   check(inputsOf(applied, existing, more), { runs: 2, fixes: 'none' });
@@ -170,4 +171,17 @@ test('on a large cluster the result says what was cut, and --effort full cuts no
   ]);
   const cuts = (options: object) => check(inputs, { rules: ['unschedulable'], ...options }).checked.cuts;
   expect([cuts({}), cuts({ effort: 'full', runs: 1 })]).toEqual([['1 run and none steered'], []]);
+});
+
+test('no error follows from pods that only the made-up nodes have kept from starting', () => {
+  const worker = template('worker', { nodeSelector: { 'kubernetes.io/arc': 'amd64' } });
+  const spec = {
+    headGroupSpec: { template: template('head') },
+    workerGroupSpecs: [{ groupName: 'small', replicas: 2, template: worker }],
+  };
+  const findings = findingsOf([object('ray.io/v1', 'RayCluster', 'ray', { spec })]);
+  expect(brief(findings)).toEqual(
+    expect.arrayContaining(['warning unschedulable raycluster/ray', 'warning drain-outage raycluster/ray']),
+  );
+  expect(errorsOf(findings)).toEqual([]);
 });

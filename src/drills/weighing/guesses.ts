@@ -19,6 +19,7 @@ import type { Plan } from '../../simulator/loading/plan.ts';
 import type { World } from '../../simulator/world.ts';
 import { lineageOf, selectsAnyPod, workloadKind } from '../../workloads/index.ts';
 import type { Observation } from '../drill.ts';
+import { troublesOf } from '../observing/trouble.ts';
 import { ruleInfo } from '../rules.ts';
 
 type Guess = (observation: Observation, plan: Plan) => string | false | undefined;
@@ -144,6 +145,16 @@ const foreignBudget: Guess = ({ related = [], subject, trial: { before } }) => {
   return undefined;
 };
 
+/** A workload that lacked pods before the drill began fails it more easily. So what kept those pods away counts too. */
+const shortOnAGuess: Guess = (observation, plan) => {
+  const { rule, subject, trial } = observation;
+  if (trial.moves.length === 0 || !(ruleInfo(rule).isOutage || rule === 'drain-blocked')) return undefined;
+  const [trouble] = troublesOf(trial.before, subject);
+  const atStart = { ...trial, world: trial.before, moves: [] };
+  const guess = trouble && guessBehind({ ...observation, rule: 'unschedulable', trouble, trial: atStart }, plan);
+  return guess && `Some of its pods did not start. ${guess}`;
+};
+
 const GUESSES: readonly Guess[] = [
   madeUpNodes,
   absentCompany,
@@ -152,6 +163,7 @@ const GUESSES: readonly Guess[] = [
   devicesOfNewNodes,
   foreignReplicas,
   foreignBudget,
+  shortOnAGuess,
 ];
 
 /** What the observation rests on that may be different in the real cluster, as a sentence. */
