@@ -51,15 +51,22 @@ export interface Offer {
 
 export const TIER = { editsAlone: 0, withSteps: 1, byHand: 2, drastic: 3, unverified: 4 } as const;
 
+/** Two nodes and then one more are told as three. */
+function titleAmong(proposals: readonly Proposal[], { title, tally }: Proposal): string {
+  const alike = proposals.flatMap((other) => (other.tally?.titleFor(1) === tally?.titleFor(1) && other.tally) || []);
+  return tally?.titleFor(sumOf(alike, ({ count }) => count)) ?? title;
+}
+
 export function manualStepsOf({ proposals, draft }: Combination): ManualStep[] {
-  // Beside edits, what a title asks of a person must not go unseen.
-  return proposals.flatMap(({ manual, title }) =>
-    manual ? { ...manual, text: manual.text ?? (draft.edits.length > 0 ? `First ${title}.` : undefined) } : [],
-  );
+  return proposals.flatMap((proposal) => {
+    // Beside edits, what a title asks of a person must not go unseen.
+    const asked = draft.edits.length > 0 ? `First ${titleAmong(proposals, proposal)}.` : undefined;
+    return proposal.manual ? { ...proposal.manual, text: proposal.manual.text ?? asked } : [];
+  });
 }
 
 export function titleOf({ proposals }: Combination): string {
-  return listed(proposals.map(({ title }) => title));
+  return listed(unique(proposals.map((proposal) => titleAmong(proposals, proposal))));
 }
 
 function dearestOf(proposals: readonly Proposal[]): number {

@@ -33,6 +33,8 @@ export interface ManualStep {
 export interface Proposal {
   /** Continues "Fix:", in lower case. */
   readonly title: string;
+  /** The title for any count, if two proposals that differ only in their counts are to be told as one. */
+  readonly tally?: { readonly count: number; titleFor(count: number): string };
   readonly price: number;
   readonly edits: readonly Edit[];
   /**

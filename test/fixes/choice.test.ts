@@ -141,3 +141,8 @@ describe('a pool given as a NodeGroup', () => {
     expect(JSON.stringify(edits)).not.toMatch(/acme|nodeSelector/);
   });
 });
+
+test('nodes that are added in two steps are told as one count', () => {
+  const objects = [deployment('web', 3, apart('web', ZONE))];
+  expect(fixesFor('drain-stranded', objects).fixes.map(({ title }) => title)).toContain('add 3 nodes');
+});

@@ -65,8 +65,15 @@ function nodesNeeded(symptom: Symptom, nodeNumbered: (number: number) => Node | 
 }
 
 function adding(nodes: readonly Node[], kind = ''): Proposal {
-  const title = `add ${nodes.length === 1 ? 'a node' : counted(nodes.length, 'node')}${kind}`;
-  return { title, price: PRICE.outlay, edits: [], manual: { actions: nodes.map(applying) } };
+  const titleFor = (count: number): string => `add ${count === 1 ? 'a node' : counted(count, 'node')}${kind}`;
+  const tally = { count: nodes.length, titleFor };
+  return {
+    title: titleFor(nodes.length),
+    tally,
+    price: PRICE.outlay,
+    edits: [],
+    manual: { actions: nodes.map(applying) },
+  };
 }
 
 function isLargeEnough(node: Node, { spec }: Pod): boolean {
