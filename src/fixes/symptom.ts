@@ -72,10 +72,9 @@ export class Symptom {
   }
 
   get replicas(): number {
-    return (
-      replicasOf(this.observation.trial.before, this.observation.subject) ||
-      replicasOf(this.world, this.observation.subject)
-    );
+    const { trial, subject } = this.observation;
+    // A drill may scale the workload for a while, but the count that a change sets is there to stay.
+    return (trial.moves.length > 0 && replicasOf(trial.before, subject)) || replicasOf(this.world, subject);
   }
 
   /** The root owner as it was written. Nothing if another's operator owns it, and would undo an edit. */

@@ -97,3 +97,10 @@ test("a NodePool's limit that is below what the pool has is raised from what it 
   const [finding] = check(inputs, { runs: 1, rules: ['unschedulable'] }).findings;
   expect(finding.fixes.map(({ title }) => title)).toContain('raise the cpu limit of the NodePool main to 24');
 });
+
+test('a change that leaves one replica and replaces it is cured by a second', () => {
+  const running = deploy(inputsOf([...nodes(3), statefulSet('hot', 3)])).world.view.all();
+  const inputs = inputsOf([statefulSet('hot', 1, { cpu: '2' })], running);
+  const [finding] = check(inputs, { runs: 2, rules: ['rollout-outage'] }).findings;
+  expect(finding.fixes[0]).toMatchObject({ title: 'run 2 replicas', verified: true });
+});
