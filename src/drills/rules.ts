@@ -176,10 +176,6 @@ export function ruleInfo(rule: Rule): RuleInfo {
   return RULES[rule];
 }
 
-export function isRule(name: string): name is Rule {
-  return Object.hasOwn(RULES, name);
-}
-
 export function isWorse(a: Severity, b: Severity): boolean {
   return SEVERITIES.indexOf(a) < SEVERITIES.indexOf(b);
 }

@@ -27,6 +27,15 @@ function answer(question: Question, applied: object[], existing = cluster(), fix
 }
 
 describe('drain', () => {
+  test('of a node that is named without its domain says which is meant', () => {
+    const existing = ['n1', 'n2', 'n3', 'n4', 'n5'].map((name) => node(`${name}.ec2.internal`));
+    expect(() => answer({ kind: 'drain', nodes: ['n5'] }, [], existing)).toThrow(
+      expect.objectContaining({
+        problems: [expect.objectContaining({ suggestion: 'There is node/n5.ec2.internal.' })],
+      }),
+    );
+  });
+
   test('is safe though a pod stays Pending, and leaves out what was wrong before', () => {
     const { verdict, found } = answer(DRAIN, [spread, deployment('huge', 1, { cpu: '99' })]);
     expect([verdict, found]).toEqual(['safe', ['warning drain-stranded deployment/web']]);

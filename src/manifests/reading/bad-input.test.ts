@@ -152,6 +152,7 @@ test.each<[name: string, content: string | Buffer, line: number | undefined, mes
   ['a no-break space', web('kind: ', 'kind:\u00a0'), 3, 'no-break space', 'plain space'],
   ['a comment in JSON', `// web\n${JSON_LIST}`, 1, 'comments of this form', 'Remove'],
   ['no apiVersion', web(/apiV.*\n/, ''), 2, 'has no apiVersion', 'apiVersion: apps/v1'],
+  ['a Service with no metadata', 'apiVersion: v1\nkind: Service\n', 1, 'metadata.name is required', 'Add it'],
   ['no name', web('name: web', 'labels: {}'), 4, 'metadata.name is required', 'Add it'],
   [
     'a selector that misses',

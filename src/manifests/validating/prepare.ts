@@ -33,7 +33,7 @@ const CONFIG_THAT_MATTERS = /^(?:cluster-autoscaler-(?:status|priority-expander)
 
 /** Of a Service only its selector and whether it is headless count, and of most ConfigMaps nothing: the rest is not even checked. */
 function relevantPart(value: JsonObject, kind: string): JsonObject {
-  const { apiVersion, metadata } = value;
+  const { apiVersion, metadata = {} } = value;
   if (kind === 'Service') {
     const isHeadless = valueAt(value, ['spec', 'clusterIP']) === 'None';
     const selector = valueAt(value, ['spec', 'selector']) ?? null;

@@ -12,6 +12,12 @@ import type { KubeObject, Node, Pod } from '../../kube/types/index.ts';
 import { currentPart } from '../../workloads/index.ts';
 import type { NodeTarget } from './schema.ts';
 
+/** People leave the domain off a node's name, and the hash off a pod's, so names that start as theirs does come first. */
+function alternatives(name: string, all: readonly KubeObject[]): string | undefined {
+  const longer = all.filter(({ metadata }) => metadata.name.startsWith(name));
+  return all.length > 0 ? `There is ${listed((longer.length > 0 ? longer : all).map(referenceTo))}.` : undefined;
+}
+
 /** Finds `KIND/NAME`. With no namespace it looks in `default`, and then for the only one of that name. */
 export function findObject(view: View, reference: string, namespace?: string): KubeObject {
   const [alias = '', name = ''] = reference.split('/');
@@ -26,9 +32,7 @@ export function findObject(view: View, reference: string, namespace?: string): K
   if (namesake && others.length === 0 && namespace === undefined) return namesake;
   const suggestion = namesake
     ? `It is in the namespace ${listed([namesake, ...others].map(({ metadata }) => metadata.namespace ?? ''))}.`
-    : all.length > 0
-      ? `There is ${listed(all.map(referenceTo))}.`
-      : undefined;
+    : alternatives(name, all);
   throw new InputError({
     message: `there is no ${reference}${namespace ? ` in the namespace ${namespace}` : ''}`,
     suggestion,
