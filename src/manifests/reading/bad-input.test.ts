@@ -21,6 +21,9 @@ const web = (from: string | RegExp, to: string) => WEB.replace(from, () => to);
 const stepping = (step: object) => dump(ours('Scenario', 'a', { steps: [{ at: '1m', ...step }] }));
 const laughs = Array.from({ length: 12 }, (_, i) => `a${i + 1}: &a${i + 1} [${Array(9).fill(`*a${i}`)}]`).join('\n');
 
+const nodePool = (spec: string) =>
+  `apiVersion: karpenter.sh/v1\nkind: NodePool\nmetadata: {name: a}\nspec:\n  template:\n    spec: {${spec}}\n`;
+
 test.each<[name: string, content: string | Buffer, line: number | undefined, message: string, suggestion: string]>([
   ['a Helm value', web('name: web', 'name: {{ .Values.name }}'), 5, 'unrendered Helm template', 'helm template'],
   ['a Helm condition', `{{- if .Values.on }}\n${WEB}{{- end }}`, 1, 'unrendered Helm template', 'helm template'],
@@ -161,6 +164,10 @@ test.each<[name: string, content: string | Buffer, line: number | undefined, mes
     'asks for app=api, and the template has app=web',
     'labels',
   ],
+  ['a requirement with no operator', nodePool('requirements: [{key: a}]'), 6, 'operator is required', 'Add it'],
+  ['a miscased operator', nodePool('requirements: [{key: a, operator: in, values: [b]}]'), 6, 'cannot be "in"', 'In?'],
+  ['a bound with no number', nodePool('requirements: [{key: a, operator: Gte}]'), 6, 'must hold one value', 'number'],
+  ['an expiry in days', nodePool('expireAfter: 30d'), 6, 'must be a duration, not "30d"', '720h'],
   ['a tab', web('  replicas', '\treplicas'), 7, 'tab characters', 'spaces'],
   ['bad indentation', web('  selector', '   selector'), 8, 'not valid YAML', 'indentation'],
   [

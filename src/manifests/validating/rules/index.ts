@@ -2,6 +2,7 @@ import { CUSTOM_RESOURCES } from '../../../workloads/kinds.ts';
 import { CLUSTER_RULES } from './cluster.ts';
 import { META_RULES, type Rules } from './common.ts';
 import { rulesFor } from './custom-resources.ts';
+import { KARPENTER_RULES } from './karpenter.ts';
 import { POD_RULES } from './pods.ts';
 import { SCHEDULING_RULES } from './scheduling.ts';
 import { WORKLOAD_RULES } from './workloads.ts';
@@ -13,6 +14,7 @@ export const RULES: ReadonlyMap<string, Rules[string]> = new Map(
     ...POD_RULES,
     ...WORKLOAD_RULES,
     ...CLUSTER_RULES,
+    ...KARPENTER_RULES,
     ...rulesFor([...CUSTOM_RESOURCES.values()]),
   }),
 );
