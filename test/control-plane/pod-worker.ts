@@ -32,7 +32,14 @@ const exited = (exitCode: number) => ({
   terminated: { exitCode, reason: exitCode === 0 ? 'Completed' : 'Error', finishedAt: timestamp() },
 });
 
-let addressesGiven = 0;
+const addresses = new Map<string, string>();
+
+/** A pod may get a second worker before the first one's report is seen, and the API server refuses a second address. */
+function addressOf({ metadata: { uid } }: any) {
+  const count = addresses.size;
+  if (!addresses.has(uid)) addresses.set(uid, `10.244.${Math.floor(count / 250) % 250}.${(count % 250) + 1}`);
+  return addresses.get(uid);
+}
 
 /** Reports the life of one pod's imaginary containers, until its signal ends it. */
 export class PodWorker {
@@ -49,8 +56,7 @@ export class PodWorker {
     private readonly signal: AbortSignal,
   ) {
     this.restarts = pod.status.containerStatuses?.[0]?.restartCount ?? 0;
-    addressesGiven++;
-    this.ip = pod.status.podIP ?? `10.244.${Math.floor(addressesGiven / 250) % 250}.${(addressesGiven % 250) + 1}`;
+    this.ip = pod.status.podIP ?? addressOf(pod);
     this.startTime = pod.status.startTime ?? timestamp();
   }
 
