@@ -167,7 +167,7 @@ function existingLines(existing: readonly Finding[], name: Namer, terminal: Term
 
 export function tallyOf({ findings, checked, ignored, notJudged, cured = [] }: CheckResult): string {
   const { environments = [], unchanged = [] } = checked;
-  if (checked.runs === 0) return 'No new errors. The change leaves what is deployed as it is, so nothing was drilled.';
+  if (checked.runs === 0) return 'No new errors. The change deploys nothing new, so nothing was drilled.';
   const fresh = findings.filter(({ status }) => status !== 'existing');
   const adjective = checked.unchanged || findings.some(({ status }) => status) ? 'new ' : '';
   const counts = SEVERITIES.flatMap((severity) => {
