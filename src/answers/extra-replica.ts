@@ -1,14 +1,16 @@
 import { InputError } from '../kube/errors.ts';
 import { isKind } from '../kube/kinds.ts';
-import { controllerReference, identityOf, referenceTo, withMetadata } from '../kube/objects.ts';
-import { claimNameOf, templateOf } from '../kube/pods.ts';
+import { controllerReference, identityOf, keyFor, referenceTo, withMetadata } from '../kube/objects.ts';
+import { claimNameOf, claimNamesOf, isActive, templateOf } from '../kube/pods.ts';
 import type { KubeObject, PersistentVolumeClaim, Pod } from '../kube/types/index.ts';
 import { podFromTemplate } from '../simulator/controllers/pod-control.ts';
 import { revisionsOf } from '../simulator/controllers/revisions.ts';
 import { statefulPod } from '../simulator/controllers/stateful-set.ts';
+import { templateFor } from '../simulator/custom/pod-sets.ts';
 import type { World } from '../simulator/world.ts';
 import { generationsOf } from '../workloads/deployment/generations.ts';
 import { currentPart, podTemplateOf, templateHolderOf, workloadKind } from '../workloads/index.ts';
+import type { Member } from '../workloads/workload-kind.ts';
 
 interface Replica {
   readonly pod: Pod;
@@ -18,6 +20,22 @@ interface Replica {
 /** The workload whose pods stand for this one's: for a Knative Service, the Deployment of its latest revision. */
 export function podOwner({ view }: World, workload: KubeObject): KubeObject {
   return currentPart(view, workload);
+}
+
+/** Where a controller does not say what its next pod is, that is taken to be like its last, with disks of its own. */
+function likeSibling({ view }: World, set: KubeObject, name: string): Member | undefined {
+  const sibling = view.controlledBy('Pod', set).findLast(isActive);
+  if (!sibling) return undefined;
+  const renamed = (claim: string): string => claim.replace(sibling.metadata.name, name);
+  const claims = claimNamesOf(sibling).flatMap((claim) => {
+    const spec = view.get('PersistentVolumeClaim', keyFor(set.metadata.namespace, claim))?.spec;
+    return spec && renamed(claim) !== claim ? { name: renamed(claim), spec: { ...spec, volumeName: undefined } } : [];
+  });
+  const volumes = sibling.spec.volumes?.map((volume) => {
+    const claimName = volume.persistentVolumeClaim?.claimName;
+    return claimName ? { ...volume, persistentVolumeClaim: { claimName: renamed(claimName) } } : volume;
+  });
+  return { template: templateFor({ ...sibling, spec: { ...sibling.spec, volumes } }), claims };
 }
 
 function replicaOf(world: World, workload: KubeObject, index: number): Replica {
@@ -38,7 +56,8 @@ function replicaOf(world: World, workload: KubeObject, index: number): Replica {
   }
   // A ReplicaSet's pods carry its hash, and are spread by its selector.
   const owner = (isKind(workload, 'Deployment') && generationsOf(world.view, workload).current) || workload;
-  const member = workloadKind(workload)?.podSet?.member(workload, name);
+  const podSet = workloadKind(workload)?.podSet;
+  const member = podSet && (podSet.member(workload, name) ?? likeSibling(world, workload, name));
   const template = member?.template ?? podTemplateOf(templateHolderOf(world.view, owner)) ?? templateOf(owner);
   if (!template)
     throw new InputError({ message: `${referenceTo(workload)} has no pod template`, object: identityOf(workload) });

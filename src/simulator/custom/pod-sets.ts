@@ -32,7 +32,7 @@ interface State {
 const STATES = new Slot<State>();
 
 /** The template of a pod that a cluster shows. Admission works its priority and overhead out again. */
-function templateFor({ metadata: { labels, annotations, generateName }, spec }: Pod): PodTemplate {
+export function templateFor({ metadata: { labels, annotations, generateName }, spec }: Pod): PodTemplate {
   const { nodeName: _node, priority: _priority, preemptionPolicy: _policy, overhead: _overhead, ...rest } = spec;
   return { metadata: { labels, annotations, generateName }, spec: rest };
 }
