@@ -1,4 +1,4 @@
-import { countOf, memoize } from '../collections/lists.ts';
+import { countOf, memoize, unique } from '../collections/lists.ts';
 import { workloadName } from '../control/workloads.ts';
 import type { SharedCause } from '../drills/drill.ts';
 import { drillsFor } from '../drills/index.ts';
@@ -12,6 +12,7 @@ import type { Source } from '../kube/errors.ts';
 import type { Inputs } from '../kube/inputs.ts';
 import { identityOf } from '../kube/objects.ts';
 import { formatTimestamp, SECOND } from '../kube/time.ts';
+import type { KubeObject } from '../kube/types/index.ts';
 import { sizeOf } from '../simulator/built-in/nodes.ts';
 import { autoscaledGroups } from '../simulator/node-groups/nodes.ts';
 import type { Scenario } from '../simulator/scenario/schema.ts';
@@ -113,24 +114,24 @@ function moreNodes({ nodesNeeded, isOfSmallCluster, standsForAll, stage: { plan 
 
 const appliedIdentities = memoize((applied: Inputs['applied']): Set<string> => new Set(applied.map(identityOf)));
 
-/**
- * Where the user wrote it: for a Deployment that Knative made, that is the Service. Where a change to a cluster leaves
- * the workload itself alone, it is the changed object that brings the finding, such as a budget, or the only one.
- */
-function sourceOf({ locate, applied }: Inputs, { stage, observation, status }: Reported): Source | null {
-  const { subject, field, related = [] } = observation;
-  const { view } = stage.world;
-  const written = [subject, ...lineageOf(view, subject).slice(1).map(identityOf)];
-  const changed = status === 'new' ? applied : [];
+/** The changed object that brings a new finding to a workload that the change leaves alone: a budget, or the only one. */
+function culpritOf(applied: Inputs['applied'], { stage, observation }: Reported): KubeObject | undefined {
+  const { subject, related = [] } = observation;
+  return (
+    applied.find((object) => related.includes(identityOf(object))) ??
+    applied.find((object) => bearsOn(stage.world.view, object).includes(subject)) ??
+    (applied.length > 0 && stage.changed.length === 1 ? stage.changed[0] : undefined)
+  );
+}
+
+/** Where the user wrote it, or what brought it. For a Deployment that Knative made, that is the Service. */
+function sourceOf({ locate, applied }: Inputs, reported: Reported): Source | null {
+  const { subject, field } = reported.observation;
+  const written = [subject, ...lineageOf(reported.stage.world.view, subject).slice(1).map(identityOf)];
   // A cluster holds what an operator has made too, but the user's file holds only the resource that owns it.
   const inFiles = written.filter((identity) => appliedIdentities(applied).has(identity));
-  const culprit =
-    inFiles.length > 0
-      ? undefined
-      : (changed.find((object) => related.includes(identityOf(object))) ??
-        changed.find((object) => bearsOn(view, object).includes(subject)) ??
-        (changed.length > 0 && stage.changed.length === 1 ? stage.changed[0] : undefined));
-  const places = [...inFiles, ...written].map((identity) =>
+  const culprit = reported.status === 'new' && inFiles.length === 0 ? culpritOf(applied, reported) : undefined;
+  const places = unique([...inFiles, ...written]).map((identity) =>
     locate?.(identity, identity === subject ? field : undefined),
   );
   return (culprit && locate?.(identityOf(culprit))) ?? places.find(Boolean) ?? null;

@@ -7,6 +7,7 @@ import { examine, type Found } from '../drills/staging/examine.ts';
 import { reachOf } from '../drills/staging/reach.ts';
 import { deployRuns } from '../drills/staging/runs.ts';
 import type { Stage } from '../drills/staging/stage.ts';
+import { isFirstDeploy } from '../drills/staging/trial.ts';
 import { foundOnSmallCluster } from '../drills/weighing/small-cluster.ts';
 import { type Status, statusJudge } from '../drills/weighing/status.ts';
 import { type Weighed, weigher } from '../drills/weighing/weigh.ts';
@@ -81,7 +82,7 @@ export function isChange({ existing, applied }: Inputs): boolean {
 /** Where pods do not all fit, chance decides which are left out, even if a few runs happen to agree. */
 function isLeftToChance({ observation: { severity, trouble, script, isCrowded }, failed, stage }: Found): boolean {
   if (failed < stage.effort.runs) return severity === 'error' || trouble !== undefined;
-  return script.moves.length === 0 && isCrowded && stage.workloads().length > 1;
+  return isFirstDeploy(script) && isCrowded && stage.workloads().length > 1;
 }
 
 /** Deploys the input in several orders, runs the drills, and weighs what they find. */

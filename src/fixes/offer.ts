@@ -53,8 +53,11 @@ export const TIER = { editsAlone: 0, withSteps: 1, byHand: 2, drastic: 3, unveri
 
 /** Two nodes and then one more are told as three. */
 function titleAmong(proposals: readonly Proposal[], { title, tally }: Proposal): string {
-  const alike = proposals.flatMap((other) => (other.tally?.titleFor(1) === tally?.titleFor(1) && other.tally) || []);
-  return tally?.titleFor(sumOf(alike, ({ count }) => count)) ?? title;
+  if (!tally) return title;
+  const alike = proposals
+    .flatMap((other) => other.tally ?? [])
+    .filter((other) => other.titleFor(1) === tally.titleFor(1));
+  return tally.titleFor(sumOf(alike, ({ count }) => count));
 }
 
 export function manualStepsOf({ proposals, draft }: Combination): ManualStep[] {

@@ -5,6 +5,7 @@ import { troublesOf } from '../drills/observing/trouble.ts';
 import type { Found } from '../drills/staging/examine.ts';
 import { replayed } from '../drills/staging/record.ts';
 import { Stage } from '../drills/staging/stage.ts';
+import { isFirstDeploy } from '../drills/staging/trial.ts';
 import type { Weighed } from '../drills/weighing/weigh.ts';
 import { whyPending } from '../simulator/diagnosis.ts';
 import { podTemplateOf } from '../workloads/index.ts';
@@ -106,7 +107,7 @@ function isNeedless({ proposals }: Combination, results: readonly Offer[]): bool
 /** A workload that had a stuck pod before the drill began may fail the drill for no other reason. */
 function stuckBefore({ observation, stage }: Found): Observation[] {
   const { subject, script } = observation;
-  if (script.moves.length === 0 || troublesOf(stage.arrival.world, subject).length === 0) return [];
+  if (isFirstDeploy(script) || troublesOf(stage.arrival.world, subject).length === 0) return [];
   return [...deployDrill.run(stage.focusedOn([subject]))].filter((each) => each.subject === subject && each.trouble);
 }
 

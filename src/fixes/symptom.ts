@@ -5,6 +5,7 @@ import { replicasOf, subjectOf } from '../drills/observing/subjects.ts';
 import { allPodsOf, type Trouble, troublesOf } from '../drills/observing/trouble.ts';
 import { type Rule, ruleInfo } from '../drills/rules.ts';
 import { type Recorded, rootOwnerIn } from '../drills/staging/record.ts';
+import { isFirstDeploy } from '../drills/staging/trial.ts';
 import type { Edit, FieldChange } from '../kube/edits.ts';
 import { isEqual, type Path, valueAt, withValueAt } from '../kube/json.ts';
 import { controllerOf, identityOf } from '../kube/objects.ts';
@@ -74,7 +75,7 @@ export class Symptom {
   get replicas(): number {
     const { trial, subject } = this.observation;
     // A drill may scale the workload for a while, but the count that a change sets is there to stay.
-    return (trial.moves.length > 0 && replicasOf(trial.before, subject)) || replicasOf(this.world, subject);
+    return (!isFirstDeploy(trial) && replicasOf(trial.before, subject)) || replicasOf(this.world, subject);
   }
 
   /** The root owner as it was written. Nothing if another's operator owns it, and would undo an edit. */

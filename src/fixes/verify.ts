@@ -10,6 +10,7 @@ import { bearsOn } from '../drills/staging/reach.ts';
 import { type Recorded, rootOwnerIn } from '../drills/staging/record.ts';
 import { redeployRuns } from '../drills/staging/runs.ts';
 import { Stage } from '../drills/staging/stage.ts';
+import { isFirstDeploy } from '../drills/staging/trial.ts';
 import { isCertain } from '../drills/weighing/weigh.ts';
 import type { Edit } from '../kube/edits.ts';
 import { podsNeeded } from '../simulator/availability.ts';
@@ -76,7 +77,7 @@ function changesFirstDeploy({ drill, stage }: Found, { draft, manual }: Candidat
 
 /** An outage while a change rolled out is over by the time a fix is applied on top, so only a new deploy can show a cure. */
 function isOverAlready({ observation }: Found): boolean {
-  return observation.script.moves.length === 0 && Boolean(ruleInfo(observation.rule).isOutage);
+  return isFirstDeploy(observation.script) && Boolean(ruleInfo(observation.rule).isOutage);
 }
 
 /** The same for a workload before and after a fix, even if Knative gives it a new Deployment. */

@@ -63,6 +63,10 @@ async function servedVersions(connection: Connection): Promise<string[]> {
   return ['v1', ...groups.flatMap(({ versions = [] }) => versions.map(({ groupVersion }) => groupVersion))];
 }
 
+function servesGroup({ served }: Reading, group: string): boolean {
+  return served.some((version) => groupOf(version) === group);
+}
+
 async function fetchKind(
   kind: string,
   info: KindInfo,
@@ -95,7 +99,7 @@ async function readKind(kind: string, info: KindInfo, reading: Reading): Promise
   const group = groupOf(info.apiVersion);
   const resource = group ? `${info.resource}.${group}` : info.resource;
   // RBAC would forbid a kind that is not even installed, and that is no gap.
-  if (!reading.served.some((version) => groupOf(version) === group)) return { objects: [] };
+  if (!servesGroup(reading, group)) return { objects: [] };
   // The fields that are read of an operator's kinds are the same in all their versions.
   const other = CUSTOM_RESOURCES.has(kind) && reading.served.find((version) => groupOf(version) === group);
   if (other && !reading.served.includes(info.apiVersion))
@@ -119,9 +123,10 @@ async function readKind(kind: string, info: KindInfo, reading: Reading): Promise
 
 async function readConfigMaps(
   { namespace, names, group, consequence }: NamedConfigMaps,
-  { connection, served, signal, trimmer }: Reading,
+  reading: Reading,
 ): Promise<KindRead> {
-  if (group && !served.some((version) => groupOf(version) === group)) return { objects: [] };
+  if (group && !servesGroup(reading, group)) return { objects: [] };
+  const { connection, signal, trimmer } = reading;
   const objects: KubeObject[] = [];
   const forbidden: string[] = [];
   for (const name of names) {

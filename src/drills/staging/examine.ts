@@ -6,6 +6,7 @@ import { drillsFor } from '../index.ts';
 import { isWorse, type Rule, type Severity } from '../rules.ts';
 import { type Recorded, recordOf } from './record.ts';
 import type { Stage } from './stage.ts';
+import { isFirstDeploy } from './trial.ts';
 
 /** One rule and subject, over all runs. */
 export interface Found {
@@ -96,6 +97,6 @@ export function recurrence({ drill, observation }: Found, stage: Stage): Observa
  */
 export const focusOf = memoize((found: Found): readonly string[] => {
   const { subject, related = [], script } = found.observation;
-  if (script.moves.length === 0 || recurrence(found, found.stage.focusedOn([subject]))) return [subject];
+  if (isFirstDeploy(script) || recurrence(found, found.stage.focusedOn([subject]))) return [subject];
   return unique([subject, ...related, ...found.stage.replay(script).log.touched()]);
 });

@@ -36,6 +36,11 @@ interface Course {
   readonly moves: readonly Move[];
 }
 
+/** Whether it is the first deploy itself, or over a running cluster the change, and not a drill that follows. */
+export function isFirstDeploy({ moves }: Course): boolean {
+  return moves.length === 0;
+}
+
 /** A trial as plain data, from which it can be played again. */
 export interface Script extends Course {
   /** How many writes it took. */

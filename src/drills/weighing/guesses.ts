@@ -21,6 +21,7 @@ import { lineageOf, selectsAnyPod, workloadKind } from '../../workloads/index.ts
 import type { Observation } from '../drill.ts';
 import { troublesOf } from '../observing/trouble.ts';
 import { ruleInfo } from '../rules.ts';
+import { isFirstDeploy } from '../staging/trial.ts';
 
 type Guess = (observation: Observation, plan: Plan) => string | false | undefined;
 
@@ -148,7 +149,7 @@ const foreignBudget: Guess = ({ related = [], subject, trial: { before } }) => {
 /** A workload that lacked pods before the drill began fails it more easily. So what kept those pods away counts too. */
 const shortOnAGuess: Guess = (observation, plan) => {
   const { rule, subject, trial } = observation;
-  if (trial.moves.length === 0 || !(ruleInfo(rule).isOutage || rule === 'drain-blocked')) return undefined;
+  if (isFirstDeploy(trial) || !(ruleInfo(rule).isOutage || rule === 'drain-blocked')) return undefined;
   const [trouble] = troublesOf(trial.before, subject);
   const atStart = { ...trial, world: trial.before, moves: [] };
   const guess = trouble && guessBehind({ ...observation, rule: 'unschedulable', trouble, trial: atStart }, plan);

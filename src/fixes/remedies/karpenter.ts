@@ -9,7 +9,7 @@ import type { Widening } from '../../simulator/autoscaling/autoscaler.ts';
 import { DO_NOT_DISRUPT } from '../../simulator/autoscaling/karpenter/blockers.ts';
 import { describeRequirement } from '../../simulator/autoscaling/karpenter/requirements.ts';
 import { nodeOutlook } from '../../simulator/autoscaling/outlook.ts';
-import { KARPENTER_LABEL } from '../../simulator/node-groups/inference.ts';
+import { groupNameOf } from '../../simulator/node-groups/nodes.ts';
 import { podTemplateOf } from '../../workloads/index.ts';
 import { PRICE, type Proposal } from '../proposal.ts';
 import type { Symptom } from '../symptom.ts';
@@ -44,7 +44,7 @@ export function* widerPool(symptom: Symptom): Iterable<Proposal> {
     if (pool && widenings) yield widening(symptom, pool, widenings);
     if (!pool || bound === undefined) continue;
     // A limit that was lowered takes no node away, so the pool may be far past it.
-    const nodes = view.list('Node').filter(({ metadata }) => metadata.labels?.[KARPENTER_LABEL] === group);
+    const nodes = view.list('Node').filter((node) => groupNameOf(node) === group);
     const used = sumOf(nodes, ({ status }) => amountOf(limit, status?.capacity?.[limit] ?? 0));
     for (const [rank, factor] of FACTORS.entries()) {
       const raised = formatAmount(limit, Math.ceil(Math.max(amountOf(limit, bound), used) * factor));

@@ -18,6 +18,7 @@ function durations(...fields: string[]): (owner: Record<string, string | undefin
 }
 
 export const KARPENTER_RULES: Rules = {
+  // This is not `checkRequirement`, which holds a pod's stricter rules and knows neither Gte nor Lte.
   NodeRequirement(requirement: Requirement, check: Check): void {
     check.require(requirement, 'key');
     if (check.require(requirement, 'operator'))
