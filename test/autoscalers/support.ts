@@ -2,7 +2,7 @@ import { karpenter } from '../../src/simulator/autoscaling/karpenter/index.ts';
 import { loadWorld } from '../../src/simulator/loading/load.ts';
 import { planOf } from '../../src/simulator/loading/plan.ts';
 import { DEFAULT_SETTINGS } from '../../src/simulator/settings.ts';
-import { ours, patched } from '../support/builders.ts';
+import { ours, patched, pod } from '../support/builders.ts';
 import { inputsOf } from '../support/inputs.ts';
 
 export const ARCH = 'kubernetes.io/arch';
@@ -62,3 +62,8 @@ export function provisioner(objects: object[]) {
     },
   };
 }
+
+export const ZONES = ['z1', 'z2', 'z3'];
+export const priceOf = (cpu: number, gibibytes: number) => 0.1 * cpu + 0.1 * gibibytes;
+export const plain = (spec = {}, app = 'web') => pod(app, { cpu: '0', ...spec });
+export const times = (count: number, one: object) => Array(count).fill(one);
