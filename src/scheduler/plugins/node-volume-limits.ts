@@ -13,16 +13,19 @@ const REFUSED = resolvable(REASON);
 interface Attachment {
   readonly driver: string;
   readonly handle: string;
-  /** The in-tree plugin that the driver stands in for. The volume counts only on nodes that have migrated it. */
+  /** The in-tree plugin that the driver stands in for. */
   readonly migrated?: string;
 }
+
+/** The other in-tree plugins count on every node. This one counts only where the CSINode says that it has been migrated. */
+const PORTWORX = 'kubernetes.io/portworx-volume';
 
 const IN_TREE = [
   { source: 'awsElasticBlockStore', id: 'volumeID', plugin: 'kubernetes.io/aws-ebs', driver: 'ebs.csi.aws.com' },
   { source: 'gcePersistentDisk', id: 'pdName', plugin: 'kubernetes.io/gce-pd', driver: 'pd.csi.storage.gke.io' },
   { source: 'azureDisk', id: 'diskURI', plugin: 'kubernetes.io/azure-disk', driver: 'disk.csi.azure.com' },
   { source: 'cinder', id: 'volumeID', plugin: 'kubernetes.io/cinder', driver: 'cinder.csi.openstack.org' },
-  { source: 'portworxVolume', id: 'volumeID', plugin: 'kubernetes.io/portworx-volume', driver: 'pxd.portworx.com' },
+  { source: 'portworxVolume', id: 'volumeID', plugin: PORTWORX, driver: 'pxd.portworx.com' },
 ];
 
 function inTreeAttachment(volume: Volume | PersistentVolume['spec']): Attachment | undefined {
@@ -52,7 +55,7 @@ function attachmentsOf(view: View, { namespace, claims, spec }: PodInfo): Attach
 function handlesOf(attachments: readonly Attachment[], driver: string, { metadata }: CSINode): Set<string> {
   const migrations = metadata.annotations?.['storage.alpha.kubernetes.io/migrated-plugins']?.split(',');
   const counted = attachments.filter(
-    (each) => each.driver === driver && (!each.migrated || migrations?.includes(each.migrated)),
+    (each) => each.driver === driver && (each.migrated !== PORTWORX || migrations?.includes(PORTWORX)),
   );
   return new Set(counted.map(({ handle }) => handle));
 }
