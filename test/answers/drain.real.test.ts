@@ -48,7 +48,9 @@ describeReal('simulate drain', () => {
 
   beforeAll(async () => {
     plane = await ControlPlane.start({ scheduler: true, controllers: true });
-    standIns = await startStandIns(plane, { pods: [{ startup: '0s', shutdown: '0s' }] });
+    // A StatefulSet's pod that is back under its name before the budget's controller has seen it go stays in
+    // `disruptedPods`, and holds the next eviction for longer than kubectl waits here. So pods take a moment to stop.
+    standIns = await startStandIns(plane, { pods: [{ startup: '0s', shutdown: '2s' }] });
   });
 
   afterAll(async () => {
