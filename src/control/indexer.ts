@@ -9,6 +9,9 @@ const NONE: readonly never[] = [];
 
 /** The objects of one kind. Each keeps one row for life, and indexes hold rows, so reading one hashes no key. */
 export class Indexer {
+  /** Every object, kept until the next write. */
+  private listed: readonly KubeObject[] | undefined;
+
   constructor(
     private readonly definitions: readonly Index[],
     private readonly rows = new Table<number>(),
@@ -31,8 +34,9 @@ export class Indexer {
     return row === undefined ? undefined : this.objects.get(row);
   }
 
-  all(): KubeObject[] {
-    return this.at(this.rows.values());
+  all(): readonly KubeObject[] {
+    this.listed ??= this.at(this.rows.values());
+    return this.listed;
   }
 
   lookup(index: IndexName, value: string): KubeObject[] {
@@ -45,6 +49,7 @@ export class Indexer {
 
   /** Returns the object that was there. */
   put(key: Key, after: KubeObject): KubeObject | undefined {
+    this.listed = undefined;
     const row = this.rows.get(key);
     if (row === undefined) {
       const added = this.objects.add(after);
@@ -63,6 +68,7 @@ export class Indexer {
     const row = this.rows.get(key);
     if (row === undefined) return undefined;
     const before = this.objects.get(row);
+    this.listed = undefined;
     this.rows.delete(key);
     this.objects.delete(row);
     this.refile(row, before, undefined);

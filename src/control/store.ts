@@ -8,9 +8,13 @@ import { Indexer } from './indexer.ts';
 import { type IndexName, indexesOf, labelEntry, ownerIdentity, selectorOf, wildcardEntry } from './indexes.ts';
 import type { Change, View } from './view.ts';
 
+const NONE: readonly never[] = [];
+
 /** Indexed objects that fork in constant time: the simulator's etcd, and the operator's cache. */
 export class Store implements View {
   private readonly indexers = new Map<string, Indexer>();
+  /** Those that no fork can see. A trial writes few kinds, and shares the indexers of the others for good. */
+  private readonly unshared = new Map<string, Indexer>();
 
   constructor(readonly platform = DEFAULT_PLATFORM) {}
 
@@ -21,26 +25,30 @@ export class Store implements View {
   }
 
   fork(): Store {
+    return this.only(this.indexers.keys());
+  }
+
+  only(kinds: Iterable<string>): Store {
     const fork = new Store(this.platform);
-    for (const [kind, indexer] of this.indexers) fork.indexers.set(kind, indexer.fork());
+    for (const kind of kinds) {
+      const indexer = this.indexers.get(kind);
+      if (indexer) fork.indexers.set(kind, indexer);
+      this.unshared.delete(kind);
+    }
     return fork;
   }
 
   put(object: KubeObject): Change {
     const kind = kindOf(object);
     const key = keyOf(object);
-    let indexer = this.indexers.get(kind);
-    if (!indexer) {
-      indexer = new Indexer(indexesOf(kind));
-      this.indexers.set(kind, indexer);
-    }
-    return { kind, key, before: indexer.put(key, object), after: object };
+    return { kind, key, before: this.writable(kind).put(key, object), after: object };
   }
 
   remove(object: KubeObject): Change {
     const kind = kindOf(object);
     const key = keyOf(object);
-    return { kind, key, before: this.indexers.get(kind)?.remove(key), after: undefined };
+    const before = this.indexers.has(kind) ? this.writable(kind).remove(key) : undefined;
+    return { kind, key, before, after: undefined };
   }
 
   /** Every object of every kind. */
@@ -70,9 +78,9 @@ export class Store implements View {
     return this.indexers.get(identity.slice(0, colon))?.get(identity.slice(colon + 1));
   }
 
-  list<K extends Kind>(kind: K, namespace?: string): Kinds[K][] {
+  list<K extends Kind>(kind: K, namespace?: string): readonly Kinds[K][] {
     if (namespace !== undefined) return this.lookup(kind, 'namespace', namespace);
-    return (this.indexers.get(kind)?.all() ?? []) as Kinds[K][];
+    return (this.indexers.get(kind)?.all() ?? NONE) as readonly Kinds[K][];
   }
 
   kinds(): string[] {
@@ -116,9 +124,20 @@ export class Store implements View {
   selecting<K extends 'PodDisruptionBudget' | 'Service'>(kind: K, pod: Pod): Kinds[K][] {
     if (this.count(kind) === 0) return [];
     const { namespace, labels } = pod.metadata;
-    const entries = Object.entries(labels ?? {}).map((label) => labelEntry(namespace, ...label));
-    return [...entries, wildcardEntry(namespace)]
-      .flatMap((entry) => this.lookup(kind, 'selector', entry))
-      .filter((object) => selects(selectorOf(object), labels));
+    const candidates: Kinds[K][] = [];
+    for (const key in labels)
+      candidates.push(...this.lookup(kind, 'selector', labelEntry(namespace, key, labels[key] as string)));
+    candidates.push(...this.lookup(kind, 'selector', wildcardEntry(namespace)));
+    return candidates.filter((object) => selects(selectorOf(object), labels));
+  }
+
+  private writable(kind: string): Indexer {
+    let indexer = this.unshared.get(kind);
+    if (!indexer) {
+      indexer = this.indexers.get(kind)?.fork() ?? new Indexer(indexesOf(kind));
+      this.indexers.set(kind, indexer);
+      this.unshared.set(kind, indexer);
+    }
+    return indexer;
   }
 }

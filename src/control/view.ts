@@ -10,8 +10,10 @@ export interface View {
   get<K extends Kind>(kind: K, key: Key): Kinds[K] | undefined;
   /** By `identityOf`, for objects of any kind. */
   find(identity: string): KubeObject | undefined;
-  /** In order of arrival. */
-  list<K extends Kind>(kind: K, namespace?: string): Kinds[K][];
+  /** In order of arrival. The list of a whole kind stays the very same one, in forks too, until that kind is written to. */
+  list<K extends Kind>(kind: K, namespace?: string): readonly Kinds[K][];
+  /** These kinds as they are now, and no other. */
+  only(kinds: readonly Kind[]): View;
   /** Every kind that it holds, or has held. */
   kinds(): string[];
   count(kind: Kind): number;

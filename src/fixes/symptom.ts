@@ -118,7 +118,7 @@ export class Symptom {
   }
 
   /** The nodes as they were before the drill disturbed them. */
-  get nodes(): Node[] {
+  get nodes(): readonly Node[] {
     return this.observation.trial.before.view.list('Node');
   }
 

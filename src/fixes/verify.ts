@@ -4,7 +4,7 @@ import { deployDrill } from '../drills/deploy.ts';
 import type { Drill, Observation } from '../drills/drill.ts';
 import { DRILLS } from '../drills/index.ts';
 import { rolloutDrill, rolloutOutages } from '../drills/rollout.ts';
-import { ruleInfo, type Severity } from '../drills/rules.ts';
+import { type Rule, ruleInfo, type Severity } from '../drills/rules.ts';
 import { type Found, focusOf, keyOfObservation, severitiesIn } from '../drills/staging/examine.ts';
 import { bearsOn } from '../drills/staging/reach.ts';
 import { type Recorded, rootOwnerIn } from '../drills/staging/record.ts';
@@ -55,6 +55,8 @@ export interface Failed {
   readonly onTheWay?: boolean;
 }
 
+type RuleTest = (rule: Rule) => boolean;
+
 interface Examined {
   readonly fault?: Observation;
   /** The subject's new warnings. */
@@ -64,6 +66,15 @@ interface Examined {
 
 function isEditOf(edit: Edit, fields: readonly string[]): boolean {
   return edit.action === 'set' && edit.path[0] === 'spec' && fields.includes(String(edit.path[1]));
+}
+
+/** Once a workload that did not run does, the drills give it the warnings that it would always have had. Those are no fix's doing. */
+function isSideEffect(rule: Rule, cured: readonly Found[], { edits }: Draft): boolean {
+  return (
+    cured.every(({ observation }) => observation.rule !== 'unschedulable') ||
+    ruleInfo(rule).disturbance === 'none' ||
+    (rule === 'rollout-outage' && edits.some((edit) => isEditOf(edit, STRATEGY)))
+  );
 }
 
 /** What is done by hand, such as adding a node, is in no manifest, and what only the cluster has is deployed already. */
@@ -156,15 +167,10 @@ export class Verifier {
     if (start.arrival.settled && !way.stage.arrival.settled) return { passed: false };
     const lost = lostQuorum(way);
     if (lost) return { passed: false, observation: lost, onTheWay: true };
-    const drills = this.drillsFor(draft, way, withWarnings && start.effort.isDetailed);
-    const { fault, warnings, interrupts } = this.drill(cured, draft, way, drills, withWarnings);
+    const tells = (rule: Rule): boolean => withWarnings && isSideEffect(rule, cured, draft);
+    const drills = this.drillsFor(cured, draft, way, start.effort.isDetailed ? tells : () => false);
+    const { fault, warnings: sideEffects, interrupts } = this.drill(cured, draft, way, drills, tells);
     if (fault) return { passed: false, observation: fault, onTheWay: fault.trial === way.stage.arrival };
-    // Once a workload runs, the drills give it the warnings that they would always have. Only these are a fix's own doing.
-    const isSelfMade = ({ rule }: Observation): boolean =>
-      ruleInfo(rule).disturbance === 'none' ||
-      (rule === 'rollout-outage' && draft.edits.some((edit) => isEditOf(edit, STRATEGY)));
-    const ranBefore = cured.every(({ observation }) => observation.rule !== 'unschedulable');
-    const sideEffects = warnings.filter((warning) => ranBefore || isSelfMade(warning));
     return { passed: true, transition: way, steps: way.steps, sideEffects, interrupts };
   }
 
@@ -175,7 +181,7 @@ export class Verifier {
         ? undefined
         : arrivingLast(found.stage, draft.revisions());
     const stage = last ?? (redeployRuns([found.stage], draft.inputs())[0] as Stage);
-    const { fault } = this.drill([found], draft, { stage, deleted: [] }, GRAVE_DRILLS, false);
+    const { fault } = this.drill([found], draft, { stage, deleted: [] }, GRAVE_DRILLS, () => false);
     return fault ? { passed: false, observation: fault } : stage;
   }
 
@@ -189,12 +195,21 @@ export class Verifier {
     return way;
   }
 
-  private drillsFor({ edits }: Draft, { trials }: Transition, all: boolean): readonly Drill[] {
+  /** Those that can refute the fix, or show a side effect that is to be told. */
+  private drillsFor(
+    cured: readonly Found[],
+    { edits }: Draft,
+    { trials }: Transition,
+    tells: RuleTest,
+  ): readonly Drill[] {
     // With every pod where it was, a new strategy or an empty node can spoil nothing but a rollout.
     const onlyRolls =
       edits.every((edit) => isEditOf(edit, STRATEGY)) && trials.every(({ log }) => log.touched().length === 0);
     if (onlyRolls) return [rolloutDrill];
-    return all ? DRILLS : GRAVE_DRILLS;
+    const wouldBeNews = (rule: Rule): boolean =>
+      tells(rule) &&
+      cured.some(({ observation }) => !this.before.get(keyOfObservation({ rule, subject: observation.rootOwner })));
+    return DRILLS.filter((drill) => GRAVE_DRILLS.includes(drill) || drill.rules.some(wouldBeNews));
   }
 
   /** Runs the findings' own drills and then these. It stops at one of the findings, or at an error that is new. */
@@ -203,7 +218,7 @@ export class Verifier {
     draft: Draft,
     { stage, deleted }: Pick<Transition, 'stage' | 'deleted'>,
     drills: readonly Drill[],
-    withWarnings: boolean,
+    tells: RuleTest,
   ): Examined {
     const { view } = stage.world;
     const targets = new Set(cured.map(({ observation }) => lastingKey(observation)));
@@ -234,7 +249,7 @@ export class Verifier {
         if (neverSettles || targets.has(lastingKey(observation)) || isNewError())
           return { fault: observation, warnings, interrupts };
         const isWorthTelling = severity !== 'note' || (isOutage && disturbances.has(disturbance));
-        if (withWarnings && isWorthTelling && subjects.includes(subject) && !this.severityBefore(observation))
+        if (tells(rule) && isWorthTelling && subjects.includes(subject) && !this.severityBefore(observation))
           warnings.push(observation);
       }
     }

@@ -54,7 +54,7 @@ export function claimNameOf(pod: Pod, volume: Volume): string | undefined {
 }
 
 export function claimNamesOf(pod: Pod): string[] {
-  return pod.spec.volumes?.flatMap((volume) => claimNameOf(pod, volume) ?? []) ?? [];
+  return pod.spec.volumes?.map((volume) => claimNameOf(pod, volume)).filter((name) => name !== undefined) ?? [];
 }
 
 /** Where a kind keeps its pod's `metadata` and `spec`; a Pod is its own template. */

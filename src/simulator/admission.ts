@@ -1,5 +1,7 @@
-import { admitPod, validatePod } from '../control/admission/index.ts';
+import { cache } from '../collections/cache.ts';
+import { ADMISSION_KINDS, admitPod, validatePod } from '../control/admission/index.ts';
 import { objectQuotaRefusal } from '../control/admission/object-quota.ts';
+import { derivedFrom } from '../control/derived.ts';
 import type { View } from '../control/view.ts';
 import type { Reply } from '../control/writes.ts';
 import { withDefaults } from '../kube/defaults.ts';
@@ -7,41 +9,58 @@ import { isKind } from '../kube/kinds.ts';
 import { isSibling, podOf } from '../kube/pods.ts';
 import { NOT_READY_TAINT, UNREACHABLE_TAINT } from '../kube/taints.ts';
 import { SECOND } from '../kube/time.ts';
-import type { KubeObject, PersistentVolumeClaim, Pod, PodStatus, Toleration } from '../kube/types/index.ts';
+import type { KubeObject, PersistentVolumeClaim, Pod, PodSpec, PodStatus, Toleration } from '../kube/types/index.ts';
 import { hookRefusal } from './hooks/needs.ts';
-import { type ClusterSettings, DEFAULT_TIMINGS } from './settings.ts';
+import { DEFAULT_TIMINGS } from './settings.ts';
 import { webhookRefusal } from './webhooks.ts';
 import type { World } from './world.ts';
 
 export const DEFAULT_CLASS_ANNOTATION = 'storageclass.kubernetes.io/is-default-class';
 const JUST_CREATED: PodStatus = { phase: 'Pending' };
 
-/** Gives the tolerations that admission added the seconds that this cluster's API server is set to. */
-function withConfiguredTolerations(admitted: Pod, original: Pod, cluster: ClusterSettings): Pod {
-  const { defaultUnreachableToleration: unreachable, defaultNotReadyToleration: notReady } = cluster;
-  if (
+const admissions = derivedFrom(ADMISSION_KINDS, (view) => ({
+  view,
+  latest: new WeakMap<PodSpec, { readonly pod: Pod; readonly spec: PodSpec }>(),
+}));
+
+/**
+ * Built-in admission. The pods of one template get the very same spec, in every trial. The scheduler and the autoscalers
+ * know a spec by its identity, and so work out what follows from it once.
+ */
+export function admitLikeSiblings(cluster: View, pod: Pod): Reply<Pod> {
+  const { view, latest } = admissions(cluster);
+  let known = latest.get(pod.spec);
+  if (!known || !isSibling(known.pod, pod)) {
+    const reply = admitPod(withDefaults(pod), view);
+    if (!reply.ok) return reply;
+    known = { pod, spec: reply.object.spec };
+    if (pod.metadata.ownerReferences) latest.set(pod.spec, known);
+  }
+  return { ok: true, object: podOf(pod.metadata, known.spec, pod.status) };
+}
+
+const configured = cache<PodSpec, string, PodSpec>();
+
+/** The same, with the seconds that this cluster's API server is set to give the tolerations that it adds. */
+function admitBuiltIn({ view, settings }: World, pod: Pod): Reply<Pod> {
+  const reply = admitLikeSiblings(view, pod);
+  const { defaultUnreachableToleration: unreachable, defaultNotReadyToleration: notReady } = settings.cluster;
+  const isUsual =
     unreachable === DEFAULT_TIMINGS.defaultUnreachableToleration &&
-    notReady === DEFAULT_TIMINGS.defaultNotReadyToleration
-  )
-    return admitted;
+    notReady === DEFAULT_TIMINGS.defaultNotReadyToleration;
+  if (!reply.ok || isUsual) return reply;
   const configure = (toleration: Toleration): Toleration => {
     const { key, effect } = toleration;
-    const own = original.spec.tolerations?.some((other) => other.key === key && other.effect === effect);
+    const own = pod.spec.tolerations?.some((other) => other.key === key && other.effect === effect);
     if (own || (key !== UNREACHABLE_TAINT && key !== NOT_READY_TAINT)) return toleration;
     return { ...toleration, tolerationSeconds: (key === UNREACHABLE_TAINT ? unreachable : notReady) / SECOND };
   };
-  return { ...admitted, spec: { ...admitted.spec, tolerations: admitted.spec.tolerations?.map(configure) } };
-}
-
-function admitBuiltIn(world: World, pod: Pod): Reply<Pod> {
-  let last = world.lastAdmission;
-  if (!last || !isSibling(last.pod, pod)) {
-    const reply = admitPod(withDefaults(pod), world.view);
-    if (!reply.ok) return reply;
-    last = { pod, spec: withConfiguredTolerations(reply.object, pod, world.settings.cluster).spec };
-    world.lastAdmission = last;
-  }
-  return { ok: true, object: podOf(pod.metadata, last.spec, pod.status) };
+  const admitted = reply.object.spec;
+  const spec = configured(admitted, `${unreachable} ${notReady}`, () => ({
+    ...admitted,
+    tolerations: admitted.tolerations?.map(configure),
+  }));
+  return { ok: true, object: podOf(pod.metadata, spec, pod.status) };
 }
 
 /** Built-in admission, the operator's webhook, and built-in admission again: the API server's order. */

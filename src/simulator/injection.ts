@@ -1,3 +1,4 @@
+import { cache } from '../collections/cache.ts';
 import { groupBy, memoize } from '../collections/lists.ts';
 import { coversPod, podMutatorsOf } from '../control/admission/webhooks.ts';
 import { Store } from '../control/store.ts';
@@ -6,7 +7,15 @@ import { findController } from '../control/workloads.ts';
 import { isKind } from '../kube/kinds.ts';
 import { controllerOf, identityOf, namespaceOf } from '../kube/objects.ts';
 import { isActive, podOf, templateOf } from '../kube/pods.ts';
-import type { AdmissionWebhook, Container, KubeObject, Pod, PodSpec, PodTemplate } from '../kube/types/index.ts';
+import type {
+  AdmissionWebhook,
+  Container,
+  KubeObject,
+  Labels,
+  Pod,
+  PodSpec,
+  PodTemplate,
+} from '../kube/types/index.ts';
 import { rootOwnerOf } from '../workloads/index.ts';
 
 /** The containers that one workload's running pods have beyond their template. */
@@ -22,10 +31,14 @@ export type Injector = (pod: Pod, view: View) => Pod;
 
 const LISTS = ['containers', 'initContainers'] as const;
 
+const optionsAmong = memoize((marks: Labels): [string, string][] =>
+  Object.entries(marks).filter(([key]) => /inject$|^istio\.io\/rev$/.test(key)),
+);
+
 /** The labels and annotations by which a pod opts in or out, such as `sidecar.istio.io/inject`. */
-function optionsOf({ metadata }: PodTemplate): string {
-  const marks = Object.entries({ ...metadata?.annotations, ...metadata?.labels });
-  return String(marks.filter(([key]) => /inject$|^istio\.io\/rev$/.test(key)).sort());
+function optionsOf({ metadata: { annotations, labels } = {} }: PodTemplate): string {
+  const options = [...(annotations ? optionsAmong(annotations) : []), ...(labels ? optionsAmong(labels) : [])];
+  return options.length === 0 ? '' : String([...new Map(options)].sort());
 }
 
 function lacking(spec: PodSpec, containers: readonly Container[] = []): Container[] {
@@ -60,20 +73,21 @@ function sharedEvidence(
 }
 
 /** Siblings share their spec before, and must do so after. */
-const injected = memoize((_: PodSpec) => new Map<string, PodSpec>());
+const injected = cache<PodSpec, string, PodSpec>();
+const textOf = memoize(({ containers, initContainers }: Evidence) => JSON.stringify([containers, initContainers]));
 
 function withEvidence(pod: Pod, evidence: Evidence): Pod {
   const { spec } = pod;
-  const [containers = [], initContainers = []] = LISTS.map((list) => lacking(spec, evidence[list]));
-  if (containers.length + initContainers.length === 0) return pod;
-  const key = JSON.stringify([containers, initContainers]);
-  const result = injected(spec).get(key) ?? {
-    ...spec,
-    containers: [...spec.containers, ...containers],
-    ...(initContainers.length > 0 && { initContainers: [...initContainers, ...(spec.initContainers ?? [])] }),
-  };
-  injected(spec).set(key, result);
-  return podOf(pod.metadata, result, pod.status);
+  const result = injected(spec, textOf(evidence), () => {
+    const [containers = [], initContainers = []] = LISTS.map((list) => lacking(spec, evidence[list]));
+    if (containers.length + initContainers.length === 0) return spec;
+    return {
+      ...spec,
+      containers: [...spec.containers, ...containers],
+      ...(initContainers.length > 0 && { initContainers: [...initContainers, ...(spec.initContainers ?? [])] }),
+    };
+  });
+  return result === spec ? pod : podOf(pod.metadata, result, pod.status);
 }
 
 /**

@@ -1,4 +1,5 @@
 import { coversPod, failsClosed, podWebhooksOf, webhookConfigurationsIn } from '../control/admission/webhooks.ts';
+import { derivedFrom } from '../control/derived.ts';
 import { selectorOf } from '../control/indexes.ts';
 import { DONE, type Outcome, on } from '../control/reconciler.ts';
 import type { View } from '../control/view.ts';
@@ -26,8 +27,10 @@ const HAS_ANSWERED = new Slot<true>();
 /** The name of the webhook that last refused a pod of a workload, by the workload's identity. */
 export const TURNED_AWAY = new Slot<string>();
 
-export function gatesIn(view: View): Gate[] {
-  return webhookConfigurationsIn(view).flatMap((configuration) =>
+const GATE_KINDS = ['MutatingWebhookConfiguration', 'ValidatingWebhookConfiguration', 'Service'] as const;
+
+export const gatesIn = derivedFrom(GATE_KINDS, (view): readonly Gate[] =>
+  webhookConfigurationsIn(view).flatMap((configuration) =>
     podWebhooksOf(configuration)
       .filter(failsClosed)
       .flatMap((webhook) => {
@@ -35,8 +38,8 @@ export function gatesIn(view: View): Gate[] {
         const service = view.get('Service', keyFor(namespace, name));
         return service?.spec?.selector ? { configuration, webhook, service } : [];
       }),
-  );
-}
+  ),
+);
 
 export function podsBehind(view: View, service: Service): Pod[] {
   return view.selectPods(namespaceOf(service), selectorOf(service));

@@ -6,7 +6,7 @@ import type { Webhook } from '../control/webhook.ts';
 import { type Reply, refusal, type Write, type Writes } from '../control/writes.ts';
 import { isEqual } from '../kube/json.ts';
 import type { Key } from '../kube/objects.ts';
-import type { KubeObject, Pod, PodSpec } from '../kube/types/index.ts';
+import type { KubeObject, Pod } from '../kube/types/index.ts';
 import type { Cluster } from '../scheduler/cluster.ts';
 import type { Injector } from './injection.ts';
 import { LoopWatch } from './loop-watch.ts';
@@ -75,8 +75,6 @@ export class World implements Context {
   loop: string | undefined;
   /** Counts changes, and gives them their resourceVersion. */
   revision = 0;
-  /** What built-in admission made of a pod's spec. It holds for like pods until something other than a pod changes. */
-  lastAdmission: { readonly pod: Pod; readonly spec: PodSpec } | undefined;
   /** Those of `settings.orders` in which everything so far would have gone exactly as it has here. */
   orders: readonly Order[];
   private readonly loopWatch = new LoopWatch();
@@ -159,7 +157,6 @@ export class World implements Context {
     this.touch();
     for (const observer of this.observers) observer.changed?.(change);
     this.wiring.track(this, change);
-    if (change.kind !== 'Pod') this.lastAdmission = undefined;
     this.queue.observe(this, change);
     const routes = this.routes.of(change);
     for (let i = 0; i < routes.length; i++) {

@@ -1,4 +1,5 @@
 import { withFields } from '../../kube/json.ts';
+import type { Kind } from '../../kube/kinds.ts';
 import { namespaceOf } from '../../kube/objects.ts';
 import type { Pod } from '../../kube/types/index.ts';
 import type { View } from '../view.ts';
@@ -28,6 +29,9 @@ const MUTATIONS: readonly Mutation[] = [
   withExtendedResourceTolerations,
   withRuntimeClass,
 ];
+
+/** All that those plugins read of a cluster. */
+export const ADMISSION_KINDS: readonly Kind[] = ['LimitRange', 'Namespace', 'PriorityClass', 'RuntimeClass'];
 
 function forbiddenPod({ metadata }: Pod, objection: Objection): Refusal {
   return forbidden('pods', metadata.name || metadata.generateName, objection);

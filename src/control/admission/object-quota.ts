@@ -49,7 +49,7 @@ export function objectQuotaRefusal(object: KubeObject, view: View): Refusal | un
   if (!namespace || view.count('ResourceQuota') === 0) return undefined;
   const quotas = view.list('ResourceQuota', namespace).filter((quota) => isLimitedBy(object, quota));
   if (quotas.length === 0) return undefined;
-  const others: KubeObject[] = view.list(kindOf(object) as Kind, namespace);
+  const others: readonly KubeObject[] = view.list(kindOf(object) as Kind, namespace);
   const usages = others.filter(({ metadata }) => metadata.name !== name).map(usageOf);
   const excess = quotas.map((quota) => excessOf(quota, usageOf(object), usages)).find(Boolean);
   return excess && forbidden(resourceOf(object) ?? '', name, excess);

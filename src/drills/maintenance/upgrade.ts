@@ -40,7 +40,7 @@ const PATIENCE = 6 * HOUR;
 function findPool(
   { view }: World,
   wanted: string | undefined,
-): { name?: string; selector: Pick<LabelSelector, 'matchLabels'>; nodes: Node[] } {
+): { name?: string; selector: Pick<LabelSelector, 'matchLabels'>; nodes: readonly Node[] } {
   const all = view.list('Node');
   const names = unique(
     all.flatMap(({ metadata }) => POOL_LABELS.map((key) => metadata.labels?.[key]).find(Boolean) ?? []),

@@ -182,7 +182,7 @@ export class Stage {
   }
 
   /** The objects of one kind that the drills are to touch. */
-  objects<K extends Kind>(kind: K): Kinds[K][] {
+  objects<K extends Kind>(kind: K): readonly Kinds[K][] {
     const { view } = this.world;
     if (!this.focus) return view.list(kind);
     return [...this.focus].flatMap(
@@ -198,7 +198,7 @@ export class Stage {
   }
 
   /** The nodes that the drills are to touch: those that hold a workload in focus. */
-  nodes(): Node[] {
+  nodes(): readonly Node[] {
     const { view } = this.world;
     if (!this.focus) return view.list('Node');
     const names = unique(

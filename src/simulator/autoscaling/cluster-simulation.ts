@@ -1,11 +1,10 @@
-import { admitPod } from '../../control/admission/index.ts';
 import { shouldRunOn } from '../../control/daemon-sets.ts';
 import type { Change } from '../../control/view.ts';
 import { withFields } from '../../kube/json.ts';
-import { withMetadata } from '../../kube/objects.ts';
 import { podOf } from '../../kube/pods.ts';
 import type { KubeObject, Node, Pod } from '../../kube/types/index.ts';
 import type { Cluster } from '../../scheduler/cluster.ts';
+import { admitLikeSiblings } from '../admission.ts';
 import { daemonPod } from '../controllers/daemon-pods.ts';
 import { BOOTING } from '../node-groups/instances.ts';
 import type { World } from '../world.ts';
@@ -38,7 +37,7 @@ export class ClusterSimulation {
     this.put(node);
     if (isKnown) return;
     for (const set of view.list('DaemonSet').filter((candidate) => shouldRunOn(candidate, node))) {
-      const reply = admitPod(withMetadata(daemonPod(set, name, ''), { name: `${set.metadata.name}-${name}` }), view);
+      const reply = admitLikeSiblings(view, daemonPod(set, name, '', `${set.metadata.name}-${name}`));
       if (reply.ok) this.place(reply.object, (candidate) => candidate === name);
     }
   }

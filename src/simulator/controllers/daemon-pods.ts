@@ -1,3 +1,4 @@
+import { cache } from '../../collections/cache.ts';
 import {
   daemonPodsOn,
   daemonSpec,
@@ -10,7 +11,7 @@ import { remove, type Writes } from '../../control/writes.ts';
 import { controllerOf, isDeleting, type Key, keyFor, keyOf } from '../../kube/objects.ts';
 import { daemonNodeOf, isActive, isFinished, isReady } from '../../kube/pods.ts';
 import { isTolerated, taintsOf } from '../../kube/taints.ts';
-import type { DaemonSet, Node, Pod } from '../../kube/types/index.ts';
+import type { DaemonSet, Node, Pod, PodTemplate } from '../../kube/types/index.ts';
 import type { Controller, World } from '../world.ts';
 import { availableAt, createFor, nextAvailability, podFromTemplate } from './pod-control.ts';
 import { REVISION_LABEL, revisionsOf } from './revisions.ts';
@@ -24,11 +25,16 @@ function mayStayOn(set: DaemonSet, node: Node): boolean {
   );
 }
 
-/** The DaemonSet's pod for one node. */
-export function daemonPod(set: DaemonSet, node: string, hash: string): Pod {
+const templatesByNode = cache<PodTemplate, string, PodTemplate>();
+
+/** The DaemonSet's pod for one node. New nodes get the same names in trial after trial, and so the very same spec. */
+export function daemonPod(set: DaemonSet, node: string, hash: string, name = ''): Pod {
   const { template } = set.spec;
-  const pod = podFromTemplate(set, template, { labels: { ...template.metadata?.labels, [REVISION_LABEL]: hash } });
-  return { ...pod, spec: daemonSpec(template.spec, node) };
+  const tied = templatesByNode(template, `${node} ${hash}`, () => ({
+    metadata: { ...template.metadata, labels: { ...template.metadata?.labels, [REVISION_LABEL]: hash } },
+    spec: daemonSpec(template.spec, node),
+  }));
+  return podFromTemplate(set, tied, { name });
 }
 
 function pairKey(set: Key, node: string): Key {

@@ -27,7 +27,7 @@ export function findObject(view: View, reference: string, namespace?: string): K
   if (!kind) throw new InputError(`"${alias}" is not a kind that Stowage knows`);
   const exact = view.get(kind, kindInfo(kind)?.namespaced !== false ? keyFor(namespace ?? 'default', name) : name);
   if (exact) return exact;
-  const all: KubeObject[] = view.list(kind);
+  const all: readonly KubeObject[] = view.list(kind);
   const [namesake, ...others] = all.filter(({ metadata }) => metadata.name === name);
   if (namesake && others.length === 0 && namespace === undefined) return namesake;
   const suggestion = namesake

@@ -1,3 +1,4 @@
+import { cache } from '../../../collections/cache.ts';
 import { memoize, unique } from '../../../collections/lists.ts';
 import { withPodDefaults } from '../../../control/admission/pod-defaults.ts';
 import type { View } from '../../../control/view.ts';
@@ -33,6 +34,9 @@ const OF_THE_CLOUD: Record<Catalogue['source'], RegExp> = {
 };
 
 const labelKeysOf = memoize(({ types }: Catalogue) => new Set(types.flatMap(({ labels }) => Object.keys(labels))));
+
+/** By which of the DaemonSets run on a machine. */
+const overheadsOf = cache<Pool, string, Amounts>();
 
 export function sum(a: Amounts, b: Amounts): Amounts {
   const total = new Map(a);
@@ -220,9 +224,9 @@ export class Pool {
   holds(type: InstanceType, demand: Amounts): boolean {
     let overhead = this.overheads.get(type);
     if (!overhead) {
-      overhead = this.daemons.reduce<Amounts>(
-        (total, { demand, runsOn }) => (runsOn(type) ? sum(total, demand) : total),
-        new Map(),
+      const running = this.daemons.map(({ runsOn }) => runsOn(type));
+      overhead = overheadsOf(this, running.join(), () =>
+        this.daemons.reduce<Amounts>((total, { demand }, i) => (running[i] ? sum(total, demand) : total), new Map()),
       );
       this.overheads.set(type, overhead);
     }

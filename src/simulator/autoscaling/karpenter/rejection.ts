@@ -1,4 +1,4 @@
-import { memoize } from '../../../collections/lists.ts';
+import { cache } from '../../../collections/cache.ts';
 import { listed } from '../../../collections/words.ts';
 import { withValueAt } from '../../../kube/json.ts';
 import { HOSTNAME_LABEL, ZONE_LABEL } from '../../../kube/nodes.ts';
@@ -41,7 +41,7 @@ function widened(rule: Requirement, value: string | undefined): Requirement | un
   return step === undefined ? undefined : { ...rule, values: [String(Number(value) + step)] };
 }
 
-const loosened = memoize((_: Pool) => new Map<string, Pool>());
+const loosened = cache<Pool, string, Pool>();
 
 /** The pool as it would be without these requirements. */
 function without({ view }: World, pool: Pool, dropped: readonly Requirement[]): Pool {
@@ -50,9 +50,7 @@ function without({ view }: World, pool: Pool, dropped: readonly Requirement[]): 
     dropped.includes(rule) ? { key: rule.key, operator: 'NotIn', values: [] } : rule,
   );
   const object = withValueAt(pool.object, ['spec', 'template', 'spec', 'requirements'], rules);
-  const looser = loosened(pool).get(JSON.stringify(rules)) ?? new Pool(view, pool.group, object, pool.catalogue);
-  loosened(pool).set(JSON.stringify(rules), looser);
-  return looser;
+  return loosened(pool, JSON.stringify(rules), () => new Pool(view, pool.group, object, pool.catalogue));
 }
 
 /** The fewest of the pool's requirements without which it would launch a node for the pod, tried one by one and then all. */

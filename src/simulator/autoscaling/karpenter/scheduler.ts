@@ -6,20 +6,29 @@ import { podRequests } from '../../../kube/requests.ts';
 import { labelValue } from '../../../kube/selectors.ts';
 import type { Node, Pod, PodSpec, Requirement } from '../../../kube/types/index.ts';
 import { needsDevicesOfKnownNode } from '../../../scheduler/devices/claims.ts';
-import { type InstanceType, resourceListOf, TYPE_LABEL } from '../../node-groups/instance-types.ts';
+import { type InstanceType, TYPE_LABEL } from '../../node-groups/instance-types.ts';
 import { nextNumber, nodesByGroup } from '../../node-groups/instances.ts';
 import { knownType } from '../../node-groups/known-types.ts';
 import { DEAD_ZONES } from '../../node-groups/nodes.ts';
 import { equivalenceClass } from '../../scheduling-queue.ts';
 import type { World } from '../../world.ts';
 import type { ClusterSimulation } from '../cluster-simulation.ts';
-import { domainNodes, type Launch, launchOf, type NodeClaim, narrowed, settled, unmetVariety } from './node-claim.ts';
+import {
+  domainNodes,
+  type Launch,
+  launchOf,
+  type NodeClaim,
+  narrowed,
+  settled,
+  typesHolding,
+  unmetVariety,
+} from './node-claim.ts';
 import { demandOf, type Pool, sum } from './pool.ts';
 import { type Relaxation, relaxationsOf } from './preferences.ts';
 import { allows, canonicalKey, termsOf } from './requirements.ts';
 
 /** A claim's types decide what fits on it, so the node that stands for it in the simulation has room for anything. */
-const BOUNDLESS = 2 ** 50;
+const BOUNDLESS = '1Pi';
 
 export interface SchedulerOptions {
   /** Whether a pod may be put on a node that is there or booting. By default it may. */
@@ -88,8 +97,7 @@ export class Scheduler {
       before = left.length;
       const hopeless = new Set<string>();
       left = left.filter((pod) => {
-        if (!hopeless.has(equivalenceClass(pod)) && relaxationsOf(pod.spec).some((step) => this.add(pod, step)))
-          return false;
+        if (!hopeless.has(equivalenceClass(pod)) && this.stepsOf(pod).some((step) => this.add(pod, step))) return false;
         hopeless.add(equivalenceClass(pod));
         return true;
       });
@@ -137,6 +145,12 @@ export class Scheduler {
     return ({ capacity }) => left.find(([name, amount]) => (capacity.get(name) ?? 0) > amount)?.[0];
   }
 
+  /** The last step gives up only the dislike of PreferNoSchedule taints, which changes nothing where no pool has one. */
+  private stepsOf({ spec }: Pod): Relaxation[] {
+    const hasSoftTaint = this.pools.some(({ taints }) => taints.some(({ effect }) => effect === 'PreferNoSchedule'));
+    return relaxationsOf(spec).filter(({ avoidsSoftTaints }) => avoidsSoftTaints || hasSoftTaint);
+  }
+
   private standIn(name: string): Node | undefined {
     return this.simulation.cluster.view.get('Node', name);
   }
@@ -170,7 +184,7 @@ export class Scheduler {
   private newClaim(pool: Pool): NodeClaim {
     const number = nextNumber(this.world, pool.group, this.numbers.get(pool));
     const limitOf = this.options.ignoresLimits ? () => undefined : this.limitTest(pool);
-    const types = pool.types.filter((type) => !limitOf(type));
+    const types = pool.types.some(limitOf) ? pool.types.filter((type) => !limitOf(type)) : pool.types;
     return {
       pool,
       name: `${pool.name}-${number}`,
@@ -193,9 +207,7 @@ export class Scheduler {
       return false;
     const demand = sum(claim.demand, demandOf(pod.spec));
     const allowed = narrowed(claim, [...rules, ...this.living]);
-    const roomy = allowed?.types.filter((type) => pool.holds(type, demand)) ?? [];
-    // A machine that is only assumed to exist is the last resort.
-    const types = roomy.some(({ assumed }) => !assumed) ? roomy.filter(({ assumed }) => !assumed) : roomy;
+    const types = allowed ? typesHolding(allowed, demand) : [];
     if (!allowed || types.length === 0) return false;
     const grown = { ...allowed, types, demand, pods: [...claim.pods, pod] };
     if (unmetVariety(grown)) return false;
@@ -218,8 +230,8 @@ export class Scheduler {
   /** The claim with each value of the pod's topology keys. Another pod's anti-affinity may rule out a zone as well. */
   private *choices(claim: NodeClaim, keys: readonly string[]): Iterable<NodeClaim> {
     const first = keys.length > 0 ? this.launch(claim).node.metadata.labels : undefined;
-    const order = (key: string, values: string[]): string[] =>
-      values.sort((a, b) => Number(b === first?.[key]) - Number(a === first?.[key]));
+    const order = (key: string, values: readonly string[]): string[] =>
+      values.toSorted((a, b) => Number(b === first?.[key]) - Number(a === first?.[key]));
     yield* settled(claim, keys, order);
     if (!keys.includes(ZONE_LABEL) && claim.pods.length === 1) yield* settled(claim, [...keys, ZONE_LABEL], order);
   }
@@ -231,7 +243,7 @@ export class Scheduler {
   private boundless(claim: NodeClaim): Node {
     const { node, type } = this.launch(claim);
     const names = [...type.allocatable.keys(), ...claim.demand.keys()];
-    return { ...node, status: { allocatable: resourceListOf(new Map(names.map((name) => [name, BOUNDLESS]))) } };
+    return { ...node, status: { allocatable: Object.fromEntries(names.map((name) => [name, BOUNDLESS])) } };
   }
 
   /**
