@@ -10,6 +10,7 @@ import { controllerOf, type Key, keyOf } from '../kube/objects.ts';
 import { claimNamesOf, isActive, isFinished } from '../kube/pods.ts';
 import { nextTick, SECOND } from '../kube/time.ts';
 import type { Pod, PodSpec } from '../kube/types/index.ts';
+import { FutileRetries } from './futile-retries.ts';
 import { handleSchedulingFailure, placePod, type Unschedulable } from './scheduling.ts';
 import type { Controller, PodQueue, World } from './world.ts';
 
@@ -60,6 +61,7 @@ export class SchedulingQueue implements PodQueue {
   private groups = new Table<Group>();
   private members = new MultiTable();
   private waiting = new Table<{ readonly group: string; readonly since: number }>();
+  private futile = new FutileRetries();
 
   fork(): SchedulingQueue {
     const fork = new SchedulingQueue();
@@ -67,6 +69,7 @@ export class SchedulingQueue implements PodQueue {
     fork.groups = this.groups.fork();
     fork.members = this.members.fork();
     fork.waiting = this.waiting.fork();
+    fork.futile = this.futile.fork();
     return fork;
   }
 
@@ -106,6 +109,7 @@ export class SchedulingQueue implements PodQueue {
       }
       this.forget(change.key);
     }
+    this.futile.observe(change);
     if (this.groups.size === 0 || !HINTING_KINDS.test(change.kind)) return;
     for (const name of this.groups.keys()) {
       const { sample, refusedBy } = this.groups.get(name) as Group;
@@ -121,14 +125,16 @@ export class SchedulingQueue implements PodQueue {
     for (let key = this.active.pop(); key !== undefined; key = this.active.pop()) {
       const pod = world.view.get('Pod', key);
       if (!needsNode(pod) || this.waiting.has(key) || !world.cluster.handles(pod)) continue;
+      const known = world.isUnread ? this.futile.answerFor(pod) : undefined;
       const decision =
-        last && last.equivalenceClass === equivalenceClass(pod) ? last.decision : world.cluster.decide(pod);
+        last && last.equivalenceClass === equivalenceClass(pod) ? last.decision : (known ?? world.cluster.decide(pod));
       last = undefined;
       if (decision.fits) {
         placePod(world, pod, decision.best);
         continue;
       }
       if (!decision.preemption) last = { equivalenceClass: equivalenceClass(pod), decision };
+      this.futile.note(pod, decision);
       this.wait(world, pod, decision);
       handleSchedulingFailure(world, pod, decision);
     }

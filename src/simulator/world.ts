@@ -71,6 +71,8 @@ export class World implements Context {
   readonly observers: Observer[] = [];
   /** For tests: decides the fate of each write of each controller. */
   faults: ((write: Write, controller: string) => Fault | undefined) | undefined;
+  /** Set where nobody will read the scheduler's messages, which then need not be kept up. A fork does not inherit it. */
+  isUnread = false;
   /** What kept one instant from ending. The world stands still from then on. */
   loop: string | undefined;
   /** Counts changes, and gives them their resourceVersion. */

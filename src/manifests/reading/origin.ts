@@ -68,6 +68,8 @@ export function sourceOf({ file, span, path, locate }: Origin, field: Path = [])
   const isStart = field.length === 0 && (path.length === 0 || (path.length === 1 && path[0] === 0));
   if (isStart || !file.bytes || span.end - span.start > LIMITS.outlinedBytes)
     return { file: file.name, line: span.line };
+  // Minified JSON has all its fields on one line.
+  if (lineBreaksIn(textOf(file.bytes, span).trimEnd()) === 0) return { file: file.name, line: span.line };
   const { text, tree } = outlined(file.bytes, span);
   return { file: file.name, line: span.line + lineBreaksIn(text.slice(0, offsetOf(tree, [...path, ...field]))) };
 }

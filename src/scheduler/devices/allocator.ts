@@ -1,4 +1,6 @@
-import { groupBy } from '../../collections/lists.ts';
+import { cache } from '../../collections/cache.ts';
+import { groupBy, memoize } from '../../collections/lists.ts';
+import { derivedFrom } from '../../control/derived.ts';
 import type { View } from '../../control/view.ts';
 import { isEqual } from '../../kube/json.ts';
 import { matchesNodeSelector } from '../../kube/selectors.ts';
@@ -30,6 +32,8 @@ interface Pick {
 /** kube-scheduler gives a node ten seconds. The search is exponential at worst, so here it gets this many steps. */
 const MOST_STEPS = 200_000;
 
+const textOf = memoize((spec: ResourceClaim['spec']) => JSON.stringify(spec));
+
 function idOf(driver: string, pool: string, device: string): string {
   return `${driver}/${pool}/${device}`;
 }
@@ -60,10 +64,11 @@ function reachOf(offers: readonly Offer[]): NodeSelector | undefined {
   return terms.length > 0 ? { nodeSelectorTerms: [{ matchExpressions, matchFields }] } : undefined;
 }
 
-/** Finds devices for claims. It holds for one scheduling attempt, during which nothing changes. */
-export class Allocator {
+/** Finds devices for claims, among the devices and claims of one moment. */
+class Allocator {
   private readonly taken: ReadonlySet<string>;
   private readonly slicesByNode: ReadonlyMap<string | undefined, ResourceSlice[]>;
+  private readonly verdicts = cache<Node, string, boolean>();
 
   constructor(private readonly view: View) {
     const results = view.list('ResourceClaim').flatMap(({ status }) => status?.allocation?.devices?.results ?? []);
@@ -71,6 +76,12 @@ export class Allocator {
       results.flatMap(({ driver, pool, device, adminAccess }) => (adminAccess ? [] : idOf(driver, pool, device))),
     );
     this.slicesByNode = groupBy(view.list('ResourceSlice'), ({ spec }) => spec.nodeName || undefined);
+  }
+
+  /** A pod that waits for a device asks this of the same nodes at every retry. */
+  canAllocate(claims: readonly ResourceClaim[], node: Node): boolean {
+    const question = claims.map(({ spec }) => textOf(spec)).join();
+    return this.verdicts(node, question, () => this.allocate(claims, node) !== undefined);
   }
 
   /** An allocation on this node for each claim, or undefined if they cannot all have one. */
@@ -158,3 +169,8 @@ export class Allocator {
     return meet(0, []);
   }
 }
+
+export const allocatorIn = derivedFrom(
+  ['DeviceClass', 'ResourceSlice', 'ResourceClaim'],
+  (view) => new Allocator(view),
+);

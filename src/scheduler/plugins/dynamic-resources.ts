@@ -3,7 +3,7 @@ import { listed } from '../../collections/words.ts';
 import type { View } from '../../control/view.ts';
 import { matchesNodeSelector } from '../../kube/selectors.ts';
 import type { Node, Pod, ResourceClaim } from '../../kube/types/index.ts';
-import { Allocator } from '../devices/allocator.ts';
+import { allocatorIn } from '../devices/allocator.ts';
 import { choicesOf, findDeviceClaim, knowsDevices } from '../devices/claims.ts';
 import { nodeAdded, nodeRelabelled, nodeRetainted } from '../events.ts';
 import { type Filter, type Finding, type Plugin, type Status, unresolvable, type Veto } from '../framework.ts';
@@ -48,7 +48,7 @@ export function deviceWrites(pod: Pod, node: Node, view: View): ResourceClaim[] 
   const claims = claimsOf(pod, view);
   if ('veto' in claims || claims.length === 0) return [];
   const waiting = claims.filter(({ status }) => !status?.allocation);
-  const allocations = new Allocator(view).allocate(waiting, node);
+  const allocations = allocatorIn(view).allocate(waiting, node);
   const user = { resource: 'pods', name: pod.metadata.name, uid: pod.metadata.uid };
   return claims.map((claim) => {
     const { allocation = allocations?.[waiting.indexOf(claim)], reservedFor = [] } = claim.status ?? {};
@@ -68,11 +68,11 @@ export const dynamicResources: Plugin = {
     if ('veto' in claims) return claims;
     if (claims.length === 0) return undefined;
     const waiting = claims.filter(({ status }) => !status?.allocation);
-    const allocator = new Allocator(view);
+    const allocator = allocatorIn(view);
     const filter = (slot: number): Status | undefined => {
       const { node } = snapshot.info(slot);
       if (claims.some((claim) => isOutOfReach(claim, node))) return ELSEWHERE;
-      return allocator.allocate(waiting, node) ? undefined : NO_DEVICES;
+      return allocator.canAllocate(waiting, node) ? undefined : NO_DEVICES;
     };
     const explain = (slot: number): Finding[] => {
       const held = claims.find((claim) => isOutOfReach(claim, snapshot.info(slot).node));

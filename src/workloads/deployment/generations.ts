@@ -1,3 +1,4 @@
+import { cache } from '../../collections/cache.ts';
 import type { View } from '../../control/view.ts';
 import { isEqual } from '../../kube/json.ts';
 import { TEMPLATE_HASH_LABEL } from '../../kube/pods.ts';
@@ -20,10 +21,16 @@ function isSameTemplate(a: PodTemplate, b: PodTemplate): boolean {
   );
 }
 
+/** A snapshot's Deployment and ReplicaSet each have a copy of the template, and are compared at each pod's every step. */
+const comparisons = cache<PodTemplate, PodTemplate, boolean>();
+
 export function generationsOf(view: View, deployment: Deployment): Generations {
   const created = (replicaSet: ReplicaSet): number => parseTimestamp(replicaSet.metadata.creationTimestamp) ?? 0;
   const all = view.controlledBy('ReplicaSet', deployment).sort((a, b) => created(a) - created(b));
-  const matching = all.filter(({ spec }) => isSameTemplate(spec.template, deployment.spec.template));
+  const { template } = deployment.spec;
+  const matching = all.filter(({ spec }) =>
+    comparisons(spec.template, template, () => isSameTemplate(spec.template, template)),
+  );
   // Templates from a snapshot can look alike where it left private fields out.
   const current = matching.findLast((replicaSet) => sizeOf(replicaSet) > 0) ?? matching[0];
   return { current, old: all.filter((replicaSet) => replicaSet !== current) };
