@@ -5,6 +5,8 @@ import type { Drill, Observation } from '../drills/drill.ts';
 import { DRILLS } from '../drills/index.ts';
 import { rolloutDrill, rolloutOutages } from '../drills/rollout.ts';
 import { type Rule, ruleInfo, type Severity } from '../drills/rules.ts';
+import { scaleDownDrill } from '../drills/scale-down.ts';
+import { scaleUpDrill } from '../drills/scale-up.ts';
 import { type Found, focusOf, keyOfObservation, severitiesIn } from '../drills/staging/examine.ts';
 import { bearsOn } from '../drills/staging/reach.ts';
 import { type Recorded, rootOwnerIn } from '../drills/staging/record.ts';
@@ -29,6 +31,12 @@ const MOST_REMEMBERED = 500;
 const STRATEGY = ['strategy', 'updateStrategy'];
 /** Fields of a `spec` that have no say in where the first deploy puts a pod. */
 const PLACING_NOTHING = [...STRATEGY, 'minAvailable', 'maxUnavailable', 'maxReplicas'];
+
+/** With every pod where it was, a change of only these fields, or an empty node, can spoil only these drills. */
+const NARROW_SETTINGS = [
+  { fields: STRATEGY, drills: [rolloutDrill] },
+  { fields: ['maxReplicas'], drills: [scaleUpDrill, scaleDownDrill] },
+];
 
 export interface Candidate {
   readonly draft: Draft;
@@ -202,10 +210,9 @@ export class Verifier {
     { trials }: Transition,
     tells: RuleTest,
   ): readonly Drill[] {
-    // With every pod where it was, a new strategy or an empty node can spoil nothing but a rollout.
-    const onlyRolls =
-      edits.every((edit) => isEditOf(edit, STRATEGY)) && trials.every(({ log }) => log.touched().length === 0);
-    if (onlyRolls) return [rolloutDrill];
+    const isUndisturbed = trials.every(({ log }) => log.touched().length === 0);
+    const narrow = NARROW_SETTINGS.find(({ fields }) => edits.every((edit) => isEditOf(edit, fields)));
+    if (isUndisturbed && narrow) return narrow.drills;
     const wouldBeNews = (rule: Rule): boolean =>
       tells(rule) &&
       cured.some(({ observation }) => !this.before.get(keyOfObservation({ rule, subject: observation.rootOwner })));

@@ -105,6 +105,18 @@ export class Attempt {
     return this.winners(this.passing(nodes, isUncachedFilter), isUncachedScorer);
   }
 
+  /** Whether every node refuses the pod for what that node is or has, such as its size or a taint, whatever pods come and go. */
+  isHopeless(): boolean {
+    const { snapshot, table, info } = this.cycle;
+    // What a claim rules out changes with the volumes.
+    if (this.vetoes.length > 0 || info.claims.length > 0) return false;
+    const judges = this.filters.filter(({ filter }) => filter.judgesEquipment);
+    const { slots, length } = snapshot.list.gather(this.admittingNodes(), table.infos.length);
+    const isUnfit = (slot: number): boolean =>
+      judges.some(({ filter }) => filter.filter(slot, AS_IT_IS)?.resolvable === false);
+    return slots.subarray(0, length).every(isUnfit);
+  }
+
   get hasNominees(): boolean {
     return this.nominated !== undefined;
   }

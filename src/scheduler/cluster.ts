@@ -82,6 +82,11 @@ export class Cluster {
     return isGated(attempt) ? [] : attempt.feasible().lookUp(attempt.cycle.snapshot.names);
   }
 
+  /** Whether no node would take the pod even if it were empty. */
+  isHopeless(pod: Pod): boolean {
+    return this.attempt(pod).isHopeless();
+  }
+
   /** The first of `feasibleNodes` that is allowed. */
   firstFit(pod: Pod, isAllowed: (node: string) => boolean): string | undefined {
     const attempt = this.attempt(pod);

@@ -17,14 +17,9 @@ export type Decision =
       readonly preemption?: Preemption;
       /** The pod has preempted already, and its victims have not stopped yet. */
       readonly awaitsVictims?: true;
-      /** Every node refuses the pod for what that node is, such as too small or tainted, whatever pods come and go. */
-      readonly restsOnNodes?: true;
     };
 
 export const GATED = 'Scheduling is blocked due to non-empty scheduling gates';
-
-/** The plugins whose refusal, where preemption could not resolve it, is about the Node object alone. */
-const JUDGING_NODES = ['NodeUnschedulable', 'NodeName', 'TaintToleration', 'NodeAffinity', 'NodeResourcesFit'];
 
 export function isGated({ profile, cycle }: Attempt): boolean {
   return profile.honoursGates && Boolean(cycle.pod.spec.schedulingGates?.length);
@@ -55,12 +50,7 @@ function failure(attempt: Attempt): Decision {
   const deallocation = hasClaims ? 'still not schedulable' : 'no new claims to deallocate';
   const notes = [hasDynamicResources && deallocation, outcome && `preemption: ${outcome.message}`];
   const message = `${summary} ${notes.filter(Boolean).join(', ')}`.trimEnd();
-  if (outcome?.reason === 'awaits-victims') return { fits: false, message, refusedBy, awaitsVictims: true };
-  const restsOnNodes =
-    !veto &&
-    refusedBy.every((plugin) => JUDGING_NODES.includes(plugin)) &&
-    [...refusals.tally.keys()].every(({ resolvable }) => !resolvable);
-  return restsOnNodes ? { fits: false, message, refusedBy, restsOnNodes } : { fits: false, message, refusedBy };
+  return { fits: false, message, refusedBy, ...(outcome?.reason === 'awaits-victims' && { awaitsVictims: true }) };
 }
 
 export function decide(attempt: Attempt): Decision {

@@ -74,6 +74,8 @@ export interface Filter {
   readonly nodeKey?: string;
   /** The same, if it rests on the Node and the pods on it. */
   readonly loadKey?: string;
+  /** Set if a refusal that is not `resolvable` stands until a Node, a device or a claim for one changes. */
+  readonly judgesEquipment?: true;
   /** The only nodes worth trying. */
   readonly nodeNames?: ReadonlySet<string> | undefined;
   /** Set if it refuses with no other status. */

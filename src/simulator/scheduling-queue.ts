@@ -10,6 +10,7 @@ import { controllerOf, type Key, keyOf } from '../kube/objects.ts';
 import { claimNamesOf, isActive, isFinished } from '../kube/pods.ts';
 import { nextTick, SECOND } from '../kube/time.ts';
 import type { Pod, PodSpec } from '../kube/types/index.ts';
+import type { Decision } from '../scheduler/cluster.ts';
 import { FutileRetries } from './futile-retries.ts';
 import { handleSchedulingFailure, placePod, type Unschedulable } from './scheduling.ts';
 import type { Controller, PodQueue, World } from './world.ts';
@@ -125,20 +126,22 @@ export class SchedulingQueue implements PodQueue {
     for (let key = this.active.pop(); key !== undefined; key = this.active.pop()) {
       const pod = world.view.get('Pod', key);
       if (!needsNode(pod) || this.waiting.has(key) || !world.cluster.handles(pod)) continue;
-      const known = world.isUnread ? this.futile.answerFor(pod) : undefined;
       const decision =
-        last && last.equivalenceClass === equivalenceClass(pod) ? last.decision : (known ?? world.cluster.decide(pod));
+        last && last.equivalenceClass === equivalenceClass(pod) ? last.decision : this.decide(world, pod);
       last = undefined;
       if (decision.fits) {
         placePod(world, pod, decision.best);
         continue;
       }
       if (!decision.preemption) last = { equivalenceClass: equivalenceClass(pod), decision };
-      this.futile.note(pod, decision);
       this.wait(world, pod, decision);
       handleSchedulingFailure(world, pod, decision);
     }
     return true;
+  }
+
+  private decide({ cluster, isUnread }: World, pod: Pod): Decision {
+    return isUnread ? this.futile.decide(cluster, pod) : cluster.decide(pod);
   }
 
   private wait(world: World, pod: Pod, { refusedBy, preemption }: Unschedulable): void {

@@ -11,7 +11,7 @@ import { type Filter, type Finding, type Plugin, type Status, unresolvable, type
 export const DYNAMIC_RESOURCES = 'DynamicResources';
 const ELSEWHERE = unresolvable('resourceclaim not available on the node');
 const NO_DEVICES = unresolvable('cannot allocate all claims');
-const DEVICE_KINDS = ['DeviceClass', 'ResourceSlice', 'ResourceClaim', 'ResourceClaimTemplate'];
+export const DEVICE_KINDS = ['DeviceClass', 'ResourceSlice', 'ResourceClaim', 'ResourceClaimTemplate'];
 
 function classesOf({ spec }: ResourceClaim): { name: string; deviceClassName: string }[] {
   return spec.devices?.requests?.flatMap(choicesOf) ?? [];
@@ -82,7 +82,7 @@ export const dynamicResources: Plugin = {
         : `has too few free devices of ${classes} that meet the pod's claims`;
       return [{ reason: (held ? ELSEWHERE : NO_DEVICES).reasons[0] ?? '', cause, detail: '' }];
     };
-    return { filter, explain };
+    return { filter, explain, judgesEquipment: true };
   },
   queueingHint: (_, event) =>
     nodeAdded(event) || nodeRelabelled(event) || nodeRetainted(event) || DEVICE_KINDS.includes(event.change.kind),

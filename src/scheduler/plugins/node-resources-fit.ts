@@ -159,6 +159,7 @@ export const nodeResourcesFit: Plugin = {
     let statuses: Map<number, Status> | undefined;
     return {
       loadKey: cycle.info.demand.key,
+      judgesEquipment: true,
       narrow(nodes): void {
         for (let i = 0; i < needs.length; i += 3) {
           const first = needs[i] as Need;

@@ -19,10 +19,12 @@ import { autoscaledGroups, GROUP_LABEL } from '../../node-groups/nodes.ts';
 import type { NodeGroup } from '../../node-groups/schema.ts';
 import { type Catalogue, catalogueOf, poolLabelsOf } from './catalogue.ts';
 import type { Relaxation } from './preferences.ts';
-import { allAllow, byKey, isOneOf, OS_LABEL, termsOf, textOf, valuesFor } from './requirements.ts';
+import { allAllow, byKey, canonicalKey, isOneOf, OS_LABEL, termsOf, textOf, valuesFor } from './requirements.ts';
 
 type Offerer = (type: InstanceType) => readonly Offering[];
 
+/** The labels that come with an offering, and not with a type. */
+export const PLACES = [ZONE_LABEL, CAPACITY_TYPE_LABEL];
 const MADE_UP_ZONES = ['zone-a', 'zone-b', 'zone-c'];
 /** Labels that come with the machine or its place, so that a pod may ask for them though the pool does not name them. */
 const WELL_KNOWN = /^(kubernetes\.io\/arch$|topology\.|node\.kubernetes\.io\/)/;
@@ -33,8 +35,19 @@ const OF_THE_CLOUD: Record<Catalogue['source'], RegExp> = {
   seen: /^karpenter\.(?!sh\/)|\.azure\.com\//,
 };
 
-const labelKeysOf = memoize(({ types }: Catalogue) => new Set(types.flatMap(({ labels }) => Object.keys(labels))));
+const labelKeysOf = memoize(({ types }: Catalogue) => {
+  const keys = new Set<string>();
+  for (const { labels } of types) for (const key in labels) keys.add(key);
+  return keys;
+});
 
+const zonesOf = memoize(({ types }: Catalogue) => {
+  const zones = new Set<string | undefined>();
+  for (const { offerings } of types) for (const { zone } of offerings) zones.add(zone);
+  return zones;
+});
+
+const answers = cache<Pool, string, ReadonlySet<InstanceType>>();
 /** By which of the DaemonSets run on a machine. */
 const overheadsOf = cache<Pool, string, Amounts>();
 
@@ -58,7 +71,6 @@ export class Pool {
   private readonly usual: ReadonlyMap<string, readonly string[]>;
   private readonly typeKeys: ReadonlySet<string>;
   private readonly daemons: { demand: Amounts; runsOn: (type: InstanceType) => boolean }[];
-  private readonly answers = new Map<string, ReadonlySet<InstanceType>>();
   private readonly offerers = new Map<string, Offerer>();
   private readonly overheads = new Map<InstanceType, Amounts>();
 
@@ -95,10 +107,7 @@ export class Pool {
         .get(ZONE_LABEL)
         ?.filter(({ operator }) => operator === 'In'),
     );
-    const seen = [
-      ...(status?.clusterZones ?? view.list('Node').map(zoneOf)),
-      ...this.catalogue.types.flatMap(({ offerings }) => offerings.map(({ zone }) => zone)),
-    ];
+    const seen = [...(status?.clusterZones ?? view.list('Node').map(zoneOf)), ...zonesOf(catalogue)];
     const [zones = MADE_UP_ZONES] = [named, seen]
       .map((list) => unique(list).filter((zone) => zone !== undefined))
       .filter(({ length }) => length > 0);
@@ -190,7 +199,7 @@ export class Pool {
     const offer = this.offerer(rules);
     // There are a thousand types, and few values of any one label among them.
     const tests = [...keyed]
-      .filter(([key]) => key !== ZONE_LABEL && key !== CAPACITY_TYPE_LABEL)
+      .filter(([key]) => !PLACES.includes(key))
       .map(([key, own]) => {
         const known = new Map<string | boolean, boolean>();
         return (type: InstanceType): boolean => {
@@ -199,16 +208,21 @@ export class Pool {
           return known.get(value) === true;
         };
       });
-    const isPlaced = keyed.has(ZONE_LABEL) || keyed.has(CAPACITY_TYPE_LABEL);
+    const isPlaced = PLACES.some((key) => keyed.has(key));
     return (type) => tests.every((test) => test(type)) && (isPlaced ? offer(type) : type.offerings).length > 0;
   }
 
   /** Those of the pool's types that can meet the rules. Pods of one workload ask the same, in every run of every drill. */
   typesMeeting(rules: readonly Requirement[]): ReadonlySet<InstanceType> {
-    const question = textOf(rules);
-    const types = this.answers.get(question) ?? new Set(this.types.filter(this.matcher(rules)));
-    this.answers.set(question, types);
-    return types;
+    return answers(this, textOf(rules), () => new Set(this.types.filter(this.furtherMatcher(rules))));
+  }
+
+  /** For the pool's own types, which meet its own rules. Those count only where another rule names the same label. */
+  private furtherMatcher(rules: readonly Requirement[]): (type: InstanceType) => boolean {
+    const named = byKey(rules.filter((rule) => !this.requirements.includes(rule)));
+    const isPlaced = PLACES.some((key) => named.has(key));
+    const counts = (key: string): boolean => named.has(key) || (isPlaced && PLACES.includes(key));
+    return this.matcher(rules.filter(({ key }) => counts(canonicalKey(key))));
   }
 
   /** Whether any of its machines would do for such a pod alone. One that waits for good asks this at every scan. */

@@ -7,17 +7,15 @@ import { podRequests } from '../../../kube/requests.ts';
 import { labelValue } from '../../../kube/selectors.ts';
 import { formatTaint } from '../../../kube/taints.ts';
 import type { Pod, Requirement } from '../../../kube/types/index.ts';
-import { CAPACITY_TYPE_LABEL, type InstanceType } from '../../node-groups/instance-types.ts';
+import type { InstanceType } from '../../node-groups/instance-types.ts';
 import { DEAD_ZONES } from '../../node-groups/nodes.ts';
 import type { World } from '../../world.ts';
 import type { GroupRejection, Widening } from '../autoscaler.ts';
 import { obstacleOnNewNode, upcomingCluster } from '../cluster-simulation.ts';
 import { domainNodes, type Launch } from './node-claim.ts';
-import { demandOf, Pool } from './pool.ts';
+import { demandOf, PLACES, Pool } from './pool.ts';
 import { allAllow, allows, byKey, canonicalKey, describeRequirement, termsOf } from './requirements.ts';
 import { Scheduler } from './scheduler.ts';
-
-const PLACES = [ZONE_LABEL, CAPACITY_TYPE_LABEL];
 
 function machinesFor(pool: Pool, rules: readonly Requirement[]): InstanceType[] {
   return [...pool.typesMeeting([...pool.requirements, ...rules])];

@@ -1,3 +1,4 @@
+import { cache } from '../../../collections/cache.ts';
 import { compareText, countOf, sumOf, unique } from '../../../collections/lists.ts';
 import { HOSTNAME_LABEL, ZONE_LABEL, zoneOf } from '../../../kube/nodes.ts';
 import { claimNamesOf, podOf } from '../../../kube/pods.ts';
@@ -51,6 +52,12 @@ function topologyKeysOf(pod: Pod): string[] {
 
 function meetsAll(node: Node | undefined, rules: readonly Requirement[]): boolean {
   return rules.every((rule) => allows(rule, labelValue(node?.metadata.labels, rule.key)));
+}
+
+const emptyNodes = cache<Node, number, Node>();
+
+function emptied(node: Node, name: string): Node {
+  return { ...node, metadata: { name, labels: { ...node.metadata.labels, [HOSTNAME_LABEL]: name } }, status: {} };
 }
 
 function largestFirst(a: Pod, b: Pod): number {
@@ -260,12 +267,12 @@ export class Scheduler {
     );
     const isNarrowed = spec && spreads.every(({ nodeAffinityPolicy }) => nodeAffinityPolicy !== 'Ignore');
     const terms = spreads.length === 0 ? [] : isNarrowed ? termsOf(spec) : [[]];
-    const nodes = this.pools
-      .flatMap((pool) => terms.flatMap((term) => domainNodes(pool, keys, term)))
-      .map((node, i) => {
-        const name = `(empty domain ${i})`;
-        return { ...node, metadata: { name, labels: { ...node.metadata.labels, [HOSTNAME_LABEL]: name } }, status: {} };
-      });
+    const nodes =
+      terms.length === 0
+        ? []
+        : this.pools
+            .flatMap((pool) => terms.flatMap((term) => domainNodes(pool, keys, term)))
+            .map((node, i) => emptyNodes(node, i, () => emptied(node, `(empty domain ${i})`)));
     for (const node of nodes) this.simulation.put(node);
     this.emptyDomains = { spec, nodes };
   }
