@@ -18,6 +18,7 @@ import type { World } from './world.ts';
 export const DEFAULT_CLASS_ANNOTATION = 'storageclass.kubernetes.io/is-default-class';
 const JUST_CREATED: PodStatus = { phase: 'Pending' };
 
+const BARE: PodSpec = { containers: [] };
 const admissions = derivedFrom(ADMISSION_KINDS, (view) => ({
   view,
   latest: new WeakMap<PodSpec, { readonly pod: Pod; readonly spec: PodSpec }>(),
@@ -29,12 +30,14 @@ const admissions = derivedFrom(ADMISSION_KINDS, (view) => ({
  */
 export function admitLikeSiblings(cluster: View, pod: Pod): Reply<Pod> {
   const { view, latest } = admissions(cluster);
-  let known = latest.get(pod.spec);
+  // Bare pods that are alike come in a row, and there may be 150,000 that are not. So only the last is kept.
+  const template = pod.metadata.ownerReferences ? pod.spec : BARE;
+  let known = latest.get(template);
   if (!known || !isSibling(known.pod, pod)) {
     const reply = admitPod(withDefaults(pod), view);
     if (!reply.ok) return reply;
     known = { pod, spec: reply.object.spec };
-    if (pod.metadata.ownerReferences) latest.set(pod.spec, known);
+    latest.set(template, known);
   }
   return { ok: true, object: podOf(pod.metadata, known.spec, pod.status) };
 }
