@@ -65,13 +65,16 @@ export class Leeway {
   private readonly rivals: number;
 
   constructor(private readonly world: World) {
-    const { view, queue, wiring } = world;
+    const { view, cluster, queue, wiring } = world;
     const pending = queue.refused().flatMap((key) => view.get('Pod', key) ?? []);
-    const highest = highestPriority(pending);
+    // A pod that no node would take even if it were empty competes for none, and preempts nothing.
+    const rivals = pending.filter((pod) => !cluster.isHopeless(pod));
+    const highest = highestPriority(rivals);
     const isMeddling =
-      pending.some((pod) => ignoresCordon(pod) || pod.spec.affinity?.podAntiAffinity?.[REQUIRED]) ||
-      (pending.length > 0 && view.list('Pod').some(({ spec }) => (spec.priority ?? 0) < highest));
-    this.rivals = isMeddling || wiring.webhook ? Number.POSITIVE_INFINITY : pending.length;
+      pending.some((pod) => pod.spec.affinity?.podAntiAffinity?.[REQUIRED]) ||
+      rivals.some(ignoresCordon) ||
+      (rivals.length > 0 && view.list('Pod').some(({ spec }) => (spec.priority ?? 0) < highest));
+    this.rivals = isMeddling || wiring.webhook ? Number.POSITIVE_INFINITY : rivals.length;
   }
 
   /** Whether every workload goes on serving without these pods of one node, and surely gets them back elsewhere. */
