@@ -20,10 +20,8 @@ class Onlooker implements Observer {
   changed({ kind, before, after }: Change): void {
     const isBinding = kind === 'Pod' && before && !(before as Pod).spec.nodeName && (after as Pod)?.spec.nodeName;
     if (isBinding && this.world.now > this.lastChange) this.hasPaused = true;
-    // The scheduler itself marks a claim as it binds, and rewords the refusals of the pods that it retries along with it.
-    const isReworded =
-      kind === 'Pod' && (before as Pod)?.spec === (after as Pod)?.spec && !(after as Pod).spec.nodeName;
-    if (kind !== 'PersistentVolumeClaim' && !isReworded) this.lastChange = this.world.now;
+    // The scheduler itself marks a claim as it binds.
+    if (kind !== 'PersistentVolumeClaim') this.lastChange = this.world.now;
   }
 
   event(object: KubeObject, reason: string): void {
