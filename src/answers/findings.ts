@@ -11,6 +11,7 @@ import { isFirstDeploy } from '../drills/staging/trial.ts';
 import { foundOnSmallCluster } from '../drills/weighing/small-cluster.ts';
 import { type Status, statusJudge } from '../drills/weighing/status.ts';
 import { type Weighed, weigher } from '../drills/weighing/weigh.ts';
+import type { Identity } from '../kube/identity.ts';
 import type { Inputs, NotModelled } from '../kube/inputs.ts';
 import { selects } from '../kube/selectors.ts';
 import { HEADROOM_LABEL } from '../policies/marks.ts';
@@ -48,7 +49,7 @@ export interface Investigation {
   readonly notModelled: readonly NotModelled[];
 }
 
-export function isReported(view: View, subject: string, { namespace, selector }: Scope): boolean {
+export function isReported(view: View, subject: Identity, { namespace, selector }: Scope): boolean {
   const lineage = lineageOf(view, subject);
   // Headroom's placeholders are there to be displaced.
   if (lineage.some(({ metadata }) => metadata.labels?.[HEADROOM_LABEL])) return false;

@@ -13,6 +13,7 @@ import { type Stage, scenarioOf, scriptOf } from '../drills/staging/stage.ts';
 import { type Weighed, weigher } from '../drills/weighing/weigh.ts';
 import { FixFinder } from '../fixes/index.ts';
 import { InputError } from '../kube/errors.ts';
+import type { Identity } from '../kube/identity.ts';
 import type { Inputs } from '../kube/inputs.ts';
 import { SECOND } from '../kube/time.ts';
 import { hasUnknownController, notModelledIn } from '../simulator/loading/gaps.ts';
@@ -102,7 +103,7 @@ function doubtsAbout(
   const guessed = findings.filter(
     ({ observation, severity }) => observation.severity === 'error' && severity !== 'error',
   );
-  const about = (subjects: readonly string[], reason: string): Doubt[] =>
+  const about = (subjects: readonly Identity[], reason: string): Doubt[] =>
     unique(subjects).map((subject) => ({ ...workloadName(subject), reason }));
   return [
     ...about(

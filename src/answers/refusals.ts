@@ -1,5 +1,6 @@
 import { workloadName } from '../control/workloads.ts';
 import { answersFor } from '../drills/observing/subjects.ts';
+import type { Identity } from '../kube/identity.ts';
 import type { Inputs } from '../kube/inputs.ts';
 import { identityOf } from '../kube/objects.ts';
 import { templateOf } from '../kube/pods.ts';
@@ -19,7 +20,7 @@ export interface RefusedPod {
 export function refusedPods(world: World, { applied }: Inputs, scope: Scope = {}): RefusedPod[] {
   const { view } = world;
   const failures = world.memory(CREATE_FAILURES);
-  const given = new Map<string, KubeObject>(
+  const given = new Map<Identity, KubeObject>(
     failures.size > 0 ? applied.map((object) => [identityOf(object), object]) : [],
   );
   const refused = failures.keys().flatMap((identity) => {

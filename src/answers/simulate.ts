@@ -1,6 +1,7 @@
 import { listed } from '../collections/words.ts';
 import { type WorkloadName, workloadIdentity, workloadName } from '../control/workloads.ts';
 import { InputError } from '../kube/errors.ts';
+import type { Identity } from '../kube/identity.ts';
 import type { Inputs, NotModelled } from '../kube/inputs.ts';
 import { isKind } from '../kube/kinds.ts';
 import { identityOf, keyFor, referenceTo } from '../kube/objects.ts';
@@ -122,7 +123,7 @@ export function simulate(inputs: Inputs, options: SimulateOptions = {}): Simulat
   });
   const sinceEnd = new ServingLog(world);
   // With no step, what happens is the change that is applied at time 0, and a first start is no outage.
-  const logOf = (identity: string): ServingLog =>
+  const logOf = (identity: Identity): ServingLog =>
     sinceFirstStep ?? (sinceStart.pointsOf(identity)[0]?.count ? sinceStart : sinceEnd);
   const workloads = summariseWorkloads(world, recorder, logOf);
   const isReported = scopeFilter(options.scope ?? {}, world, recorder);

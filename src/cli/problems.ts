@@ -1,5 +1,6 @@
 import { InputError, type Problem } from '../kube/errors.ts';
 import { DEFAULT_VERSION, NEWEST_MINOR, type Version } from '../kube/features.ts';
+import type { Identity } from '../kube/identity.ts';
 import type { Inputs } from '../kube/inputs.ts';
 import type { Collection } from '../manifests/reading/collection.ts';
 import { sizeProblems } from '../manifests/validating/size.ts';
@@ -23,7 +24,9 @@ function printWarnings(warnings: readonly Problem[]): void {
 }
 
 function located(problem: Problem, locate: Inputs['locate']): Problem {
-  return problem.source || !problem.object ? problem : { ...problem, source: locate?.(problem.object, problem.path) };
+  return problem.source || !problem.object
+    ? problem
+    : { ...problem, source: locate?.(problem.object as Identity, problem.path) };
 }
 
 /** Refuses what was read with every problem at once. */

@@ -1,4 +1,5 @@
 import { countOf } from '../collections/lists.ts';
+import { type Identity, kindIn } from '../kube/identity.ts';
 import { controllerOf, isDeleting, namespaceOf } from '../kube/objects.ts';
 import { isReady } from '../kube/pods.ts';
 import { shareOf } from '../kube/quantity.ts';
@@ -12,13 +13,13 @@ export interface BudgetStatus {
   readonly desiredHealthy: number;
   readonly disruptionsAllowed: number;
   /** The identity of a controller that has no replica count, which makes the budget refuse every eviction. */
-  readonly unscalable?: string;
+  readonly unscalable?: Identity;
 }
 
 /** How many pods the controllers of a budget's pods want. */
 export interface Scale {
   readonly total: number;
-  readonly unscalable?: string;
+  readonly unscalable?: Identity;
   /** Some controller states no number, so the total changes with its pods. */
   readonly isCounted?: boolean;
 }
@@ -30,11 +31,11 @@ export interface BudgetCounts {
   scale(): Scale;
 }
 
-const UNSCALABLE = /^(DaemonSet|Job):/;
+const UNSCALABLE = ['DaemonSet', 'Job'];
 
 /** The replicas wanted by the pods' controllers. One that we cannot see is taken to want the pods that it has. */
 export function scaleOf(view: View, pods: readonly Pod[]): Scale {
-  const counted = new Set<string>();
+  const counted = new Set<Identity>();
   let [total, isCounted] = [0, false];
   let lastCounted: string | undefined;
   for (const pod of pods) {
@@ -42,7 +43,7 @@ export function scaleOf(view: View, pods: readonly Pod[]): Scale {
     if (!controller || (lastCounted !== undefined && controller.uid === lastCounted)) continue;
     const identity = workloadIdentity(view, pod);
     if (counted.has(identity)) continue;
-    if (UNSCALABLE.test(identity)) return { total: 0, unscalable: identity };
+    if (UNSCALABLE.includes(kindIn(identity))) return { total: 0, unscalable: identity };
     const replicas = (view.find(identity) as { spec?: { replicas?: number } } | undefined)?.spec?.replicas;
     if (replicas !== undefined) {
       counted.add(identity);
@@ -68,7 +69,7 @@ export function statusFrom({ spec }: PodDisruptionBudget, counts: BudgetCounts):
   const [{ minAvailable, maxUnavailable }, currentHealthy] = [spec, counts.healthy];
   let expectedPods = 0;
   let desiredHealthy = 0;
-  let unscalable: string | undefined;
+  let unscalable: Identity | undefined;
   if (maxUnavailable !== undefined || typeof minAvailable === 'string') {
     ({ total: expectedPods, unscalable } = counts.scale());
     desiredHealthy =

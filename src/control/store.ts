@@ -1,4 +1,5 @@
 import { minBy } from '../collections/lists.ts';
+import { type Identity, keyIn, kindIn } from '../kube/identity.ts';
 import { type Kind, type Kinds, kindOf } from '../kube/kinds.ts';
 import { controllerOf, type Key, keyOf } from '../kube/objects.ts';
 import { DEFAULT_PLATFORM, type Platform } from '../kube/platform.ts';
@@ -57,7 +58,7 @@ export class Store implements View {
   }
 
   /** Objects of any kind that name the object with this identity as an owner. */
-  dependentsOf(identity: string): KubeObject[] {
+  dependentsOf(identity: Identity): KubeObject[] {
     const dependents: KubeObject[][] = [];
     for (const indexer of this.indexers.values())
       if (indexer.count('owner', identity) > 0) dependents.push(indexer.lookup('owner', identity));
@@ -73,9 +74,8 @@ export class Store implements View {
     return this.indexers.get(kindOf(object))?.get(keyOf(object));
   }
 
-  find(identity: string): KubeObject | undefined {
-    const colon = identity.indexOf(':');
-    return this.indexers.get(identity.slice(0, colon))?.get(identity.slice(colon + 1));
+  find(identity: Identity): KubeObject | undefined {
+    return this.indexers.get(kindIn(identity))?.get(keyIn(identity));
   }
 
   list<K extends Kind>(kind: K, namespace?: string): readonly Kinds[K][] {

@@ -1,3 +1,4 @@
+import type { Identity } from '../kube/identity.ts';
 import type { Kind, Kinds } from '../kube/kinds.ts';
 import type { Key } from '../kube/objects.ts';
 import type { Platform } from '../kube/platform.ts';
@@ -9,7 +10,7 @@ export interface View {
   readonly platform: Platform;
   get<K extends Kind>(kind: K, key: Key): Kinds[K] | undefined;
   /** By `identityOf`, for objects of any kind. */
-  find(identity: string): KubeObject | undefined;
+  find(identity: Identity): KubeObject | undefined;
   /** In order of arrival. The list of a whole kind stays the very same one, in forks too, until that kind is written to. */
   list<K extends Kind>(kind: K, namespace?: string): readonly Kinds[K][];
   /** These kinds as they are now, and no other. */

@@ -1,3 +1,4 @@
+import { type Identity, kindIn, parseIdentity } from '../kube/identity.ts';
 import { type Kind, kindOf } from '../kube/kinds.ts';
 import { controllerOf, identityOf } from '../kube/objects.ts';
 import type { HorizontalPodAutoscaler, KubeObject, Pod } from '../kube/types/index.ts';
@@ -13,7 +14,7 @@ export function findController(view: View, object: KubeObject): KubeObject | und
 }
 
 /** The identity of the Deployment, StatefulSet, DaemonSet, Job or other controller behind a pod; its own if it has none. */
-export function workloadIdentity(view: View, pod: Pod): string {
+export function workloadIdentity(view: View, pod: Pod): Identity {
   const controller = controllerOf(pod);
   // A static pod is held by its Node, and a stage by the pod that waits for it. Neither is a replica of its holder.
   if (!controller || controller.kind === 'Node' || controller.kind === 'Pod') return identityOf(pod);
@@ -28,14 +29,17 @@ export interface WorkloadName {
 }
 
 /** How results name the namespaced object with this identity. */
-export function workloadName(identity: string): WorkloadName {
-  const [, kind = '', namespace = '', name = ''] = /^([^.:]+)[^:]*:(?:([^/]*)\/)?(.*)$/s.exec(identity) ?? [];
-  return { namespace, workload: `${kind === 'KnativeService' ? 'ksvc' : kind.toLowerCase()}/${name}` };
+export function workloadName(identity: Identity): WorkloadName {
+  const { kind, namespace = '', name } = parseIdentity(identity);
+  return {
+    namespace,
+    workload: `${kind === 'KnativeService' ? 'ksvc' : kind.replace(/\..*/, '').toLowerCase()}/${name}`,
+  };
 }
 
 /** Every pod of a workload, finished and terminating ones too. */
-export function podsOfWorkload(view: View, identity: string): Pod[] {
-  if (identity.startsWith('Pod:')) {
+export function podsOfWorkload(view: View, identity: Identity): Pod[] {
+  if (kindIn(identity) === 'Pod') {
     const pod = view.find(identity);
     return pod ? [pod as Pod] : [];
   }
@@ -45,6 +49,6 @@ export function podsOfWorkload(view: View, identity: string): Pod[] {
   return pods.concat(view.lookup('Pod', 'owner', identity));
 }
 
-export function autoscalerOf(view: View, identity: string): HorizontalPodAutoscaler | undefined {
+export function autoscalerOf(view: View, identity: Identity): HorizontalPodAutoscaler | undefined {
   return view.lookup('HorizontalPodAutoscaler', 'target', identity)[0];
 }

@@ -1,5 +1,6 @@
 import { unique } from '../collections/lists.ts';
 import { counted } from '../collections/words.ts';
+import type { Identity } from '../kube/identity.ts';
 import { isEqual } from '../kube/json.ts';
 import { identityOf, namespaceOf } from '../kube/objects.ts';
 import { CREATE_FAILURES } from '../simulator/controllers/pod-control.ts';
@@ -14,7 +15,7 @@ import { preemptingJob } from './preemption.ts';
 import { rolloutOutages, stuckRollout } from './rollout.ts';
 import type { Stage, Trial } from './staging/stage.ts';
 
-function unschedulable(trial: Trial, subject: string): Observation[] {
+function unschedulable(trial: Trial, subject: Identity): Observation[] {
   const { world } = trial;
   const troubles = troublesOf(world, subject);
   const [trouble] = troubles;
@@ -41,7 +42,7 @@ function unschedulable(trial: Trial, subject: string): Observation[] {
 }
 
 /** The workloads that have a stuck pod, or cannot make one. */
-function troubledSubjects(stage: Stage): string[] {
+function troubledSubjects(stage: Stage): Identity[] {
   const { world } = stage.arrival;
   const { view } = world;
   const pods = stage.focus ? world.queue.refused().flatMap((key) => view.get('Pod', key) ?? []) : view.list('Pod');
@@ -60,7 +61,7 @@ function troubledSubjects(stage: Stage): string[] {
   ]);
 }
 
-function hasNewTemplate({ before, world }: Trial, subject: string): boolean {
+function hasNewTemplate({ before, world }: Trial, subject: Identity): boolean {
   const [old, now] = [before.view.find(subject), world.view.find(subject)];
   return (
     old !== undefined &&

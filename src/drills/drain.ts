@@ -1,5 +1,5 @@
 import { unique } from '../collections/lists.ts';
-import { identityFor } from '../kube/identity.ts';
+import { type Identity, identityFor } from '../kube/identity.ts';
 import { kindOf } from '../kube/kinds.ts';
 import { controllerOf, keyOf } from '../kube/objects.ts';
 import { claimNamesOf, isActive } from '../kube/pods.ts';
@@ -133,7 +133,7 @@ export function* returns(trial: Trial, node: string, tenants: readonly Pod[]): I
   }
 }
 
-function eviction(world: World, subject: string): string {
+function eviction(world: World, subject: Identity): string {
   if (podsNeeded(world, subject) > 1) return 'does not wait for a replacement to start';
   return `evicts ${servingCount(world, subject) > 1 ? 'them all' : 'it'} before a replacement starts`;
 }

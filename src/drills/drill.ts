@@ -1,3 +1,4 @@
+import type { Identity } from '../kube/identity.ts';
 import type { Path } from '../kube/json.ts';
 import type { KubeObject } from '../kube/types/index.ts';
 import type { Trouble } from './observing/trouble.ts';
@@ -9,7 +10,7 @@ export interface Fault {
   readonly rule: Rule;
   readonly severity: Severity;
   /** The identity of the workload, or budget, that it is about. */
-  readonly subject: string;
+  readonly subject: Identity;
   /** Continues the subject's name: `never finishes a rollout`. */
   readonly headline: string;
   /** Warnings with the same cause share one entry of the text report. */
@@ -19,7 +20,7 @@ export interface Fault {
   /** The pod that is stuck, if one is. */
   readonly trouble?: Trouble;
   /** The identities of other objects that play a part: the budget that blocks, the workload that is needed. */
-  readonly related?: readonly string[];
+  readonly related?: readonly Identity[];
   /** For a `placement-leak`: whether the pod can get out of its own pool, into another's, or onto another system. */
   readonly leak?: 'outward' | 'inward' | 'system';
   /** The field at fault, within the subject. */

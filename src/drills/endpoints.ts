@@ -1,5 +1,6 @@
 import { unique } from '../collections/lists.ts';
 import { selectorOf } from '../control/indexes.ts';
+import type { Identity } from '../kube/identity.ts';
 import { isEqual } from '../kube/json.ts';
 import { controllerOf, identityOf, keyOf, namespaceOf, referenceTo } from '../kube/objects.ts';
 import { formatSelector, selects } from '../kube/selectors.ts';
@@ -61,7 +62,7 @@ function* withoutPods(stage: Stage): Iterable<Observation> {
 }
 
 /** The workloads behind the Service, as it is in this world. */
-function backersOf({ view }: World, key: string): string[] {
+function backersOf({ view }: World, key: string): Identity[] {
   const service = view.get('Service', key);
   return service ? unique(podsBehind(view, service).map((pod) => subjectOf(view, pod))) : [];
 }

@@ -1,6 +1,7 @@
 import { memoize, unique } from '../collections/lists.ts';
 import { listed } from '../collections/words.ts';
 import { podsOfWorkload } from '../control/workloads.ts';
+import type { Identity } from '../kube/identity.ts';
 import { isSpot } from '../kube/nodes.ts';
 import { identityOf } from '../kube/objects.ts';
 import { isActive } from '../kube/pods.ts';
@@ -128,7 +129,7 @@ function inward({ pod }: Tenant, reserved: readonly Node[]): Leak | undefined {
   return { wrong, why, direction: 'inward' };
 }
 
-function nodesHolding({ view }: World, subject: string, among: ReadonlySet<string>): string[] {
+function nodesHolding({ view }: World, subject: Identity, among: ReadonlySet<string>): string[] {
   return unique(
     podsOfWorkload(view, subject)
       .filter(isActive)

@@ -1,4 +1,5 @@
 import { countOf } from '../collections/lists.ts';
+import type { Identity } from '../kube/identity.ts';
 import { controllerOf, isDeleting, keyOf } from '../kube/objects.ts';
 import type { Pod } from '../kube/types/index.ts';
 import { isMachineAlive, servingCount } from '../simulator/serving.ts';
@@ -33,7 +34,7 @@ const CAUSES = {
   },
 } satisfies Record<string, SharedCause>;
 
-function whyNeverReplaced({ before, world }: Trial, subject: string, lost: Pod): SharedCause | undefined {
+function whyNeverReplaced({ before, world }: Trial, subject: Identity, lost: Pod): SharedCause | undefined {
   if (!controllerOf(lost)) return CAUSES.ownerless;
   const pod = world.view.get('Pod', keyOf(lost));
   if (
@@ -49,7 +50,7 @@ function whyNeverReplaced({ before, world }: Trial, subject: string, lost: Pod):
 }
 
 /** Every lone replica goes down with its node, and every disk stays in its zone. Few are kept down by their own rules. */
-function findsNoOtherNode({ world }: Trial, subject: string): boolean {
+function findsNoOtherNode({ world }: Trial, subject: Identity): boolean {
   return troublesOf(world, subject).some(({ kind, pod }) => kind === 'no-room' && !isHeldByDisk(world, pod));
 }
 

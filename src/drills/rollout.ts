@@ -1,4 +1,5 @@
 import { podsOfWorkload } from '../control/workloads.ts';
+import type { Identity } from '../kube/identity.ts';
 import { isKind } from '../kube/kinds.ts';
 import { identityOf } from '../kube/objects.ts';
 import type { KubeObject } from '../kube/types/index.ts';
@@ -31,7 +32,7 @@ function isUnfinished({ world, settled }: Trial, workload: KubeObject): boolean 
   return Boolean(settled && allSimulated && workloadKind(workload)?.rollout?.isUnfinished?.(workload));
 }
 
-export function stuckRollout(trial: Trial, subject: string, headline = 'never finishes a rollout'): Observation[] {
+export function stuckRollout(trial: Trial, subject: Identity, headline = 'never finishes a rollout'): Observation[] {
   const { world } = trial;
   const workload = world.view.find(subject) as KubeObject;
   const [trouble] = troublesOf(world, subject);
@@ -44,7 +45,7 @@ export function stuckRollout(trial: Trial, subject: string, headline = 'never fi
 }
 
 /** A daemon with no port and no Service, such as one that only pulls an image, has no clients to let down. */
-function servesSomething({ view }: World, subject: string): boolean {
+function servesSomething({ view }: World, subject: Identity): boolean {
   const pod = podsOfWorkload(view, subject).at(-1);
   return (
     roleOf(subject) !== 'daemon' ||
@@ -54,10 +55,10 @@ function servesSomething({ view }: World, subject: string): boolean {
 }
 
 /** The outages of the workloads that roll, and of those that lose their pods meanwhile. */
-export function rolloutOutages(trial: Trial, occasion: string, rolls: (subject: string) => boolean): Observation[] {
+export function rolloutOutages(trial: Trial, occasion: string, rolls: (subject: Identity) => boolean): Observation[] {
   const { world } = trial;
-  const workloadOf = (subject: string): KubeObject => world.view.find(subject) as KubeObject;
-  const severity = (subject: string, usual: Severity): Severity => {
+  const workloadOf = (subject: Identity): KubeObject => world.view.find(subject) as KubeObject;
+  const severity = (subject: Identity, usual: Severity): Severity => {
     const workload = workloadOf(subject);
     // Whoever chose Recreate has accepted the gap.
     if (rolls(subject) && strategyOf(workload) === 'recreate') return atMost('warning', usual);

@@ -1,3 +1,4 @@
+import type { Identity } from '../kube/identity.ts';
 import { identityOf } from '../kube/objects.ts';
 import { servingCount } from '../simulator/serving.ts';
 import { drainDrill } from './drain.ts';
@@ -55,7 +56,7 @@ export const hpaMinimumDrill: Drill = {
   *run(stage): Iterable<Observation> {
     const quiet = atBound(stage, 'min');
     if (quiet === stage) return;
-    const lowered = new Set<string>(quiet.changed.map(identityOf));
+    const lowered = new Set<Identity>(quiet.changed.map(identityOf));
     for (const observation of drainDrill.run(quiet.focusedOn(lowered))) {
       if (RULES_AT_MINIMUM.includes(observation.rule) && lowered.has(observation.subject))
         yield { ...observation, cause: undefined, headline: `${observation.headline}, once its HPA is at its minimum` };

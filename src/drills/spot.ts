@@ -1,4 +1,5 @@
 import { podsOfWorkload } from '../control/workloads.ts';
+import type { Identity } from '../kube/identity.ts';
 import { isSpot, SPOT_LABELS } from '../kube/nodes.ts';
 import { identityOf } from '../kube/objects.ts';
 import { selectsNode } from '../kube/selectors.ts';
@@ -14,7 +15,7 @@ import type { Action, Stage } from './staging/stage.ts';
 const WATCHED_FOR = 30 * MINUTE;
 
 /** The built-in cluster has spot nodes only for the workloads that select them. Where the others land is made up. */
-function isOnSpot({ world: { view }, plan }: Stage, subject: string): boolean {
+function isOnSpot({ world: { view }, plan }: Stage, subject: Identity): boolean {
   const pods = podsOfWorkload(view, subject);
   const hosts = pods.flatMap(({ spec }) => view.get('Node', spec.nodeName ?? '') ?? []);
   const mayBeSteady = (): boolean =>

@@ -1,4 +1,5 @@
 import { unique } from '../collections/lists.ts';
+import type { Identity } from '../kube/identity.ts';
 import { HOSTNAME_LABEL } from '../kube/nodes.ts';
 import { HOUR } from '../kube/time.ts';
 import { settleLimit } from '../simulator/deploy.ts';
@@ -11,7 +12,7 @@ import { allPodsOf } from './observing/trouble.ts';
 import { leewayOn } from './staging/leeway.ts';
 import type { Stage } from './staging/stage.ts';
 
-function blocksOneDrain(stage: Stage, subject: string): boolean {
+function blocksOneDrain(stage: Stage, subject: Identity): boolean {
   return unique(allPodsOf(stage.world, subject).flatMap(({ spec }) => spec.nodeName ?? [])).some((node) => {
     const trial = stage.play([{ drain: node }]);
     return blockersOf(trial, trial.operations[0]?.id ?? '').some((blocker) => blocker.subject === subject);

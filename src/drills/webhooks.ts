@@ -2,6 +2,7 @@ import { groupBy, memoize, unique } from '../collections/lists.ts';
 import { listed } from '../collections/words.ts';
 import { coversPod } from '../control/admission/webhooks.ts';
 import { podsOfWorkload } from '../control/workloads.ts';
+import type { Identity } from '../kube/identity.ts';
 import { identityOf, namespaceOf, referenceTo } from '../kube/objects.ts';
 import { isActive } from '../kube/pods.ts';
 import type { Pod } from '../kube/types/index.ts';
@@ -17,7 +18,7 @@ import type { Action, Stage } from './staging/stage.ts';
 const NEW_POD = 'any-new-pod';
 
 /** The webhooks that fail closed, by the identity of the workload that serves them. */
-const gatesByWorkload = memoize((world: World): Map<string, Gate[]> => {
+const gatesByWorkload = memoize((world: World): Map<Identity, Gate[]> => {
   const pairs = gatesIn(world.view).flatMap((gate) => {
     const serving = podsBehind(world.view, gate.service).filter((pod) => isServing(world, pod));
     return unique(serving.map((pod) => subjectOf(world.view, pod))).map((subject) => ({ subject, gate }));
@@ -33,12 +34,12 @@ function covers({ view }: World, { webhook }: Gate, pod: Pod): boolean {
   return coversPod(view, webhook, namespaceOf(pod), pod.metadata.labels);
 }
 
-function activePods({ view }: World, subject: string): Pod[] {
+function activePods({ view }: World, subject: Identity): Pod[] {
   return podsOfWorkload(view, subject).filter(isActive);
 }
 
 /** Takes every pod of these workloads away at once, as a restart of the cluster does, and tells of those that stay away. */
-function* deadlocks(stage: Stage, subjects: readonly string[]): Iterable<Observation> {
+function* deadlocks(stage: Stage, subjects: readonly Identity[]): Iterable<Observation> {
   const pods = subjects.flatMap((subject) => activePods(stage.world, subject));
   const nodes = unique(pods.flatMap(({ spec }) => spec.nodeName ?? []));
   // With their nodes down meanwhile, no pod lets in the successor of the one deleted before it.
@@ -68,7 +69,7 @@ function* deadlocks(stage: Stage, subjects: readonly string[]): Iterable<Observa
 }
 
 /** A pod that the webhook must see: like one of another workload, or else any in the default namespace. */
-function newPodFor(world: World, gate: Gate, subject: string): Pod | undefined {
+function newPodFor(world: World, gate: Gate, subject: Identity): Pod | undefined {
   const plain = {
     apiVersion: 'v1',
     kind: 'Pod',
@@ -81,7 +82,7 @@ function newPodFor(world: World, gate: Gate, subject: string): Pod | undefined {
 }
 
 /** One everyday event that takes all of the workload's pods away, if there is one. */
-function downfallOf(world: World, subject: string): { action: Action; occasion: string; why: string } | undefined {
+function downfallOf(world: World, subject: Identity): { action: Action; occasion: string; why: string } | undefined {
   const [pods, workload] = [activePods(world, subject), world.view.find(subject)];
   const [node, ...others] = unique(pods.flatMap(({ spec }) => spec.nodeName ?? []));
   if (node && others.length === 0)
@@ -99,7 +100,7 @@ function downfallOf(world: World, subject: string): { action: Action; occasion: 
   };
 }
 
-function* outages(stage: Stage, subject: string, gates: readonly Gate[]): Iterable<Observation> {
+function* outages(stage: Stage, subject: Identity, gates: readonly Gate[]): Iterable<Observation> {
   const downfall = downfallOf(stage.world, subject);
   const [pod] = downfall ? gates.flatMap((gate) => newPodFor(stage.world, gate, subject) ?? []) : [];
   if (!downfall || !pod) return;
@@ -129,7 +130,7 @@ export const webhooksDrill: Drill = {
   *run(stage): Iterable<Observation> {
     const { world } = stage;
     const all = gatesByWorkload(world);
-    const isKeptOutBy = (subject: string, gates: readonly Gate[]): boolean =>
+    const isKeptOutBy = (subject: Identity, gates: readonly Gate[]): boolean =>
       activePods(world, subject).some((pod) => gates.some((gate) => covers(world, gate, pod)));
     for (const [subject, gates] of [...all].filter(([each]) => stage.concerns(each))) {
       const rival = [...all].find(

@@ -7,6 +7,7 @@ import { allPodsOf } from '../drills/observing/trouble.ts';
 import { type Disturbance, ruleInfo } from '../drills/rules.ts';
 import type { Recorded } from '../drills/staging/record.ts';
 import type { Action, Stage, Trial } from '../drills/staging/stage.ts';
+import type { Identity } from '../kube/identity.ts';
 import { isSpot, ZONE_LABEL } from '../kube/nodes.ts';
 import { isActive } from '../kube/pods.ts';
 import { formatAmount } from '../kube/quantity.ts';
@@ -26,12 +27,12 @@ function seconds(duration: number): string {
   return formatDuration(Math.round(duration / SECOND) * SECOND);
 }
 
-function activePods(world: World, subject: string): Pod[] {
+function activePods(world: World, subject: Identity): Pod[] {
   return allPodsOf(world, subject).filter(isActive);
 }
 
 /** `at least 2 of 3 serving` */
-function servingIn(trials: readonly Trial[], subject: string): string {
+function servingIn(trials: readonly Trial[], subject: Identity): string {
   const parts = trials.map(({ log }) => log.availability(subject));
   const [fewest, downtime] = [Math.min(...parts.map((part) => part.fewest)), sumOf(parts, (part) => part.downtime)];
   const wanted = replicasOf((trials.at(-1) as Trial).world, subject);
@@ -42,21 +43,21 @@ function servingIn(trials: readonly Trial[], subject: string): string {
 }
 
 /** Until the count of serving pods last changes. */
-function lengthOf({ log }: Trial, subject: string): string {
+function lengthOf({ log }: Trial, subject: Identity): string {
   return seconds((log.pointsOf(subject).at(-1)?.at ?? log.since) - log.since);
 }
 
 /** The node, or other domain, that holds the most of the subject's pods. */
 function busiest(
   world: World,
-  subject: string,
+  subject: Identity,
   domainOf = (node: string): string | undefined => node,
 ): string | undefined {
   const domains = groupBy(activePods(world, subject), ({ spec }) => spec.nodeName && domainOf(spec.nodeName));
   return minBy(domains, ([, pods]) => -pods.length)?.[0];
 }
 
-function zoneLoss(stage: Stage, subject: string): string | undefined {
+function zoneLoss(stage: Stage, subject: Identity): string | undefined {
   const { world } = stage;
   const zone = busiest(world, subject, (name) => world.view.get('Node', name)?.metadata.labels?.[ZONE_LABEL]);
   if (zone === undefined) return undefined;
@@ -65,7 +66,7 @@ function zoneLoss(stage: Stage, subject: string): string | undefined {
 }
 
 /** For the rules about losing a node, at the fewest replicas that an HPA may leave. */
-function nodeLoss(whole: Stage, disturbance: Disturbance, subject: string): string | undefined {
+function nodeLoss(whole: Stage, disturbance: Disturbance, subject: Identity): string | undefined {
   const stage = atBound(whole.focusedOn([subject]), 'min');
   const node = busiest(stage.world, subject);
   if (node === undefined) return undefined;
@@ -105,7 +106,7 @@ export function rehearsal(stage: Stage, observation: Recorded): string | undefin
   return disturbance === 'zone loss' ? zoneLoss(stage, subject) : nodeLoss(stage, disturbance, subject);
 }
 
-function replacement(trials: readonly Trial[], subject: string): string | undefined {
+function replacement(trials: readonly Trial[], subject: Identity): string | undefined {
   const stopsPods =
     trials[0] &&
     servingCount(trials[0].before, subject) > 0 &&
@@ -115,12 +116,12 @@ function replacement(trials: readonly Trial[], subject: string): string | undefi
     : undefined;
 }
 
-function leastReplicas(world: World, subject: string): number {
+function leastReplicas(world: World, subject: Identity): number {
   const autoscaler = autoscalerOf(world.view, subject);
   return autoscaler ? (autoscaler.spec.minReplicas ?? 1) : replicasOf(world, subject);
 }
 
-function extraPods(before: World, after: World, subject: string): string | undefined {
+function extraPods(before: World, after: World, subject: Identity): string | undefined {
   const extra =
     isReplicated(subject) && before.view.find(subject)
       ? leastReplicas(after, subject) - leastReplicas(before, subject)

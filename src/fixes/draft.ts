@@ -1,5 +1,6 @@
 import { memoize } from '../collections/lists.ts';
 import { applyEdits, changesBetween, type Edit } from '../kube/edits.ts';
+import type { Identity } from '../kube/identity.ts';
 import type { Inputs } from '../kube/inputs.ts';
 import { isEqual, valueAt } from '../kube/json.ts';
 import { identityOf } from '../kube/objects.ts';
@@ -7,13 +8,13 @@ import type { KubeObject } from '../kube/types/index.ts';
 import { workloadKind } from '../workloads/index.ts';
 
 const byIdentity = memoize(
-  (objects: readonly KubeObject[]): ReadonlyMap<string, KubeObject> =>
+  (objects: readonly KubeObject[]): ReadonlyMap<Identity, KubeObject> =>
     new Map(objects.map((object) => [identityOf(object), object])),
 );
 
 /** One object that edits change, or add. */
 export interface RevisedObject {
-  readonly identity: string;
+  readonly identity: Identity;
   readonly before: KubeObject | undefined;
   readonly after: KubeObject;
   /** It is in the cluster and in none of the manifests, so it is patched and not applied. */
@@ -25,13 +26,13 @@ export function editsBetween(before: KubeObject, after: KubeObject): Edit[] {
   return changesBetween(before, after, []).map((change) => ({ action: 'set', object, ...change }));
 }
 
-export function editedIdentity(edit: Edit): string {
+export function editedIdentity(edit: Edit): Identity {
   return edit.action === 'add' ? identityOf(edit.added) : edit.object;
 }
 
 /** The user's objects as they wrote them, without defaults, and some edits on top. */
 export class Draft {
-  private readonly revised = new Map<string, RevisedObject>();
+  private readonly revised = new Map<Identity, RevisedObject>();
 
   constructor(
     private readonly base: Inputs,
@@ -50,7 +51,7 @@ export class Draft {
     return new Draft(this.base, [...this.edits, ...edits]);
   }
 
-  written(identity: string): KubeObject | undefined {
+  written(identity: Identity): KubeObject | undefined {
     return this.revised.get(identity)?.after ?? this.original(identity);
   }
 
@@ -81,11 +82,11 @@ export class Draft {
     return { ...this.base, existing: revise(this.base.existing, true), applied: revise(this.base.applied, false) };
   }
 
-  private original(identity: string): KubeObject | undefined {
+  private original(identity: Identity): KubeObject | undefined {
     return byIdentity(this.base.applied).get(identity) ?? byIdentity(this.base.existing).get(identity);
   }
 
-  isOnlyInCluster(identity: string): boolean {
+  isOnlyInCluster(identity: Identity): boolean {
     return this.revised.get(identity)?.onlyInCluster ?? !byIdentity(this.base.applied).has(identity);
   }
 }

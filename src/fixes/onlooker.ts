@@ -1,13 +1,14 @@
 import { memoize } from '../collections/lists.ts';
 import type { Change } from '../control/view.ts';
 import { subjectOf } from '../drills/observing/subjects.ts';
+import type { Identity } from '../kube/identity.ts';
 import type { KubeObject, Pod } from '../kube/types/index.ts';
 import type { Observer, World } from '../simulator/world.ts';
 
 /** Notes what a person would notice while one step of a fix takes effect. */
 class Onlooker implements Observer {
   /** The identities of the workloads that lose a pod to preemption. */
-  readonly preempted: string[] = [];
+  readonly preempted: Identity[] = [];
   /** Whether a pod was bound when nothing else had just happened, and so was woken by the scheduler's own timer. */
   hasPaused = false;
   private lastChange: number;

@@ -1,5 +1,6 @@
 import type { Action } from '../drills/staging/stage.ts';
 import type { Edit } from '../kube/edits.ts';
+import type { Identity } from '../kube/identity.ts';
 import type { Symptom } from './symptom.ts';
 
 /** How far a change strays from what the author meant. The search tries the cheapest first. */
@@ -26,7 +27,7 @@ export interface ManualStep {
   /** A change that no edit can make, for the simulator. A fix that has one is never written. */
   readonly actions?: readonly Action[];
   /** The identity of a workload whose pods must be made anew. */
-  readonly restarts?: string;
+  readonly restarts?: Identity;
 }
 
 /** A change that might cure a finding. It is offered only once it has been tried. */

@@ -7,6 +7,7 @@ import { type Rule, ruleInfo } from '../drills/rules.ts';
 import { type Recorded, rootOwnerIn } from '../drills/staging/record.ts';
 import { isFirstDeploy } from '../drills/staging/trial.ts';
 import type { Edit, FieldChange } from '../kube/edits.ts';
+import type { Identity } from '../kube/identity.ts';
 import { isEqual, type Path, valueAt, withValueAt } from '../kube/json.ts';
 import { controllerOf, identityOf } from '../kube/objects.ts';
 import type { KubeObject, LabelSelector, Node, Pod, PodSpec } from '../kube/types/index.ts';
@@ -25,7 +26,7 @@ import { customResourceOf } from '../workloads/kinds.ts';
 import { type Draft, editsBetween } from './draft.ts';
 
 /** The workload that stands for an observation's subject in this view: a fix to a Knative Service gives it a new Deployment. */
-export function currentSubject(view: View, observation: Observation | Recorded): string {
+export function currentSubject(view: View, observation: Observation | Recorded): Identity {
   return successorOf(view, rootOwnerIn(observation), observation.subject);
 }
 
@@ -37,7 +38,7 @@ export class Symptom {
   /** The subject as the cluster holds it, with its defaults. */
   readonly workload: KubeObject | undefined;
   /** The identity of the object that a person wrote, and that a fix edits. */
-  readonly rootOwner: string;
+  readonly rootOwner: Identity;
   /** What keeps one of the subject's own pods from running. */
   readonly trouble: Trouble | undefined;
   private verdicts: readonly NodeVerdict[] | undefined;

@@ -4,6 +4,7 @@ import { podsOfWorkload } from '../control/workloads.ts';
 import { nameOf, subjectOf, targetOf } from '../drills/observing/subjects.ts';
 import { troublesOf } from '../drills/observing/trouble.ts';
 import type { Action, Stage, Trial } from '../drills/staging/stage.ts';
+import type { Identity } from '../kube/identity.ts';
 import { isEqual } from '../kube/json.ts';
 import { isKind, STOWAGE_API_VERSION } from '../kube/kinds.ts';
 import { mergePatchBetween } from '../kube/merge-patch.ts';
@@ -31,9 +32,9 @@ export interface Transition {
   /** What must be done by hand, or waited for. */
   readonly steps: readonly string[];
   /** The identities of the workloads that lose a pod to preemption. */
-  readonly preempted: readonly string[];
+  readonly preempted: readonly Identity[];
   /** Those that are deleted by hand, or have a pod that is. */
-  readonly deleted: readonly string[];
+  readonly deleted: readonly Identity[];
 }
 
 function immutableField({ before, after }: RevisedObject): string | undefined {
@@ -61,7 +62,7 @@ function deletion(object: KubeObject): Action {
 }
 
 /** A StatefulSet leaves its claims behind, and its successor would wait for the same ones. */
-function unboundClaimsOf({ view }: World, identity: string): KubeObject[] {
+function unboundClaimsOf({ view }: World, identity: Identity): KubeObject[] {
   return (workloadKind(identity)?.isStateful ? podsOfWorkload(view, identity) : [])
     .flatMap((pod) =>
       claimNamesOf(pod)
@@ -73,7 +74,7 @@ function unboundClaimsOf({ view }: World, identity: string): KubeObject[] {
 }
 
 /** What cannot be restarted makes its pods anew when they are deleted. */
-function restart(log: StepLog, identity: string): void {
+function restart(log: StepLog, identity: Identity): void {
   const { view } = log.stage.world;
   const workload = view.find(identity);
   if (!workload || controllerOf(workload) || !workloadKind(workload)?.rollout) {
@@ -94,8 +95,8 @@ const withOperator = memoize((stage: Stage): Stage => {
 class StepLog {
   readonly trials: Trial[] = [];
   readonly steps: string[] = [];
-  readonly preempted: string[] = [];
-  readonly deleted: string[] = [];
+  readonly preempted: Identity[] = [];
+  readonly deleted: Identity[] = [];
 
   constructor(
     public stage: Stage,
@@ -145,7 +146,7 @@ function repellingPod(world: World, set: Revisioned): Pod | undefined {
 }
 
 /** Deletes the pods that a StatefulSet or DaemonSet will not replace by itself. */
-function replaceOutdatedPods(log: StepLog, identity: string): void {
+function replaceOutdatedPods(log: StepLog, identity: Identity): void {
   const owner = log.stage.world.view.find(identity);
   if (!owner || !keepsRevisions(owner)) return;
   const outdated = outdatedPods(log.stage.world, owner);

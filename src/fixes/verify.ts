@@ -15,6 +15,7 @@ import { Stage } from '../drills/staging/stage.ts';
 import { isFirstDeploy } from '../drills/staging/trial.ts';
 import { isCertain } from '../drills/weighing/weigh.ts';
 import type { Edit } from '../kube/edits.ts';
+import type { Identity } from '../kube/identity.ts';
 import { podsNeeded } from '../simulator/availability.ts';
 import { rootOwnerOf } from '../workloads/index.ts';
 import type { Draft } from './draft.ts';
@@ -105,7 +106,7 @@ function lastingKey(observation: Observation | Recorded): string {
 }
 
 /** The edited objects, and the workloads that an edited budget or autoscaler bears on. The rest concerns the subject alone. */
-function touchedBy(draft: Draft, view: View): string[] {
+function touchedBy(draft: Draft, view: View): Identity[] {
   return draft
     .revisions()
     .flatMap(({ identity, after }) => [
@@ -123,7 +124,7 @@ function lostQuorum({ trials }: Transition): Observation | undefined {
 
 const observationsOn = memoize((_: Stage): Map<string, Observation[]> => new Map());
 
-function observed(stage: Stage, focus: readonly string[], drill: Drill): Observation[] {
+function observed(stage: Stage, focus: readonly Identity[], drill: Drill): Observation[] {
   const key = JSON.stringify([drill.name, unique(focus).sort()]);
   const observations = observationsOn(stage).get(key) ?? [...drill.run(stage.focusedOn(focus))];
   observationsOn(stage).set(key, observations);

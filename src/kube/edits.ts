@@ -1,3 +1,4 @@
+import type { Identity } from './identity.ts';
 import { isEqual, isJsonObject, type Path, withValueAt } from './json.ts';
 import { identityOf } from './objects.ts';
 import type { KubeObject } from './types/index.ts';
@@ -5,9 +6,9 @@ import type { KubeObject } from './types/index.ts';
 /** One change to the user's objects, which can be tried in memory and then made in their files. */
 export type Edit =
   /** Sets one field or list item of the object with this identity; an undefined value removes it. */
-  | { readonly action: 'set'; readonly object: string; readonly path: Path; readonly value: unknown }
+  | { readonly action: 'set'; readonly object: Identity; readonly path: Path; readonly value: unknown }
   /** Adds an object, in the file of the object whose identity is `beside`. */
-  | { readonly action: 'add'; readonly added: KubeObject; readonly beside: string };
+  | { readonly action: 'add'; readonly added: KubeObject; readonly beside: Identity };
 
 export function applyEdits(objects: readonly KubeObject[], edits: readonly Edit[]): KubeObject[] {
   const edited = [...objects];

@@ -18,14 +18,21 @@ export function identityFor(kind: string, key: string): Identity {
   return `${kind}:${key}`;
 }
 
-export function parseIdentity(identity: string): ObjectReference {
-  const colon = identity.indexOf(':');
-  const key = identity.slice(colon + 1);
+export function parseIdentity(identity: Identity): ObjectReference {
+  const key = keyIn(identity);
   const slash = key.indexOf('/');
-  const namespace = slash < 0 ? undefined : key.slice(0, slash);
-  return { kind: identity.slice(0, colon), namespace, name: key.slice(slash + 1), key };
+  return {
+    kind: kindIn(identity),
+    namespace: slash < 0 ? undefined : key.slice(0, slash),
+    name: key.slice(slash + 1),
+    key,
+  };
 }
 
-export function kindIn(identity: string): string {
+export function kindIn(identity: Identity): string {
   return identity.slice(0, identity.indexOf(':'));
+}
+
+export function keyIn(identity: Identity): string {
+  return identity.slice(identity.indexOf(':') + 1);
 }

@@ -1,5 +1,6 @@
 import type { Source } from './errors.ts';
 import type { Version } from './features.ts';
+import type { Identity } from './identity.ts';
 import type { ProviderName } from './providers.ts';
 import type { KubeObject, LabelSelector } from './types/index.ts';
 
@@ -41,5 +42,5 @@ export interface Inputs {
   /** Gaps known from reading, such as a kind that RBAC forbids. */
   readonly notModelled?: readonly NotModelled[];
   /** Where the object with this identity, or one of its fields, was written. */
-  readonly locate?: (identity: string, path?: readonly (string | number)[]) => Source | undefined;
+  readonly locate?: (identity: Identity, path?: readonly (string | number)[]) => Source | undefined;
 }

@@ -1,5 +1,6 @@
 import { DONE, type Outcome, RETRY, type Reconciler, wakeAt } from '../control/reconciler.ts';
 import { updateStatus, type Writes } from '../control/writes.ts';
+import type { Identity } from '../kube/identity.ts';
 import { identityOf } from '../kube/objects.ts';
 import { formatTimestamp, parseTimestamp, SECOND } from '../kube/time.ts';
 import type { Headroom, PlacementPolicy } from '../policies/schema.ts';
@@ -14,7 +15,7 @@ export const heartbeat: Reconciler = {
     keys: ({ before, after }) =>
       after && (!before || !(after as Headroom).status?.operatorSeenAt) ? [identityOf(after)] : [],
   })),
-  *reconcile(identity, { view, now }): Writes<Outcome> {
+  *reconcile(identity: Identity, { view, now }): Writes<Outcome> {
     const object = view.find(identity) as PlacementPolicy | Headroom | undefined;
     // The first status is its own reconciler's to write, so that nobody ever reads one with nothing else in it.
     if (!object?.status) return DONE;

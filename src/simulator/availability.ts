@@ -2,6 +2,7 @@ import { sumOf, unique } from '../collections/lists.ts';
 import { selectorOf } from '../control/indexes.ts';
 import type { View } from '../control/view.ts';
 import { podsOfWorkload, workloadIdentity } from '../control/workloads.ts';
+import type { Identity } from '../kube/identity.ts';
 import { identityOf, namespaceOf } from '../kube/objects.ts';
 import { claimNamesOf } from '../kube/pods.ts';
 import type { KubeObject, Pod } from '../kube/types/index.ts';
@@ -27,7 +28,7 @@ import type { World } from './world.ts';
 export interface Need {
   readonly count: number;
   /** The identities of workloads. Each group holds the workload itself. */
-  readonly groups: readonly (readonly string[])[];
+  readonly groups: readonly (readonly Identity[])[];
   /** The value of its `min-serving` annotation. */
   readonly stated?: string;
   /** The system that it was recognised as, which needs a majority. */
@@ -62,7 +63,7 @@ function fellowVoters(view: View, workload: KubeObject, quorum: string): KubeObj
 }
 
 /** For each Service of the pod, the workloads behind it. Clients of headless Services alone pick their pod, so those do not count. */
-function backingGroups(view: View, identity: string, pod: Pod | undefined): string[][] {
+function backingGroups(view: View, identity: Identity, pod: Pod | undefined): Identity[][] {
   const services = pod ? view.selecting('Service', pod) : [];
   if (services.every(({ spec }) => spec?.clusterIP === 'None')) return [[identity]];
   return services.map((service) => {
@@ -74,7 +75,7 @@ function backingGroups(view: View, identity: string, pod: Pod | undefined): stri
 }
 
 /** `replicas` is for a workload that has had fewer than it has now, and is not to be held to the larger count's majority. */
-export function needOf({ view }: World, identity: string, replicas = Number.POSITIVE_INFINITY): Need {
+export function needOf({ view }: World, identity: Identity, replicas = Number.POSITIVE_INFINITY): Need {
   const workload = view.find(identity);
   if (!workload || !isReplicated(workload)) return { count: 1, groups: [[identity]] };
   const pod = podsOfWorkload(view, identity).at(-1);
@@ -88,16 +89,16 @@ export function needOf({ view }: World, identity: string, replicas = Number.POSI
   return { count: podsFor('majority', voters), groups: [[identity, ...fellows.map(identityOf)]], quorum };
 }
 
-export function isMet({ count, groups }: Need, serving: (workload: string) => number): boolean {
+export function isMet({ count, groups }: Need, serving: (workload: Identity) => number): boolean {
   return groups.every((group) => sumOf(group, serving) >= count);
 }
 
 /** How many pods must serve for a workload to do its job. */
-export function podsNeeded(world: World, workload: string): number {
+export function podsNeeded(world: World, workload: Identity): number {
   return needOf(world, workload).count;
 }
 
 /** The one meaning of "available": every outage, downtime and verified fix is judged by this. */
-export function isAvailable(world: World, workload: string, serving = servingCount(world, workload)): boolean {
+export function isAvailable(world: World, workload: Identity, serving = servingCount(world, workload)): boolean {
   return isMet(needOf(world, workload), (each) => (each === workload ? serving : servingCount(world, each)));
 }

@@ -1,6 +1,6 @@
 import { memoize } from '../collections/lists.ts';
 import type { View } from '../control/view.ts';
-import { identityFor } from '../kube/identity.ts';
+import { type Identity, identityFor } from '../kube/identity.ts';
 import type { NotModelled } from '../kube/inputs.ts';
 import { kindFromAlias } from '../kube/kinds.ts';
 import { identityOf, keyFor, referenceTo } from '../kube/objects.ts';
@@ -36,7 +36,7 @@ const needsIn = memoize((view: View): Need[] =>
 );
 
 /** The identities reached from `start` by following needs one way or the other. */
-function closure(view: View, start: string, direction: 'dependents' | 'needs'): string[] {
+function closure(view: View, start: Identity, direction: 'dependents' | 'needs'): Identity[] {
   const reached = new Set([start]);
   for (const identity of reached) {
     for (const { dependent, needed } of needsIn(view)) {
@@ -48,11 +48,11 @@ function closure(view: View, start: string, direction: 'dependents' | 'needs'): 
 }
 
 /** The workloads that cannot serve without this one, directly or through others. The view must be one at rest. */
-export function dependentsOf(view: View, identity: string): string[] {
+export function dependentsOf(view: View, identity: Identity): Identity[] {
   return closure(view, identity, 'dependents');
 }
 
-export function needsOf(view: View, identity: string): string[] {
+export function needsOf(view: View, identity: Identity): Identity[] {
   return closure(view, identity, 'needs');
 }
 

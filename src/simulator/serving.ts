@@ -1,5 +1,6 @@
 import type { Change } from '../control/view.ts';
 import { workloadIdentity } from '../control/workloads.ts';
+import type { Identity } from '../kube/identity.ts';
 import { isDeleting, type Key, keyOf } from '../kube/objects.ts';
 import { isReady } from '../kube/pods.ts';
 import type { Pod } from '../kube/types/index.ts';
@@ -9,8 +10,8 @@ import type { World } from './world.ts';
 /** When each dead machine lost power, by node name. Its Node object may not show it yet. */
 export const DEAD_SINCE = new Slot<number>();
 /** The workload of each serving pod, kept because its ReplicaSet may be gone by the time that it stops. */
-const SERVES = new Slot<string>();
-const SERVING_COUNT = new Slot<number>();
+const SERVES = new Slot<Identity>();
+const SERVING_COUNT = new Slot<number, Identity>();
 
 export function isMachineAlive(world: World, node: string | undefined): boolean {
   return node !== undefined && world.view.get('Node', node) !== undefined && !world.memory(DEAD_SINCE).has(node);
@@ -21,11 +22,11 @@ export function isServing(world: World, pod: Pod): boolean {
   return !isDeleting(pod) && isReady(pod) && isMachineAlive(world, pod.spec.nodeName);
 }
 
-export function servingCount(world: World, workload: string): number {
+export function servingCount(world: World, workload: Identity): number {
   return world.memory(SERVING_COUNT).get(workload) ?? 0;
 }
 
-function adjust(world: World, workload: string, by: number): void {
+function adjust(world: World, workload: Identity, by: number): void {
   const count = servingCount(world, workload) + by;
   world.memory(SERVING_COUNT).set(workload, count);
   for (const observer of world.observers) observer.serving?.(workload, count - by, count);

@@ -5,6 +5,7 @@ import { DONE, type Outcome, on } from '../control/reconciler.ts';
 import type { View } from '../control/view.ts';
 import { workloadIdentity } from '../control/workloads.ts';
 import { type Refusal, refusal, type Writes } from '../control/writes.ts';
+import type { Identity } from '../kube/identity.ts';
 import { keyFor, keyOf, namespaceOf } from '../kube/objects.ts';
 import { isReady } from '../kube/pods.ts';
 import type { AdmissionWebhook, Pod, Service, WebhookConfiguration } from '../kube/types/index.ts';
@@ -25,7 +26,7 @@ export interface Gate {
  */
 const HAS_ANSWERED = new Slot<true>();
 /** The name of the webhook that last refused a pod of a workload, by the workload's identity. */
-export const TURNED_AWAY = new Slot<string>();
+export const TURNED_AWAY = new Slot<string, Identity>();
 
 const GATE_KINDS = ['MutatingWebhookConfiguration', 'ValidatingWebhookConfiguration', 'Service'] as const;
 

@@ -4,6 +4,7 @@ import type { Store } from '../control/store.ts';
 import type { Change } from '../control/view.ts';
 import type { Webhook } from '../control/webhook.ts';
 import { type Reply, refusal, type Write, type Writes } from '../control/writes.ts';
+import type { Identity } from '../kube/identity.ts';
 import { isEqual } from '../kube/json.ts';
 import type { Key } from '../kube/objects.ts';
 import type { KubeObject, Pod } from '../kube/types/index.ts';
@@ -26,7 +27,7 @@ export interface Observer {
   changed?(change: Change): void;
   event?(object: KubeObject, reason: string, message: string, warning: boolean): void;
   /** The count of a workload's serving pods has changed. */
-  serving?(workload: string, before: number, after: number): void;
+  serving?(workload: Identity, before: number, after: number): void;
 }
 
 /** `conflict` refuses the write, `lost-reply` makes it but reports a failure, and a crash abandons the reconciler's run. */
@@ -115,7 +116,7 @@ export class World implements Context {
     return fork;
   }
 
-  memory<T extends NonNullable<unknown>>(slot: Slot<T>): Table<T> {
+  memory<T extends NonNullable<unknown>, K extends string>(slot: Slot<T, K>): Table<T, K> {
     return this.tables.table(slot);
   }
 

@@ -1,7 +1,7 @@
 import { groupBy, memoize, unique } from '../collections/lists.ts';
 import { changesBetween, type Edit } from '../kube/edits.ts';
 import { InputError, type Source } from '../kube/errors.ts';
-import { identityFor } from '../kube/identity.ts';
+import { type Identity, identityFor } from '../kube/identity.ts';
 import type { JsonObject } from '../kube/json.ts';
 import { kindInfo } from '../kube/kinds.ts';
 import { identityOf, keyFor } from '../kube/objects.ts';
@@ -49,7 +49,7 @@ export interface Surroundings {
   isNoWorse(before: Environment, after: Environment): boolean;
 }
 
-function identityIn(value: JsonObject): string {
+function identityIn(value: JsonObject): Identity {
   const kind = fullKindOf(value);
   return identityFor(
     kind,
@@ -58,7 +58,7 @@ function identityIn(value: JsonObject): string {
 }
 
 /** The objects that are deployed, by identity. */
-const objectsOf = memoize(({ manifests }: Environment): Map<string, Manifest> => {
+const objectsOf = memoize(({ manifests }: Environment): Map<Identity, Manifest> => {
   const deployed = manifests.filter(({ value }) => !isGitOpsKind(fullKindOf(value)));
   return new Map(deployed.map((manifest) => [identityIn(manifest.value), manifest]));
 });
@@ -70,11 +70,11 @@ function isFleeting(value: JsonObject): boolean {
 
 /** The kinds of the objects that only `now` has, and whether each of the others is as one of its `versions`. */
 function compare(
-  old: ReadonlyMap<string, Manifest>,
-  now: ReadonlyMap<string, Manifest>,
-  versions: (identity: string, value: JsonObject) => readonly JsonObject[],
+  old: ReadonlyMap<Identity, Manifest>,
+  now: ReadonlyMap<Identity, Manifest>,
+  versions: (identity: Identity, value: JsonObject) => readonly JsonObject[],
 ): { fresh: string[]; keepsAll: boolean } {
-  const isKept = ([identity, { value }]: [string, Manifest]): boolean => {
+  const isKept = ([identity, { value }]: [Identity, Manifest]): boolean => {
     const current = now.get(identity)?.value;
     return current ? versions(identity, value).some((version) => isSame(version, current)) : isFleeting(value);
   };
@@ -84,16 +84,16 @@ function compare(
 }
 
 /** For each object, what the edits ask of it. An added object counts with the one that it goes beside. */
-function changesOf(edits: readonly Edit[], objects: ReadonlyMap<string, Manifest>): Map<string, Change> {
-  const hosts = new Map<string, string>();
-  const hostOf = (edit: Edit): string => {
+function changesOf(edits: readonly Edit[], objects: ReadonlyMap<Identity, Manifest>): Map<Identity, Change> {
+  const hosts = new Map<Identity, Identity>();
+  const hostOf = (edit: Edit): Identity => {
     const target = edit.action === 'add' ? edit.beside : edit.object;
     const host = hosts.get(target) ?? target;
     if (edit.action === 'add') hosts.set(identityOf(edit.added), host);
     return host;
   };
-  const entries = [...groupBy(edits, hostOf)].map(([host, group]): [string, Change] => {
-    const edited = (value: JsonObject, identity: string): JsonObject =>
+  const entries = [...groupBy(edits, hostOf)].map(([host, group]): [Identity, Change] => {
+    const edited = (value: JsonObject, identity: Identity): JsonObject =>
       withChanges(
         value,
         group.flatMap((edit) => (edit.action === 'set' && edit.object === identity ? edit : [])),
@@ -129,9 +129,9 @@ export function isSameAsEdited(before: Environment, edits: readonly Edit[], afte
 }
 
 class Placer {
-  private readonly original: Map<string, Manifest>;
+  private readonly original: Map<Identity, Manifest>;
   /** What each object may turn into on the way, beside staying as it is. */
-  private readonly allowed: Map<string, JsonObject[]>;
+  private readonly allowed: Map<Identity, JsonObject[]>;
 
   constructor(
     private draft: Placed,
@@ -174,7 +174,7 @@ class Placer {
   }
 
   private async placeOne(
-    identity: string,
+    identity: Identity,
     host: Manifest,
     change: Change,
     isLast: boolean,
@@ -217,7 +217,7 @@ class Placer {
     });
   }
 
-  private changesNothingElse(host: string, { added }: Change, after: Environment): boolean {
+  private changesNothingElse(host: Identity, { added }: Change, after: Environment): boolean {
     const before = this.draft.environment;
     const now = objectsOf(after);
     const { fresh, keepsAll } = compare(objectsOf(before), now, (identity, value) =>

@@ -2,7 +2,7 @@
 import type { View } from '../control/view.ts';
 import { findController } from '../control/workloads.ts';
 import { changesBetween, type FieldChange } from '../kube/edits.ts';
-import { kindIn } from '../kube/identity.ts';
+import { type Identity, kindIn } from '../kube/identity.ts';
 import { isJsonObject, valueAt, withValueAt } from '../kube/json.ts';
 import type { Kind } from '../kube/kinds.ts';
 import { controllerOf, identityOf } from '../kube/objects.ts';
@@ -15,17 +15,17 @@ export { WORKLOAD_KINDS } from './kinds.ts';
 export type { Role, Rollout, RolloutLimits, WorkloadKind } from './workload-kind.ts';
 
 /** The kind of an object, or of the object with this identity. Undefined if that is no workload. */
-export function workloadKind(workload: KubeObject | string | undefined): WorkloadKind | undefined {
+export function workloadKind(workload: KubeObject | Identity | undefined): WorkloadKind | undefined {
   if (workload === undefined) return undefined;
   return typeof workload === 'string' ? workloadKindNamed(kindIn(workload)) : workloadKindOfObject(workload);
 }
 
-export function roleOf(workload: KubeObject | string | undefined): Role | undefined {
+export function roleOf(workload: KubeObject | Identity | undefined): Role | undefined {
   return workloadKind(workload)?.role;
 }
 
 /** Whether its pods are there to serve, and are made again when they go. */
-export function isReplicated(workload: KubeObject | string | undefined): boolean {
+export function isReplicated(workload: KubeObject | Identity | undefined): boolean {
   return roleOf(workload) === 'replicated';
 }
 
@@ -102,7 +102,7 @@ function ownerOf(view: View, object: KubeObject): KubeObject | undefined {
 }
 
 /** The object with this identity and its owners, nearest first. */
-export function lineageOf(view: View, identity: string): KubeObject[] {
+export function lineageOf(view: View, identity: Identity): KubeObject[] {
   const lineage: KubeObject[] = [];
   for (let object = view.find(identity); object && !lineage.includes(object); object = ownerOf(view, object))
     lineage.push(object);
@@ -110,7 +110,7 @@ export function lineageOf(view: View, identity: string): KubeObject[] {
 }
 
 /** The identity of the object at the top of a workload's owners: the one that a person wrote, and that a fix edits. */
-export function rootOwnerOf(view: View, identity: string): string {
+export function rootOwnerOf(view: View, identity: Identity): Identity {
   const top = lineageOf(view, identity).at(-1);
   return top ? identityOf(top) : identity;
 }
@@ -126,7 +126,7 @@ export function currentPart(view: View, workload: KubeObject): KubeObject {
 }
 
 /** The workload that does the job of this part of `owner` now. A change to a Knative Service makes a new Deployment. */
-export function successorOf(view: View, owner: string, part: string): string {
+export function successorOf(view: View, owner: Identity, part: Identity): Identity {
   const object = view.find(owner);
   const newest = object && workloadKind(object)?.hasRevisions ? partsOf(view, object).at(-1) : undefined;
   return newest ? identityOf(newest) : part;

@@ -1,4 +1,5 @@
 import { ownerIdentity } from '../control/indexes.ts';
+import type { Identity } from '../kube/identity.ts';
 import type { HorizontalPodAutoscaler, KubeObject } from '../kube/types/index.ts';
 import type { CustomResource, Objection } from './custom-resource.ts';
 import { below, missing } from './pod-fields.ts';
@@ -36,7 +37,7 @@ function targetRefOf({ spec }: ScaledObject): Required<AutoscalerSpec['scaleTarg
   return { apiVersion, kind, name };
 }
 
-export function targetIdentityOf(scaled: ScaledObject): string {
+export function targetIdentityOf(scaled: ScaledObject): Identity {
   return ownerIdentity(scaled, targetRefOf(scaled));
 }
 

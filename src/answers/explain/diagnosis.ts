@@ -1,6 +1,7 @@
 import { unique } from '../../collections/lists.ts';
 import { ownerIdentity } from '../../control/indexes.ts';
 import { findController, workloadIdentity } from '../../control/workloads.ts';
+import type { Identity } from '../../kube/identity.ts';
 import type { Inputs } from '../../kube/inputs.ts';
 import { controllerOf, identityOf, keyOf } from '../../kube/objects.ts';
 import { templateOf } from '../../kube/pods.ts';
@@ -28,7 +29,7 @@ export interface Diagnosis {
   readonly cluster?: SchedulerMessage;
 }
 
-function givenAs(identity: string, objects: readonly KubeObject[]): KubeObject | undefined {
+function givenAs(identity: Identity, objects: readonly KubeObject[]): KubeObject | undefined {
   return objects.findLast((object) => identity.endsWith(object.metadata.name) && identityOf(object) === identity);
 }
 

@@ -2,6 +2,7 @@ import { countOf, groupBy, unique } from '../../collections/lists.ts';
 import { shouldRunOn } from '../../control/daemon-sets.ts';
 import type { Change, View } from '../../control/view.ts';
 import { workloadName } from '../../control/workloads.ts';
+import type { Identity } from '../../kube/identity.ts';
 import type { Inputs } from '../../kube/inputs.ts';
 import { isKind } from '../../kube/kinds.ts';
 import { identityOf, keyFor } from '../../kube/objects.ts';
@@ -26,7 +27,7 @@ function wantedBy(view: View, object: KubeObject): number | undefined {
 
 /** Keeps how many pods each workload wanted over time, and its load. What became of the pods is in `Lives`. */
 class DemandRecorder implements Observer {
-  private readonly workloads = new Map<string, Omit<WorkloadHistory, 'serving'>>();
+  private readonly workloads = new Map<Identity, Omit<WorkloadHistory, 'serving'>>();
 
   constructor(
     private readonly world: World,
@@ -69,7 +70,7 @@ class DemandRecorder implements Observer {
     if (reason === 'LoadChanged') this.noteLoad(object);
   }
 
-  private entryFor(identity: string): Omit<WorkloadHistory, 'serving'> {
+  private entryFor(identity: Identity): Omit<WorkloadHistory, 'serving'> {
     const entry = this.workloads.get(identity) ?? { ...workloadName(identity), wanted: [] };
     this.workloads.set(identity, entry);
     return entry;

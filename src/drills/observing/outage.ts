@@ -2,6 +2,7 @@ import { unique } from '../../collections/lists.ts';
 import { listed } from '../../collections/words.ts';
 import { budgetStatus } from '../../control/budgets.ts';
 import { autoscalerOf, podsOfWorkload, workloadName } from '../../control/workloads.ts';
+import type { Identity } from '../../kube/identity.ts';
 import { keyOf } from '../../kube/objects.ts';
 import { formatDuration } from '../../kube/time.ts';
 import type { Pod } from '../../kube/types/index.ts';
@@ -33,15 +34,15 @@ export interface OutageKind {
   /** Ends the headline: `when its node is drained`. */
   readonly occasion: string;
   /** What takes the pods away, as a sentence without its full stop. */
-  why(subject: string): string;
+  why(subject: Identity): string;
   /** By default the rule's worst. For a lone replica it is a note, unless the input shows that more was expected. */
-  severity?(subject: string, usual: Severity): Severity;
+  severity?(subject: Identity, usual: Severity): Severity;
   /** By default, every replicated workload. */
-  counts?(subject: string): boolean;
+  counts?(subject: Identity): boolean;
 }
 
 /** An autoscaler that may add replicas, a budget that insists on one, or a workload that needs it: each expects it to stay up. */
-function isMeantToStayUp({ view }: World, subject: string): boolean {
+function isMeantToStayUp({ view }: World, subject: Identity): boolean {
   const pod = podsOfWorkload(view, subject).at(-1);
   const budgets = pod ? view.selecting('PodDisruptionBudget', pod) : [];
   return (
@@ -52,13 +53,13 @@ function isMeantToStayUp({ view }: World, subject: string): boolean {
 }
 
 /** That a lone replica goes down with its node is true of every one, so it is only a note. */
-function usualSeverity({ before, log }: Trial, rule: Rule, subject: string): Severity {
+function usualSeverity({ before, log }: Trial, rule: Rule, subject: Identity): Severity {
   if (replicasOf(before, subject) > 1) return ruleInfo(rule).worst;
   return isMeantToStayUp(before, subject) || log.disruptionReasonOf(subject) ? 'warning' : 'note';
 }
 
 /** `Its only pod runs on node-1`, `All 3 of its pods run on node-1`, or for a quorum `2 of its 3 pods run on node-1`. */
-export function whereItRuns({ before, world }: Trial, subject: string): string {
+export function whereItRuns({ before, world }: Trial, subject: Identity): string {
   const all = podsOfWorkload(before.view, subject).filter((pod) => isServing(before, pod));
   const isLost = (pod: Pod): boolean => {
     const now = world.view.get('Pod', keyOf(pod));
@@ -73,7 +74,7 @@ export function whereItRuns({ before, world }: Trial, subject: string): string {
 }
 
 /** Why one pod is not enough, as a sentence; nothing if it is. */
-function whatItNeeds({ before }: Trial, subject: string): string | undefined {
+function whatItNeeds({ before }: Trial, subject: Identity): string | undefined {
   const { count, groups, quorum, stated } = needOf(before, subject);
   if (count === 1) return undefined;
   const fellows = groups.flat().flatMap((each) => (each === subject ? [] : workloadName(each).workload));
@@ -83,7 +84,7 @@ function whatItNeeds({ before }: Trial, subject: string): string | undefined {
     : `It needs ${count} pods, since its ${MIN_SERVING} is ${stated}.`;
 }
 
-function lengthOf({ world, log, settled }: Trial, subject: string): string {
+function lengthOf({ world, log, settled }: Trial, subject: Identity): string {
   const { downtime } = log.availability(subject);
   const { count } = needOf(world, subject);
   if (isAvailable(world, subject))
@@ -95,18 +96,18 @@ function lengthOf({ world, log, settled }: Trial, subject: string): string {
 export function outagesIn(trial: Trial, kind: OutageKind): Observation[] {
   const { before, world, log } = trial;
   const { rule, occasion, counts = isReplicated } = kind;
-  const severity = (subject: string): Severity => {
+  const severity = (subject: Identity): Severity => {
     const usual = usualSeverity(trial, rule, subject);
     return kind.severity?.(subject, usual) ?? usual;
   };
-  const isMeantToServe = (subject: string): boolean =>
+  const isMeantToServe = (subject: Identity): boolean =>
     isAvailable(before, subject) && world.view.find(subject) !== undefined && replicasOf(world, subject) > 0;
   const down = log
     .touched()
     .filter((subject) => counts(subject) && isMeantToServe(subject) && log.availability(subject).downtime > 0);
   const headline = `stops serving ${occasion}`;
   // A bystander goes down for another reason than the drill's own victims.
-  const why = (subject: string): string => {
+  const why = (subject: Identity): string => {
     const reason = log.disruptionReasonOf(subject);
     return reason ? DISRUPTIONS[reason] : kind.why(subject);
   };

@@ -1,6 +1,7 @@
 import { memoize, unique } from '../../collections/lists.ts';
 import { listed } from '../../collections/words.ts';
 import { podsOfWorkload } from '../../control/workloads.ts';
+import type { Identity } from '../../kube/identity.ts';
 import { namespaceOf } from '../../kube/objects.ts';
 import { isActive } from '../../kube/pods.ts';
 import { labelValue, selectsNode } from '../../kube/selectors.ts';
@@ -58,7 +59,7 @@ function domainsOf(stage: World, nodes: readonly Node[], constraint: SpreadConst
 }
 
 /** Read from a pod and not from the template, since admission merges `matchLabelKeys` into the selector. */
-function spreadsOf({ view }: World, subject: string, stage: World): Spread[] {
+function spreadsOf({ view }: World, subject: Identity, stage: World): Spread[] {
   const pod = podsOfWorkload(view, subject).findLast(isActive);
   if (!pod) return [];
   return (pod.spec.topologySpreadConstraints ?? []).map((constraint) => {
@@ -73,7 +74,7 @@ function spreadsOf({ view }: World, subject: string, stage: World): Spread[] {
 }
 
 /** The constraints that held before the rollout and do not after it. */
-export function skewAfterRollout(trial: Trial, subject: string): Observation[] {
+export function skewAfterRollout(trial: Trial, subject: Identity): Observation[] {
   const after = spreadsOf(trial.world, subject, trial.before);
   if (after.every(({ skew, constraint }) => skew <= constraint.maxSkew)) return [];
   const [before, workload] = [spreadsOf(trial.before, subject, trial.before), trial.world.view.find(subject)];

@@ -1,5 +1,6 @@
 import type { View } from '../../control/view.ts';
 import { findController, workloadIdentity, workloadName } from '../../control/workloads.ts';
+import type { Identity } from '../../kube/identity.ts';
 import { identityOf } from '../../kube/objects.ts';
 import type { KubeObject, Pod } from '../../kube/types/index.ts';
 import { servingCount } from '../../simulator/serving.ts';
@@ -14,7 +15,7 @@ export function answersFor(view: View, workload: KubeObject): KubeObject {
 }
 
 /** The identity of the workload that a finding about this pod names. A helper pod counts for the pod that it helps. */
-export function subjectOf(view: View, pod: Pod): string {
+export function subjectOf(view: View, pod: Pod): Identity {
   const identity = workloadIdentity(view, pod);
   const role = roleOf(identity);
   const workload = role === 'batch' || role === 'bare' ? view.find(identity) : undefined;
@@ -24,7 +25,7 @@ export function subjectOf(view: View, pod: Pod): string {
 }
 
 /** `deployment/web` */
-export function nameOf(identity: string): string {
+export function nameOf(identity: Identity): string {
   return workloadName(identity).workload;
 }
 
@@ -33,7 +34,7 @@ export function targetOf(object: KubeObject): { target: string; namespace: strin
   return { target: nameOf(identityOf(object)), namespace: object.metadata.namespace };
 }
 
-export function replicasOf(world: World, identity: string): number {
+export function replicasOf(world: World, identity: Identity): number {
   const wanted = roleOf(identity) === 'replicated' ? wantedReplicas(world.view.find(identity)) : undefined;
   return wanted ?? servingCount(world, identity);
 }

@@ -1,4 +1,5 @@
 import { groupBy, memoize, unique } from '../../collections/lists.ts';
+import type { Identity } from '../../kube/identity.ts';
 import { identityOf } from '../../kube/objects.ts';
 import { SECOND } from '../../kube/time.ts';
 import { Recorder, type TimelineEntry } from '../../simulator/recording/recorder.ts';
@@ -28,7 +29,7 @@ interface Story {
   /** Timed from the start of the trial. */
   readonly entries: readonly TimelineEntry[];
   /** For each owner of a pod, the workloads whose story that pod is part of. A Job's is also that of its CronJob. */
-  readonly lineages: ReadonlyMap<string, readonly string[]>;
+  readonly lineages: ReadonlyMap<Identity, readonly Identity[]>;
 }
 
 /** Drills run unrecorded, for speed. The few trials that find something are played again to be told. */
@@ -40,7 +41,7 @@ const storiesOn = memoize((stage: Stage) =>
     });
     const origin = (before.now - before.start) / SECOND;
     const entries = (recorder?.timeline ?? []).map((entry) => ({ ...entry, at: entry.at - origin }));
-    const above = (owner: string): string[] =>
+    const above = (owner: Identity): Identity[] =>
       roleOf(owner) === 'batch' ? lineageOf(world.view, owner).map(identityOf) : [];
     const owners = unique(entries.flatMap(({ owner }) => owner ?? []));
     return { entries, lineages: new Map(owners.map((owner) => [owner, [owner, ...above(owner)]])) };

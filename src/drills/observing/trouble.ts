@@ -2,6 +2,7 @@ import { asSentence, capitalised } from '../../collections/words.ts';
 import { ownerIdentity } from '../../control/indexes.ts';
 import { podsOfWorkload } from '../../control/workloads.ts';
 import type { Refusal } from '../../control/writes.ts';
+import type { Identity } from '../../kube/identity.ts';
 import { identityOf, keyOf } from '../../kube/objects.ts';
 import { isActive, isReady } from '../../kube/pods.ts';
 import type { KubeObject, Pod } from '../../kube/types/index.ts';
@@ -34,13 +35,13 @@ export function podTrouble(world: World, pod: Pod): Trouble | undefined {
 }
 
 /** The controllers that make this workload's pods. */
-function makersOf(world: World, identity: string): string[] {
+function makersOf(world: World, identity: Identity): Identity[] {
   const below = [...world.view.lookup('ReplicaSet', 'owner', identity), ...world.view.lookup('Job', 'owner', identity)];
   return [identity, ...below.map(identityOf)];
 }
 
 /** The workload's pods, with its Jobs' and with the helper pods that a policy made for them. */
-export function allPodsOf(world: World, identity: string): Pod[] {
+export function allPodsOf(world: World, identity: Identity): Pod[] {
   const { view } = world;
   const workload = view.find(identity);
   const own = workload && workloadKind(workload) ? podsOf(view, workload) : podsOfWorkload(view, identity);
@@ -53,7 +54,7 @@ export function allPodsOf(world: World, identity: string): Pod[] {
 }
 
 /** All that is stuck in a workload, in a cluster at rest. */
-export function troublesOf(world: World, identity: string): Trouble[] {
+export function troublesOf(world: World, identity: Identity): Trouble[] {
   const failures = world.memory(CREATE_FAILURES);
   const refusals = failures.size > 0 ? makersOf(world, identity).flatMap((maker) => failures.get(maker) ?? []) : [];
   return [

@@ -1,4 +1,5 @@
 import { memoize, unique } from '../../collections/lists.ts';
+import type { Identity } from '../../kube/identity.ts';
 import { type Progress, reportProgress } from '../../simulator/progress.ts';
 import type { World } from '../../simulator/world.ts';
 import type { Drill, Fault, Observation } from '../drill.ts';
@@ -95,7 +96,7 @@ export function recurrence({ drill, observation }: Found, stage: Stage): Observa
  * The workloads to drill in order to see a finding again. Mostly that is its subject alone. A bystander, which goes
  * down when another workload rolls out or another node is drained, needs those that its trial disturbed.
  */
-export const focusOf = memoize((found: Found): readonly string[] => {
+export const focusOf = memoize((found: Found): readonly Identity[] => {
   const { subject, related = [], script } = found.observation;
   if (isFirstDeploy(script) || recurrence(found, found.stage.focusedOn([subject]))) return [subject];
   return unique([subject, ...related, ...found.stage.replay(script).log.touched()]);

@@ -1,8 +1,10 @@
 // Most trials on a large cluster show nothing: plain pods move, and there is room for them everywhere. This file tells
 // those beforehand, so that they need not be played. It may only err towards playing a trial.
+
 import { groupBy, memoize } from '../../collections/lists.ts';
 import { budgetStatus } from '../../control/budgets.ts';
 import { findController, podsOfWorkload } from '../../control/workloads.ts';
+import type { Identity } from '../../kube/identity.ts';
 import { withFields } from '../../kube/json.ts';
 import { isKind } from '../../kube/kinds.ts';
 import { HOSTNAME_LABEL } from '../../kube/nodes.ts';
@@ -134,7 +136,7 @@ export class Leeway {
   );
 
   /** Each pod that is placed closes at most one node to the others, and one node may be lost. */
-  private hasRoom(subject: string, placed: number): boolean {
+  private hasRoom(subject: Identity, placed: number): boolean {
     const needed = placed + this.rivals + 1;
     if (this.world.view.count('Node') < needed) return false;
     const room = this.rooms.get(subject) ?? this.roomFor(subject);
@@ -143,7 +145,7 @@ export class Leeway {
   }
 
   /** How many nodes would take the workload's next pod, in the domain that has the fewest. */
-  private roomFor(subject: string): number {
+  private roomFor(subject: Identity): number {
     const pod = this.nextPodOf(subject);
     const key = pod && movesFreely(pod) ? domainKeyOf(pod) : undefined;
     if (!pod || key === undefined) return 0;
@@ -172,7 +174,7 @@ export class Leeway {
   }
 
   /** The pod that a plain, healthy Deployment would make next, as admission leaves it. Undefined for any other workload. */
-  private nextPodOf(subject: string): Pod | undefined {
+  private nextPodOf(subject: Identity): Pod | undefined {
     const { world } = this;
     const workload = world.view.find(subject);
     if (!workload || !isKind(workload, 'Deployment') || controllerOf(workload)) return undefined;

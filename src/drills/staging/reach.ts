@@ -2,6 +2,7 @@ import { unique } from '../../collections/lists.ts';
 import { ownerIdentity } from '../../control/indexes.ts';
 import type { View } from '../../control/view.ts';
 import { autoscalerOf } from '../../control/workloads.ts';
+import type { Identity } from '../../kube/identity.ts';
 import { isKind } from '../../kube/kinds.ts';
 import { identityOf, namespaceOf } from '../../kube/objects.ts';
 import { isActive } from '../../kube/pods.ts';
@@ -13,7 +14,7 @@ import { subjectOf } from '../observing/subjects.ts';
 import type { Stage, Trial } from './stage.ts';
 
 /** The workloads on which an object bears. One that belongs to no namespace may bear on all. */
-export function bearsOn(view: View, object: KubeObject): string[] {
+export function bearsOn(view: View, object: KubeObject): Identity[] {
   if (workloadKind(object)) return workloadKind(object)?.parts?.(view, object).map(identityOf) ?? [];
   if (isKind(object, 'PodDisruptionBudget'))
     return view.selectPods(namespaceOf(object), object.spec.selector).map((pod) => subjectOf(view, pod));
@@ -48,7 +49,7 @@ function touchedNodes({ before, world }: Trial): Set<string> {
 }
 
 /** The workloads that have few nodes left for another pod, where the change has taken room or closed a node to them. */
-function crowdedBy(arrival: Trial): string[] {
+function crowdedBy(arrival: Trial): Identity[] {
   const { before, world } = arrival;
   const touched = touchedNodes(arrival);
   if (touched.size === 0) return [];
@@ -68,7 +69,7 @@ function crowdedBy(arrival: Trial): string[] {
 }
 
 /** The identities of what the stage's change altered, bears on, disturbed or crowds, with what needs those and what they need. */
-export function reachOf({ changed, arrival, plan, world: { view } }: Stage): string[] {
+export function reachOf({ changed, arrival, plan, world: { view } }: Stage): Identity[] {
   const direct = unique([
     ...[...changed, ...plan.added, ...(plan.release?.hooks ?? [])].flatMap((object) => [
       identityOf(object),

@@ -1,3 +1,4 @@
+import type { Identity } from '../../kube/identity.ts';
 import { rootOwnerOf } from '../../workloads/index.ts';
 import type { Fault, Observation } from '../drill.ts';
 import { isCrowdedOut, isForLackOfRoom } from '../observing/room.ts';
@@ -12,7 +13,7 @@ import { type Script, scriptOf } from './trial.ts';
 export interface Recorded extends Fault {
   readonly explanation: string;
   /** The identity of the object that a person wrote. */
-  readonly rootOwner: string;
+  readonly rootOwner: Identity;
   /** What it rests on that was only assumed, as a sentence. */
   readonly guess?: string;
   /** Its stuck pod would have a node if the built-in cluster were larger. */
@@ -23,7 +24,7 @@ export interface Recorded extends Fault {
 }
 
 /** A workload that the trial removed is still known to the cluster as it was before. */
-export function rootOwnerIn(observation: Observation | Recorded): string {
+export function rootOwnerIn(observation: Observation | Recorded): Identity {
   if ('rootOwner' in observation) return observation.rootOwner;
   const { subject, trial } = observation;
   return rootOwnerOf((trial.world.view.find(subject) ? trial.world : trial.before).view, subject);

@@ -1,6 +1,6 @@
 import { memoize, unique } from '../../collections/lists.ts';
 import { podsOfWorkload } from '../../control/workloads.ts';
-import { kindIn } from '../../kube/identity.ts';
+import { type Identity, kindIn } from '../../kube/identity.ts';
 import type { Kind, Kinds } from '../../kube/kinds.ts';
 import { formatDuration, MINUTE, nextTick } from '../../kube/time.ts';
 import type { KubeObject, Node } from '../../kube/types/index.ts';
@@ -34,7 +34,7 @@ export { type Action, scenarioOf, scriptOf, type Trial } from './trial.ts';
 interface Terms {
   readonly order: Order;
   readonly effort: Effort;
-  readonly focus?: ReadonlySet<string>;
+  readonly focus?: ReadonlySet<Identity>;
   readonly shared?: SharedPlay;
   readonly outcomes?: Outcomes;
   readonly onTrial?: (world: World) => void;
@@ -106,7 +106,7 @@ export class Stage {
   }
 
   /** The identities of the workloads that the drills are to touch; without it, all. */
-  get focus(): ReadonlySet<string> | undefined {
+  get focus(): ReadonlySet<Identity> | undefined {
     return this.terms.focus;
   }
 
@@ -120,7 +120,7 @@ export class Stage {
     return this.under(terms);
   }
 
-  focusedOn(workloads: Iterable<string>): Stage {
+  focusedOn(workloads: Iterable<Identity>): Stage {
     return this.under({ focus: new Set(workloads) });
   }
 
@@ -177,7 +177,7 @@ export class Stage {
     return start.play(last.actions, { ...last, observe });
   }
 
-  concerns(identity: string): boolean {
+  concerns(identity: Identity): boolean {
     return this.focus?.has(identity) ?? true;
   }
 

@@ -1,7 +1,9 @@
 // The drills run on a built-in cluster that has room. Here they run again on three nodes, to tell what only a small
 // cluster has.
+
 import { groupBy, minBy, sumOf } from '../../collections/lists.ts';
 import { autoscalerOf } from '../../control/workloads.ts';
+import type { Identity } from '../../kube/identity.ts';
 import type { Inputs } from '../../kube/inputs.ts';
 import { identityOf } from '../../kube/objects.ts';
 import { isActive, isDaemonPod } from '../../kube/pods.ts';
@@ -43,7 +45,7 @@ function repelsOthers({ spec, metadata }: Pod): boolean {
 }
 
 /** The only workloads that could lack a node on a small cluster, or undefined if any could. */
-function suspectsOn(stage: Stage): string[] | undefined {
+function suspectsOn(stage: Stage): Identity[] | undefined {
   const { view } = stage.world;
   const { pools = [], zones } = stage.plan.builtIn?.cluster ?? {};
   const pods = view.list('Pod').filter(isActive);

@@ -7,8 +7,9 @@ const CLASS = ['spec', 'priorityClassName'];
 
 /** A pod preempts only those of a lower priority, so either the run loses its class or the service gets it too. */
 export function* runPriority(symptom: Symptom): Iterable<Proposal> {
-  if (!symptom.is('preemption-outage')) return;
-  const preemptor = symptom.draft.written(symptom.observation.related?.at(-1) ?? '');
+  const identity = symptom.observation.related?.at(-1);
+  if (!symptom.is('preemption-outage') || !identity) return;
+  const preemptor = symptom.draft.written(identity);
   const name = podTemplateOf(preemptor)?.spec.priorityClassName;
   const field = preemptor && workloadKind(preemptor)?.podField(preemptor, CLASS);
   if (!preemptor || !name || !field) return;

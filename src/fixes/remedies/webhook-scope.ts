@@ -12,7 +12,8 @@ function onWebhooks(
   applies: (webhook: AdmissionWebhook) => boolean,
   change: (webhook: AdmissionWebhook) => readonly [Path, unknown],
 ): Edit[] {
-  const configuration = symptom.view.find(symptom.observation.related?.[0] ?? '') as WebhookConfiguration | undefined;
+  const [identity] = symptom.observation.related ?? [];
+  const configuration = identity && (symptom.view.find(identity) as WebhookConfiguration | undefined);
   if (!configuration) return [];
   const fields = podWebhooksOf(configuration)
     .filter((webhook) => failsClosed(webhook) && applies(webhook))

@@ -1,6 +1,7 @@
 import { dirname } from 'node:path';
 import { InputError, type Problem, type Source } from '../../kube/errors.ts';
 import type { Version } from '../../kube/features.ts';
+import type { Identity } from '../../kube/identity.ts';
 import type { NotModelled } from '../../kube/inputs.ts';
 import { type JsonObject, type Path, valueAt } from '../../kube/json.ts';
 import { isKind, kindInfo, kindOf, STOWAGE_API_VERSION } from '../../kube/kinds.ts';
@@ -66,17 +67,17 @@ export class Collection {
     return Array.from(this.held.values(), ({ object }) => object);
   }
 
-  get(identity: string): Held | undefined {
+  get(identity: Identity): Held | undefined {
     return this.held.get(identity);
   }
 
-  locate(identity: string, path?: Path): Source | undefined {
+  locate(identity: Identity, path?: Path): Source | undefined {
     const origin = this.get(identity)?.origin;
     return origin && sourceOf(origin, path);
   }
 
   /** As `locate`, but what Helm has piped in is found in its template, since no one can open a line of stdin. */
-  locateForReport(identity: string, path?: Path): Source | undefined {
+  locateForReport(identity: Identity, path?: Path): Source | undefined {
     const { object, origin } = this.get(identity) ?? {};
     const isPiped = object && origin && !origin.file.onDisk;
     return (isPiped && pipedSource(origin, object.kind, path)) || this.locate(identity, path);

@@ -7,7 +7,7 @@ import { KUBERNETES_VERSION, SERVED } from './api-types.ts';
 import type { Fault } from './check.ts';
 import { placeholderIn, shown } from './suggestions.ts';
 
-export type Identity =
+export type Identified =
   /** A kind that bears on placement, with the name of its type. */
   | { readonly is: 'known'; readonly kind: string; readonly type: string }
   /** A custom resource: all that counts is that it is there. */
@@ -47,7 +47,7 @@ function servedType(apiVersion: string, kind: string): string | undefined {
   return kinds && Object.hasOwn(kinds, kind) ? kinds[kind] : undefined;
 }
 
-function withoutHeader(value: unknown): Identity {
+function withoutHeader(value: unknown): Identified {
   const fields: JsonObject = isJsonObject(value) ? value : {};
   const { apiVersion, kind, metadata, items } = fields;
   if (apiVersion && Array.isArray(items) && !kind)
@@ -79,14 +79,14 @@ function wrongVersion(apiVersion: string, kind: string, right: string): Fault {
   return error('apiVersion', message, `Use apiVersion: ${right}.`);
 }
 
-function unknownKind(apiVersion: string, kind: string, kinds: readonly string[]): Identity {
+function unknownKind(apiVersion: string, kind: string, kinds: readonly string[]): Identified {
   const meant = nearMiss(kind, kinds);
   const advice = meant ? `Did you mean ${meant}?` : `Its kinds are ${listed(kinds, kinds.length)}.`;
   return { is: 'faulty', fault: error('kind', `there is no kind ${shown(kind)} in ${apiVersion}`, advice) };
 }
 
 /** In one of Kubernetes' own groups, or in one that cannot be a custom resource's, but not served. */
-function notServed(apiVersion: string, kind: string): Identity {
+function notServed(apiVersion: string, kind: string): Identified {
   const right = kindInfo(kind)?.apiVersion;
   if (right) return { is: 'faulty', fault: wrongVersion(apiVersion, kind, right) };
   const home = Object.keys(SERVED).find((version) => servedType(version, kind));
@@ -98,14 +98,14 @@ function notServed(apiVersion: string, kind: string): Identity {
   return { is: 'irrelevant', fault: { severity: 'warning', path: ['apiVersion'], message, suggestion } };
 }
 
-function ownKind(apiVersion: string, kind: string): Identity {
+function ownKind(apiVersion: string, kind: string): Identified {
   if (!OWN_KINDS.includes(kind) && kind !== 'Snapshot') return unknownKind(apiVersion, kind, OWN_KINDS);
   if (apiVersion === STOWAGE_API_VERSION || kind === 'Snapshot') return { is: 'known', kind, type: 'any' };
   return { is: 'faulty', fault: wrongVersion(apiVersion, kind, STOWAGE_API_VERSION) };
 }
 
 /** What a parsed value is, going by its apiVersion and kind. */
-export function identify(value: unknown): Identity {
+export function identify(value: unknown): Identified {
   if (!isJsonObject(value)) return withoutHeader(value);
   const { apiVersion, kind } = value;
   if (typeof apiVersion !== 'string' || typeof kind !== 'string' || !apiVersion || !kind) return withoutHeader(value);

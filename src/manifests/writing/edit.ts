@@ -1,6 +1,7 @@
 import { YAMLException } from 'js-yaml';
 import { groupBy } from '../../collections/lists.ts';
 import { applyEdits, changesBetween, type Edit } from '../../kube/edits.ts';
+import type { Identity } from '../../kube/identity.ts';
 import { valueAt, withValueAt } from '../../kube/json.ts';
 import { identityOf } from '../../kube/objects.ts';
 import type { KubeObject } from '../../kube/types/index.ts';
@@ -100,7 +101,7 @@ function editFile(file: SourceFile, placed: readonly Placed[], files: Collection
 /** Turns edits into new texts for the user's files. Those that no file can take come back in `elsewhere`. */
 export function editFiles(files: Collection, edits: readonly Edit[]): { changed: ChangedFile[]; elsewhere: Edit[] } {
   /** For each added object, the one from a file that it goes beside. */
-  const hosts = new Map<string, string>();
+  const hosts = new Map<Identity, Identity>();
   const placed = edits.flatMap((edit): Placed[] => {
     const target = edit.action === 'add' ? edit.beside : edit.object;
     const identity = hosts.get(target) ?? target;

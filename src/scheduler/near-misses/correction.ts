@@ -1,3 +1,4 @@
+import type { Identity } from '../../kube/identity.ts';
 import { isEqual, isJsonObject } from '../../kube/json.ts';
 import { mapFields, mapItems } from '../../kube/rewrite.ts';
 import type { Labels, PodSpec } from '../../kube/types/index.ts';
@@ -8,7 +9,7 @@ export interface Correction {
   /** Works on a template's spec as well as on a pod's. */
   editSpec?(spec: PodSpec): PodSpec;
   /** Labels to add to the pod template of the workload with this identity. */
-  readonly relabel?: { readonly workload: string; readonly labels: Labels };
+  readonly relabel?: { readonly workload: Identity; readonly labels: Labels };
 }
 
 /** Something that looks like a slip, in whole sentences, and its correction if one suggests itself. */

@@ -1,6 +1,7 @@
 import { ownerIdentity } from '../../control/indexes.ts';
 import { DONE, type Outcome, on } from '../../control/reconciler.ts';
 import { remove, type Writes } from '../../control/writes.ts';
+import { type Identity, parseIdentity } from '../../kube/identity.ts';
 import { KINDS, type Kind } from '../../kube/kinds.ts';
 import { identityOf } from '../../kube/objects.ts';
 import type { Controller } from '../world.ts';
@@ -12,8 +13,8 @@ export const garbageCollector: Controller = {
     on(kind, ({ before, after }) => (before && !after ? [`${before.metadata.uid} ${identityOf(before)}`] : [])),
   ),
   *reconcile(key, { view }): Writes<Outcome> {
-    const [uid, identity = ''] = key.split(' ');
-    const [kind, name] = identity.split(':');
+    const [uid, identity] = key.split(' ') as [string, Identity];
+    const { kind, name } = parseIdentity(identity);
     const orphans =
       kind === 'Namespace'
         ? view.all().filter(({ metadata }) => metadata.namespace === name)

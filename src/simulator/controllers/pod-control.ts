@@ -1,5 +1,6 @@
 import type { View } from '../../control/view.ts';
 import { create, type Refusal, type Reply, update, type Writes, warning } from '../../control/writes.ts';
+import type { Identity } from '../../kube/identity.ts';
 import { controllerOf, controllerReference, identityOf, namespaceOf, withMetadata } from '../../kube/objects.ts';
 import { readySince } from '../../kube/pods.ts';
 import { SECOND } from '../../kube/time.ts';
@@ -8,7 +9,7 @@ import { Slot } from '../memory.ts';
 import type { World } from '../world.ts';
 
 /** Why the API server refused a controller's last pod, by the controller's identity. */
-export const CREATE_FAILURES = new Slot<Refusal>();
+export const CREATE_FAILURES = new Slot<Refusal, Identity>();
 
 /** The pod that `owner` would make next. It shares the template's parts, which lets the scheduler see that siblings are alike. */
 export function podFromTemplate(owner: KubeObject, template: PodTemplate, metadata: Partial<ObjectMeta> = {}): Pod {

@@ -1,5 +1,6 @@
 import { DONE, type Outcome, on, RETRY } from '../../control/reconciler.ts';
 import { create, remove, update, type Writes, warning } from '../../control/writes.ts';
+import type { Identity } from '../../kube/identity.ts';
 import { isKind, type Kind, kindOf } from '../../kube/kinds.ts';
 import { controllerOf, controllerReference, identityOf, referenceTo, withMetadata } from '../../kube/objects.ts';
 import { isActive } from '../../kube/pods.ts';
@@ -60,7 +61,7 @@ export function ownerController(kinds: readonly string[], reads: readonly (reado
         ),
       ),
     ],
-    *reconcile(identity, world): Writes<Outcome> {
+    *reconcile(identity: Identity, world): Writes<Outcome> {
       const { view } = world;
       const owner = view.find(identity);
       const wanted = owner && madeBy(world, owner);

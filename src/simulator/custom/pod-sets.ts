@@ -2,6 +2,7 @@ import { minBy } from '../../collections/lists.ts';
 import { ownerIdentity } from '../../control/indexes.ts';
 import { DONE, type Outcome, on, onPodsOf, RETRY } from '../../control/reconciler.ts';
 import { remove, type Writes } from '../../control/writes.ts';
+import type { Identity } from '../../kube/identity.ts';
 import { isEqual } from '../../kube/json.ts';
 import type { Kind } from '../../kube/kinds.ts';
 import { controllerOf, identityOf, isDeleting, keyFor } from '../../kube/objects.ts';
@@ -135,7 +136,7 @@ export function podSetController(kinds: readonly string[]): Controller {
       on(kind as Kind, ({ after }) => (after ? [identityOf(after)] : [])),
       onPodsOf(kind.split('.')[0] ?? kind, ({ before, after }) => ownerOf(after ?? before)),
     ]),
-    *reconcile(identity, world): Writes<Outcome> {
+    *reconcile(identity: Identity, world): Writes<Outcome> {
       const set = world.view.find(identity);
       const rules = workloadKind(set)?.podSet;
       return set && rules ? yield* reconcile(world, rules, set) : DONE;

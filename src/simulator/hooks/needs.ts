@@ -1,6 +1,6 @@
 import { findController } from '../../control/workloads.ts';
 import { type Refusal, refusal } from '../../control/writes.ts';
-import { identityFor } from '../../kube/identity.ts';
+import { type Identity, identityFor } from '../../kube/identity.ts';
 import { valueAt } from '../../kube/json.ts';
 import { keyFor, referenceTo } from '../../kube/objects.ts';
 import { templateOf } from '../../kube/pods.ts';
@@ -10,10 +10,10 @@ import { compareHooks, hookOf, type Operation, runsIn, runsToItsEnd } from './an
 import { RELEASE } from './release.ts';
 
 /** The identities of what the hook's pods cannot start without. */
-function needsOf(hook: KubeObject): string[] {
+function needsOf(hook: KubeObject): Identity[] {
   const spec = templateOf(hook)?.spec;
   if (!spec) return [];
-  const beside = (kind: string, name: unknown): string[] =>
+  const beside = (kind: string, name: unknown): Identity[] =>
     typeof name === 'string' ? [identityFor(kind, keyFor(hook.metadata.namespace, name))] : [];
   const configMaps = [
     ...(spec.volumes ?? []).map((volume) => volume.configMap),

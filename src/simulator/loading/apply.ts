@@ -1,6 +1,7 @@
 import { create, remove, update, updateStatus } from '../../control/writes.ts';
 import { applyOver } from '../../kube/apply.ts';
 import { withDefaults } from '../../kube/defaults.ts';
+import type { Identity } from '../../kube/identity.ts';
 import { isEqual } from '../../kube/json.ts';
 import { isKind } from '../../kube/kinds.ts';
 import { identityOf, referenceTo } from '../../kube/objects.ts';
@@ -15,7 +16,7 @@ import { isMadeAnew, noteScaleDown, REFUSED_CHANGES, refusedField } from './refu
 /** Under the empty key, the salt of the snapshot that the world was loaded from. */
 export const SALT = new Slot<string>();
 /** The manifest that was last applied for each object, which tells the next which fields it has taken out. */
-const LAST_APPLIED = new Slot<KubeObject>();
+const LAST_APPLIED = new Slot<KubeObject, Identity>();
 
 function createAnew(world: World, object: KubeObject): void {
   // The API server drops the status that a manifest brings, but a Node is all status.

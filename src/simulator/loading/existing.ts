@@ -2,6 +2,7 @@ import { groupBy, minBy } from '../../collections/lists.ts';
 import { withPodDefaults } from '../../control/admission/pod-defaults.ts';
 import { ownerIdentity } from '../../control/indexes.ts';
 import { withDefaults } from '../../kube/defaults.ts';
+import { identityFor } from '../../kube/identity.ts';
 import { isKind } from '../../kube/kinds.ts';
 import {
   controllerOf,
@@ -115,7 +116,9 @@ function missingReplicaSets(objects: readonly KubeObject[], present: ReadonlyMap
     return object.kind === 'Pod' && owner?.kind === 'ReplicaSet' && !present.has(ownerIdentity(object, owner));
   });
   const deploymentOf = (pod: Pod): KubeObject | undefined =>
-    present.get(`Deployment:${keyFor(pod.metadata.namespace, controllerOf(pod)?.name.replace(/-[^-]+$/, '') ?? '')}`);
+    present.get(
+      identityFor('Deployment', keyFor(pod.metadata.namespace, controllerOf(pod)?.name.replace(/-[^-]+$/, '') ?? '')),
+    );
   return [...groupBy(strays, deploymentOf)].flatMap(([deployment, pods]) => {
     if (!deployment) return [];
     const newest = minBy(pods, ({ metadata }) => -(parseTimestamp(metadata.creationTimestamp) ?? 0));

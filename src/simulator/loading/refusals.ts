@@ -1,5 +1,6 @@
 import { autoscalerOf } from '../../control/workloads.ts';
 import { applyOver } from '../../kube/apply.ts';
+import type { Identity } from '../../kube/identity.ts';
 import { type Path, valueAt } from '../../kube/json.ts';
 import { isKind } from '../../kube/kinds.ts';
 import { identityOf } from '../../kube/objects.ts';
@@ -12,7 +13,7 @@ import { Slot } from '../memory.ts';
 import type { World } from '../world.ts';
 
 /** The immutable field for which the last apply of an object was refused, by the object's identity. */
-export const REFUSED_CHANGES = new Slot<Path>();
+export const REFUSED_CHANGES = new Slot<Path, Identity>();
 
 export interface ScaleDown {
   readonly from: number;
@@ -22,7 +23,7 @@ export interface ScaleDown {
 }
 
 /** The workloads that lost replicas to their last apply without being meant to, by identity. */
-export const ACCIDENTAL_SCALE_DOWNS = new Slot<ScaleDown>();
+export const ACCIDENTAL_SCALE_DOWNS = new Slot<ScaleDown, Identity>();
 
 /** Admission adds much to a pod, so only what the manifest states is compared, but for the fields that may change. */
 function statedOver(existing: Pod, manifest: Pod, salt: string | undefined): Pod {

@@ -1,4 +1,5 @@
 import { workloadIdentity } from '../../control/workloads.ts';
+import type { Identity } from '../../kube/identity.ts';
 import { isNodeReady, zoneOf } from '../../kube/nodes.ts';
 import { isDeleting, keyOf } from '../../kube/objects.ts';
 import { isFinished, isReady } from '../../kube/pods.ts';
@@ -14,7 +15,7 @@ export interface PodLife {
   readonly namespace: string;
   readonly name: string;
   /** The identity of its workload. */
-  readonly owner: string;
+  readonly owner: Identity;
   readonly createdAt: number;
   readonly states: Phase<PodState>[];
   node?: string;
@@ -56,7 +57,7 @@ export class Lives {
   }
 
   /** An Event may come after its pod has gone, and must not put the pod on record again. */
-  ownerOf(pod: Pod): string {
+  ownerOf(pod: Pod): Identity {
     return this.livingPods.get(keyOf(pod))?.owner ?? workloadIdentity(this.world.view, pod);
   }
 

@@ -1,6 +1,7 @@
 import { memoize } from '../../collections/lists.ts';
 import { ownerIdentity } from '../../control/indexes.ts';
 import type { Change } from '../../control/view.ts';
+import type { Identity } from '../../kube/identity.ts';
 import { isKind } from '../../kube/kinds.ts';
 import { controllerOf, identityOf, isDeleting, referenceTo } from '../../kube/objects.ts';
 import { isReady } from '../../kube/pods.ts';
@@ -24,7 +25,7 @@ export interface TimelineEntry {
   readonly cause?: string;
   readonly warning?: true;
   /** The identity of the workload that it concerns. */
-  readonly owner?: string;
+  readonly owner?: Identity;
   readonly node?: string;
 }
 
@@ -46,7 +47,7 @@ export class Recorder implements Observer {
   readonly timeline: TimelineEntry[] = [];
   readonly lives: Lives;
   /** The last known state of every workload, deleted ones too, by identity. */
-  readonly workloads = new Map<string, KubeObject>();
+  readonly workloads = new Map<Identity, KubeObject>();
   private readonly lastMessages = new Map<string, Map<string | undefined, string>>();
   private lastCause: { at: number; message: string; owner: string; asked: string; cause: string } | undefined;
 

@@ -1,6 +1,7 @@
 import { minBy, unique } from '../../collections/lists.ts';
 import type { Change } from '../../control/view.ts';
 import { workloadIdentity } from '../../control/workloads.ts';
+import type { Identity } from '../../kube/identity.ts';
 import { identityOf } from '../../kube/objects.ts';
 import type { KubeObject, Pod } from '../../kube/types/index.ts';
 import { wantedReplicas } from '../../workloads/index.ts';
@@ -25,10 +26,10 @@ export type DisruptionReason = 'Preempted' | 'TaintManagerEviction';
 
 /** Each workload's count of serving pods over time, from when it is attached. It costs only what changes. */
 export class ServingLog implements Observer {
-  private readonly series = new Map<string, ServingPoint[]>();
-  private readonly disruptions = new Map<string, DisruptionReason>();
+  private readonly series = new Map<Identity, ServingPoint[]>();
+  private readonly disruptions = new Map<Identity, DisruptionReason>();
   /** The smallest size of each workload that was resized. One that grows cannot have a majority of its new size at once. */
-  private readonly fewestWanted = new Map<string, number>();
+  private readonly fewestWanted = new Map<Identity, number>();
   readonly since: number;
 
   constructor(private readonly world: World) {
@@ -36,7 +37,7 @@ export class ServingLog implements Observer {
     world.observers.push(this);
   }
 
-  serving(workload: string, before: number, count: number): void {
+  serving(workload: Identity, before: number, count: number): void {
     const points = this.series.get(workload) ?? [{ at: this.since, count: before }];
     points.push({ at: this.world.now, count });
     this.series.set(workload, points);
@@ -58,20 +59,20 @@ export class ServingLog implements Observer {
   }
 
   /** Why Kubernetes itself stopped the pod that the workload could not do without, if it did. */
-  disruptionReasonOf(workload: string): DisruptionReason | undefined {
+  disruptionReasonOf(workload: Identity): DisruptionReason | undefined {
     return this.disruptions.get(workload);
   }
 
   /** The workloads whose count has changed. */
-  touched(): string[] {
+  touched(): Identity[] {
     return [...this.series.keys()];
   }
 
-  pointsOf(workload: string): ServingPoint[] {
+  pointsOf(workload: Identity): ServingPoint[] {
     return this.series.get(workload) ?? [{ at: this.since, count: servingCount(this.world, workload) }];
   }
 
-  availability(workload: string): Availability {
+  availability(workload: Identity): Availability {
     const need = needOf(this.world, workload, this.fewestWanted.get(workload));
     const members = unique(need.groups.flat());
     const counts = new Map(members.map((member) => [member, this.pointsOf(member)[0]?.count ?? 0]));

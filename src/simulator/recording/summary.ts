@@ -1,5 +1,6 @@
 import { compareText, countOf, groupBy, sumOf } from '../../collections/lists.ts';
 import { type WorkloadName, workloadName } from '../../control/workloads.ts';
+import type { Identity } from '../../kube/identity.ts';
 import { kindFromAlias } from '../../kube/kinds.ts';
 import { findCondition, isDeleting, keyFor } from '../../kube/objects.ts';
 import { isActive } from '../../kube/pods.ts';
@@ -48,7 +49,7 @@ function summarise(
   world: World,
   recorder: Recorder,
   log: ServingLog,
-  identity: string,
+  identity: Identity,
   lives: readonly PodLife[],
 ): WorkloadSummary {
   const pods = lives.flatMap(({ namespace, name, goneAt }) =>
@@ -86,7 +87,7 @@ function summarise(
 export function summariseWorkloads(
   world: World,
   recorder: Recorder,
-  logOf: (identity: string) => ServingLog,
+  logOf: (identity: Identity) => ServingLog,
 ): WorkloadSummary[] {
   const lives = groupBy(recorder.lives.pods, ({ owner }) => owner);
   return [...new Set([...recorder.workloads.keys(), ...lives.keys()])].map((identity) =>
