@@ -1,4 +1,5 @@
-import { memoize, unique } from '../collections/lists.ts';
+import { cache } from '../collections/cache.ts';
+import { unique } from '../collections/lists.ts';
 import type { View } from '../control/view.ts';
 import { deployDrill } from '../drills/deploy.ts';
 import type { Drill, Observation } from '../drills/drill.ts';
@@ -122,13 +123,11 @@ function lostQuorum({ trials }: Transition): Observation | undefined {
     .find(({ trial, subject }) => podsNeeded(trial.before, subject) > 1);
 }
 
-const observationsOn = memoize((_: Stage): Map<string, Observation[]> => new Map());
+const observationsOn = cache<Stage, string, Observation[]>();
 
 function observed(stage: Stage, focus: readonly Identity[], drill: Drill): Observation[] {
   const key = JSON.stringify([drill.name, unique(focus).sort()]);
-  const observations = observationsOn(stage).get(key) ?? [...drill.run(stage.focusedOn(focus))];
-  observationsOn(stage).set(key, observations);
-  return observations;
+  return observationsOn(stage, key, () => [...drill.run(stage.focusedOn(focus))]);
 }
 
 /** Tries candidates on the runs of one investigation. */

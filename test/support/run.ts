@@ -32,9 +32,9 @@ export async function run(program: string, args: string[], { input, cwd = ROOT, 
   return { code: code as number | null, stdout, stderr };
 }
 
-/** Runs the built program. */
+/** Runs the built program. It talks only to the tests' own servers, so Node need not spend its start on further authorities. */
 export function stowage(args: string[], options?: RunOptions) {
-  return run(process.execPath, [STOWAGE, ...args], options);
+  return run(process.execPath, [STOWAGE, ...args], { ...options, env: { NODE_EXTRA_CA_CERTS: '', ...options?.env } });
 }
 
 const scratch: string[] = [];
