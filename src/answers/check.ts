@@ -2,7 +2,7 @@ import { countOf, memoize, unique } from '../collections/lists.ts';
 import { workloadName } from '../control/workloads.ts';
 import type { SharedCause } from '../drills/drill.ts';
 import { drillsFor } from '../drills/index.ts';
-import { type Moment, timelineOf } from '../drills/observing/timeline.ts';
+import { type Moment, timelinesOf } from '../drills/observing/timeline.ts';
 import { isWorse, type Rule, type Severity } from '../drills/rules.ts';
 import { cutsOf } from '../drills/staging/effort.ts';
 import { bearsOn } from '../drills/staging/reach.ts';
@@ -141,7 +141,7 @@ export function describe(
   inputs: Inputs,
   reported: Reported,
   runs: number,
-  hasTimeline: boolean,
+  timeline: readonly Moment[] = [],
 ): Omit<Finding, 'fixes' | 'searched'> {
   const { observation, severity, status, failed, nodesNeeded, guess, isOfSmallCluster } = reported;
   const { rule, subject, script, cause, downtime } = observation;
@@ -160,7 +160,7 @@ export function describe(
     headline,
     explanation,
     cause,
-    timeline: hasTimeline ? timelineOf(observation, reported.stage) : [],
+    timeline,
     downtimeSeconds: downtime === Number.POSITIVE_INFINITY ? null : downtime && downtime / SECOND,
     runs: { failed, of: runs },
     source: sourceOf(inputs, reported),
@@ -191,13 +191,10 @@ export function check(inputs: Inputs, options: CheckOptions = {}): CheckResult {
   const { findings, ignored, notModelled } = investigation;
   const { effort, plan, world } = investigation.runs[0] as Stage;
   const accepted = options.baseline && new Set(options.baseline.map(findingKey));
+  const tellsAll = options.warningTimelines ?? effort.isDetailed;
+  const timelines = timelinesOf(findings.filter(({ severity }) => tellsAll || severity === 'error'));
   const described = findings.map((reported) => {
-    const finding = describe(
-      inputs,
-      reported,
-      effort.runs,
-      reported.severity === 'error' || (options.warningTimelines ?? effort.isDetailed),
-    );
+    const finding = describe(inputs, reported, effort.runs, timelines.get(reported));
     const status = accepted?.has(findingKey(finding)) ? 'existing' : (finding.status ?? (accepted && 'new'));
     return { ...finding, status } as const;
   });

@@ -6,6 +6,7 @@ import { type UpgradeRequest, upgradeMaintenance } from '../drills/maintenance/u
 import { zoneLossMaintenance } from '../drills/maintenance/zone-loss.ts';
 import { needingNewNodes } from '../drills/observing/new-nodes.ts';
 import { subjectOf } from '../drills/observing/subjects.ts';
+import { timelinesOf } from '../drills/observing/timeline.ts';
 import { ruleInfo } from '../drills/rules.ts';
 import { examine, keyOfObservation } from '../drills/staging/examine.ts';
 import { deployRuns } from '../drills/staging/runs.ts';
@@ -183,13 +184,13 @@ export function answerMaintenance(
   const wanted = found.filter(
     (finding) => wantsFix(finding, options.fixes) && !isRefusalOfKubectl(finding.observation),
   );
-  const { timelines = true } = options;
+  const timelines = timelinesOf(found.filter(({ severity }) => (options.timelines ?? true) && severity === 'error'));
   const finder = new FixFinder(inputs, found, Number.POSITIVE_INFINITY, options.progress);
   const findings = found.map((finding): Finding => {
     const searched = wanted.slice(0, effort.searches).includes(finding);
     const fixes = searched ? finder.offersFor(finding).map(({ fix }) => fix) : [];
     return {
-      ...describe(inputs, finding, effort.runs, timelines && finding.severity === 'error'),
+      ...describe(inputs, finding, effort.runs, timelines.get(finding)),
       drill: question.kind,
       fixes,
       searched,

@@ -140,8 +140,9 @@ export class SchedulingQueue implements PodQueue {
     return true;
   }
 
-  private decide({ cluster, isUnread }: World, pod: Pod): Decision {
-    return isUnread ? this.futile.decide(cluster, pod) : cluster.decide(pod);
+  private decide(world: World, pod: Pod): Decision {
+    const { cluster, sparesRetries } = world;
+    return sparesRetries && !world.isExplained(pod) ? this.futile.decide(cluster, pod) : cluster.decide(pod);
   }
 
   private wait(world: World, pod: Pod, { refusedBy, preemption }: Unschedulable): void {

@@ -22,8 +22,8 @@ export type Controller = Reconciler<World>;
 
 /** Watches one world, and none of its forks. */
 export interface Observer {
-  /** It shows events to people. Only then are those made whose messages are slow to work out. */
-  readonly wantsExplanations?: boolean;
+  /** Whether it tells people why this pod waits. That is slow to work out, and is done for no other pod. */
+  explains?(pod: Pod): boolean;
   changed?(change: Change): void;
   event?(object: KubeObject, reason: string, message: string, warning: boolean): void;
   /** The count of a workload's serving pods has changed. */
@@ -72,8 +72,8 @@ export class World implements Context {
   readonly observers: Observer[] = [];
   /** For tests: decides the fate of each write of each controller. */
   faults: ((write: Write, controller: string) => Fault | undefined) | undefined;
-  /** Set where nobody will read the scheduler's messages, which then need not be kept up. A fork does not inherit it. */
-  isUnread = false;
+  /** Set where the scheduler's message matters only for the pods that an observer explains. A fork does not inherit it. */
+  sparesRetries = false;
   /** What kept one instant from ending. The world stands still from then on. */
   loop: string | undefined;
   /** Counts changes, and gives them their resourceVersion. */
@@ -140,6 +140,10 @@ export class World implements Context {
 
   emit(object: KubeObject, reason: string, message: string, warning = false): void {
     for (const observer of this.observers) observer.event?.(object, reason, message, warning);
+  }
+
+  isExplained(pod: Pod): boolean {
+    return this.observers.some((observer) => observer.explains?.(pod));
   }
 
   /** Stores an object as it is, past the API server. */

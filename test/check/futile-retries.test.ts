@@ -86,7 +86,7 @@ test('and it gives the same findings and fixes, with an autoscaler too', () => {
 test("a trial that is recorded keeps the scheduler's message up", () => {
   const stage = Stage.deploy(planOf(inputsOf([...nodes(3), deployment('huge', 1, { cpu: '6' })])), { seed: 1 });
   const name = stage.nodes()[0].metadata.name;
-  const { world } = stage.play([{ drain: name }], { observe: (fork) => new Recorder(fork, false) });
+  const { world } = stage.play([{ drain: name }], { observe: (fork) => new Recorder(fork) });
   expect(world.view.list('Pod')[0].status?.conditions?.[0].message).toContain('1 node(s) were unschedulable');
 });
 

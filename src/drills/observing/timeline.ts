@@ -1,8 +1,9 @@
-import { groupBy, memoize, unique } from '../../collections/lists.ts';
+import { groupBy } from '../../collections/lists.ts';
 import type { Identity } from '../../kube/identity.ts';
 import { identityOf } from '../../kube/objects.ts';
 import { SECOND } from '../../kube/time.ts';
 import { Recorder, type TimelineEntry } from '../../simulator/recording/recorder.ts';
+import type { World } from '../../simulator/world.ts';
 import { lineageOf, roleOf } from '../../workloads/index.ts';
 import { ruleInfo } from '../rules.ts';
 import type { Recorded } from '../staging/record.ts';
@@ -28,38 +29,59 @@ const STOPS_POD = new Set(['Evicted', 'Preempted', 'TaintManagerEviction', 'PodC
 interface Story {
   /** Timed from the start of the trial. */
   readonly entries: readonly TimelineEntry[];
-  /** For each owner of a pod, the workloads whose story that pod is part of. A Job's is also that of its CronJob. */
-  readonly lineages: ReadonlyMap<Identity, readonly Identity[]>;
+  /** The workloads whose story a pod of this owner is part of. A Job's is also that of its CronJob. */
+  lineageOf(owner: Identity): readonly Identity[];
 }
 
-/** Drills run unrecorded, for speed. The few trials that find something are played again to be told. */
-const storiesOn = memoize((stage: Stage) =>
-  memoize((script: Script): Story => {
-    let recorder: Recorder | undefined;
-    const { before, world } = stage.replay(script, (fork) => {
-      recorder = new Recorder(fork, false);
-    });
-    const origin = (before.now - before.start) / SECOND;
-    const entries = (recorder?.timeline ?? []).map((entry) => ({ ...entry, at: entry.at - origin }));
-    const above = (owner: Identity): Identity[] =>
-      roleOf(owner) === 'batch' ? lineageOf(world.view, owner).map(identityOf) : [];
-    const owners = unique(entries.flatMap(({ owner }) => owner ?? []));
-    return { entries, lineages: new Map(owners.map((owner) => [owner, [owner, ...above(owner)]])) };
-  }),
-);
+interface Told {
+  readonly observation: Recorded;
+  readonly stage: Stage;
+}
+
+/** The workloads that a finding tells of. */
+function workloadsOf({ subject, related = [] }: Recorded): Identity[] {
+  return [subject, ...related];
+}
+
+/** Drills run unrecorded, for speed. The few trials that find something are played again, to tell of these workloads. */
+function storyOf(stage: Stage, script: Script, workloads: ReadonlySet<Identity>): Story {
+  const lineageIn = ({ view }: World, owner: Identity): Identity[] => [
+    owner,
+    ...(roleOf(owner) === 'batch' ? lineageOf(view, owner).map(identityOf) : []),
+  ];
+  let recorder: Recorder | undefined;
+  const { before, world } = stage.replay(script, (fork) => {
+    recorder = new Recorder(fork, (owner) => lineageIn(fork, owner).some((each) => workloads.has(each)));
+  });
+  const origin = (before.now - before.start) / SECOND;
+  const entries = (recorder?.timeline ?? []).map((entry) => ({ ...entry, at: entry.at - origin }));
+  return { entries, lineageOf: (owner) => lineageIn(world, owner) };
+}
+
+/** The timelines of these findings. A trial is played once for all that it has shown. */
+export function timelinesOf<T extends Told>(findings: readonly T[]): Map<T, Moment[]> {
+  const worthTelling = findings.filter(
+    ({ observation: { rule, script } }) => rule !== 'ineffective-constraint' && script.changes <= MOST_CHANGES_REPLAYED,
+  );
+  const timelines = new Map<T, Moment[]>();
+  for (const [stage, ofStage] of groupBy(worthTelling, (found) => found.stage))
+    for (const [script, alike] of groupBy(ofStage, ({ observation }) => observation.script)) {
+      const story = storyOf(stage, script, new Set(alike.flatMap(({ observation }) => workloadsOf(observation))));
+      for (const found of alike) timelines.set(found, timelineOf(found.observation, story));
+    }
+  return timelines;
+}
 
 function lineOf({ object, message, cause }: TimelineEntry): string {
   return cause === undefined ? message : `${object.replace('pod/', '')} is Pending: ${cause}`;
 }
 
 /** The few lines of the trial that tell this finding's story. */
-export function timelineOf(observation: Recorded, stage: Stage): Moment[] {
-  const { script, subject, related = [], rule, trouble, downtime } = observation;
-  if (rule === 'ineffective-constraint' || script.changes > MOST_CHANGES_REPLAYED) return [];
-  const { entries: all, lineages } = storiesOn(stage)(script);
-  const owners = new Set([subject, ...related]);
+function timelineOf(observation: Recorded, { entries: all, lineageOf: above }: Story): Moment[] {
+  const { rule, trouble, downtime } = observation;
+  const owners = new Set(workloadsOf(observation));
   const isOwn = ({ owner }: TimelineEntry): boolean =>
-    owner !== undefined && (lineages.get(owner)?.some((above) => owners.has(above)) ?? false);
+    owner !== undefined && above(owner).some((each) => owners.has(each));
   // An outage that ends is told up to its last Ready pod, and not on to the clearing up.
   const back = Number.isFinite(downtime) ? all.findLastIndex((entry) => entry.reason === 'Ready' && isOwn(entry)) : -1;
   const entries = back < 0 ? all : all.slice(0, back + 1);

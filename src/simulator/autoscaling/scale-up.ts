@@ -60,7 +60,7 @@ function* carryOut(world: World, { group, nodes, placed, isUncertain }: Expansio
 }
 
 function* sayWhyNot(world: World, pods: readonly Pod[]): Writes<void> {
-  const untold = pods.filter(({ metadata }) => !world.memory(TOLD).has(metadata.uid ?? ''));
+  const untold = pods.filter((pod) => world.isExplained(pod) && !world.memory(TOLD).has(pod.metadata.uid ?? ''));
   for (const alike of groupBy(untold, equivalenceClass).values()) {
     const reasons = expandableGroups(world.view).map(
       (group) => autoscalerOf(group).rejection(world, group, alike[0] as Pod)?.message,
@@ -87,7 +87,7 @@ function* scan(world: World, autoscaler: Autoscaler): Writes<number> {
   const { expansions, housed, homeless } = autoscaler.provision(world, ripe, promised);
   for (const expansion of expansions) yield* carryOut(world, expansion);
   if (expansions.length > 0 && homeless.length > 0) return world.now;
-  if (world.observers.some(({ wantsExplanations }) => wantsExplanations)) yield* sayWhyNot(world, homeless);
+  yield* sayWhyNot(world, homeless);
   // A pod that fits a node that is there waits only for the scheduler's retry, and may lose its place meanwhile.
   const unsettled = [...housed.values()].some((node) => !world.memory(BOOTING).has(node));
   return unsettled ? Math.min(again, world.now + world.settings.cluster.podMaxInUnschedulablePodsDuration) : again;

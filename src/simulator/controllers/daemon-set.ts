@@ -1,64 +1,62 @@
-import { countOf, groupBy } from '../../collections/lists.ts';
-import { shouldRunOn } from '../../control/daemon-sets.ts';
+import { countOf } from '../../collections/lists.ts';
 import { DONE, type Outcome, on, onPodsOf, RETRY, wakeAt } from '../../control/reconciler.ts';
 import type { View } from '../../control/view.ts';
 import { findController } from '../../control/workloads.ts';
 import { remove, updateStatus, type Writes } from '../../control/writes.ts';
 import { keyOf } from '../../kube/objects.ts';
-import { daemonNodeOf, isActive, isDaemonPod, isReady } from '../../kube/pods.ts';
+import { isDaemonPod } from '../../kube/pods.ts';
 import { shareOf } from '../../kube/quantity.ts';
 import type { DaemonSet, Pod } from '../../kube/types/index.ts';
 import type { Controller, World } from '../world.ts';
 import { daemonPod } from './daemon-pods.ts';
-import { availableAt, createFor, nextAvailability } from './pod-control.ts';
+import { type DaemonPod, type Post, type Posts, postWatch } from './daemon-posts.ts';
+import { createFor } from './pod-control.ts';
 import { revisionsOf } from './revisions.ts';
 
-/** One node that should run the daemon, with its active pods. */
-interface Post {
-  readonly node: string;
-  readonly old: Pod | undefined;
-  readonly latest: Pod | undefined;
-}
-
-function postsOf(world: World, set: DaemonSet): Post[] {
-  const { isLatest } = revisionsOf(world, set);
-  const byNode = groupBy(world.view.controlledBy('Pod', set).filter(isActive), daemonNodeOf);
-  return world.view
-    .list('Node')
-    .filter((node) => shouldRunOn(set, node))
-    .map(({ metadata: { name } }) => {
-      const pods = byNode.get(name) ?? [];
-      return { node: name, old: pods.find((pod) => !isLatest(pod)), latest: pods.find(isLatest) };
-    });
-}
-
 /** Moves as many nodes to the new template as the strategy allows. False if the API server refused a pod. */
-function* advance(world: World, set: DaemonSet, posts: readonly Post[]): Writes<boolean> {
+function* advance(world: World, set: DaemonSet, { posts, strays }: Posts): Writes<boolean> {
   const { maxSurge = 0, maxUnavailable = 1 } = set.spec.updateStrategy?.rollingUpdate ?? {};
   // An old pod on a node that has been tainted since is deleted like any other, and gets no successor.
-  const served = new Set<string | undefined>(posts.map(({ node }) => node));
-  const { isLatest } = revisionsOf(world, set);
-  for (const pod of world.view.controlledBy('Pod', set))
-    if (isActive(pod) && !served.has(daemonNodeOf(pod)) && !isLatest(pod)) yield remove(pod);
+  for (const pod of strays) yield remove(pod);
   const surge = shareOf(maxSurge, posts.length, 'up');
-  const isUp = (pod: Pod | undefined): boolean =>
-    pod !== undefined && availableAt(pod, set.spec.minReadySeconds) <= world.now;
-  const waiting = posts.filter(({ old, latest }) => old && !latest);
+  const isUp = (pod: DaemonPod | undefined): boolean => pod !== undefined && pod.availableAt <= world.now;
+  const down = ({ old, latest }: Post): boolean => (old && latest ? true : !isUp(old ?? latest));
+  const surging = ({ old, latest }: Post): boolean => Boolean(old && latest) && !isUp(latest);
+  let allowance =
+    surge === 0
+      ? Math.max(1, shareOf(maxUnavailable, posts.length, 'up')) - countOf(posts, down)
+      : surge - countOf(posts, surging);
   // A node whose old pod is down anyway costs nothing.
-  const broken = waiting.filter(({ old }) => !isUp(old));
-  const sound = waiting.filter(({ old }) => isUp(old));
-  if (surge === 0) {
-    const down = countOf(posts, ({ old, latest }) => (old && latest ? true : !isUp(old ?? latest)));
-    const allowance = Math.max(1, shareOf(maxUnavailable, posts.length, 'up')) - down;
-    for (const { old } of [...broken, ...sound.slice(0, Math.max(0, allowance))]) yield remove(old as Pod);
-    return true;
-  }
-  const allowance = surge - countOf(posts, ({ old, latest }) => Boolean(old && latest) && !isUp(latest));
+  const broken = posts.filter(({ old, latest }) => old && !latest && !isUp(old));
+  const sound = allowance > 0 ? posts.filter(({ old, latest }) => !latest && isUp(old) && allowance-- > 0) : [];
   const { hash } = revisionsOf(world, set).latest;
-  for (const { node } of [...broken, ...sound.slice(0, Math.max(0, allowance))]) {
-    if (!(yield* createFor(world, set, daemonPod(set, node, hash))).ok) return false;
+  for (const { node, old } of [...broken, ...sound]) {
+    if (surge === 0) yield remove((old as DaemonPod).pod);
+    else if (!(yield* createFor(world, set, daemonPod(set, node, hash))).ok) return false;
   }
   return true;
+}
+
+/** The counts of the status, and the next instant at which a pod turns available. */
+function tallyOf(posts: readonly Post[], now: number): { counts: DaemonSet['status']; next: number } {
+  let [current, updated, ready, available, next] = [0, 0, 0, 0, Number.POSITIVE_INFINITY];
+  for (const { old, latest } of posts) {
+    const pod = old ?? latest;
+    if (!pod) continue;
+    current++;
+    if (!old) updated++;
+    if (pod.isReady) ready++;
+    if (pod.availableAt <= now) available++;
+    else next = Math.min(next, pod.availableAt);
+  }
+  const counts = {
+    desiredNumberScheduled: posts.length,
+    currentNumberScheduled: current,
+    updatedNumberScheduled: updated,
+    numberReady: ready,
+    numberAvailable: available,
+  };
+  return { counts, next };
 }
 
 function isRolling({ status }: DaemonSet): boolean {
@@ -84,18 +82,10 @@ export const daemonSetController: Controller = {
   *reconcile(key, world): Writes<Outcome> {
     const set = world.view.get('DaemonSet', key);
     if (!set) return DONE;
-    const posts = postsOf(world, set);
+    const posts = postWatch(world).postsOf(set);
     const accepted = set.spec.updateStrategy?.type === 'OnDelete' || (yield* advance(world, set, posts));
-    const pods = posts.flatMap(({ old, latest }) => old ?? latest ?? []);
-    const status = {
-      observedGeneration: set.metadata.generation,
-      desiredNumberScheduled: posts.length,
-      currentNumberScheduled: pods.length,
-      updatedNumberScheduled: countOf(posts, ({ old, latest }) => !old && latest !== undefined),
-      numberReady: countOf(pods, isReady),
-      numberAvailable: countOf(pods, (pod) => availableAt(pod, set.spec.minReadySeconds) <= world.now),
-    };
-    yield* updateStatus({ ...set, status });
-    return accepted ? wakeAt(nextAvailability(pods, set.spec.minReadySeconds, world.now)) : RETRY;
+    const { counts, next } = tallyOf(posts.posts, world.now);
+    yield* updateStatus({ ...set, status: { observedGeneration: set.metadata.generation, ...counts } });
+    return accepted ? wakeAt(set.spec.minReadySeconds ? next : Number.POSITIVE_INFINITY) : RETRY;
   },
 };

@@ -43,7 +43,6 @@ function isSummarised(object: KubeObject): boolean {
 
 /** Writes down all that happens in one world, from when it is attached. */
 export class Recorder implements Observer {
-  readonly wantsExplanations = true;
   readonly timeline: TimelineEntry[] = [];
   readonly lives: Lives;
   /** The last known state of every workload, deleted ones too, by identity. */
@@ -51,13 +50,13 @@ export class Recorder implements Observer {
   private readonly lastMessages = new Map<string, Map<string | undefined, string>>();
   private lastCause: { at: number; message: string; owner: string; asked: string; cause: string } | undefined;
 
-  /** With `everything`, what is already there is on record too; without, only what changes. */
+  /** Without `concerns`, what is already there is on record too. With it, only what changes, and only those workloads' refusals are explained. */
   constructor(
     private readonly world: World,
-    everything = true,
+    private readonly concerns?: (workload: Identity) => boolean,
   ) {
     this.lives = new Lives(world);
-    if (everything) {
+    if (!concerns) {
       for (const object of workloadsIn(world.view).filter(isSummarised)) this.workloads.set(identityOf(object), object);
       for (const node of world.view.list('Node')) this.lives.noteNode(node);
       for (const pod of world.view.list('Pod')) this.lives.notePod(pod);
@@ -67,6 +66,10 @@ export class Recorder implements Observer {
 
   get seconds(): number {
     return (this.world.now - this.world.start) / SECOND;
+  }
+
+  explains(pod: Pod): boolean {
+    return this.concerns?.(this.lives.ownerOf(pod)) ?? true;
   }
 
   changed({ kind, before, after }: Change): void {
@@ -79,7 +82,7 @@ export class Recorder implements Observer {
     this.lives.noteEvent(object, reason);
     // As with real Events, a warning that only repeats itself is told once.
     if (warning && this.isRepeated(object, reason, message) && !isKind(object, 'Node')) return;
-    if (reason !== 'FailedScheduling' || !isKind(object, 'Pod')) {
+    if (reason !== 'FailedScheduling' || !isKind(object, 'Pod') || !this.explains(object)) {
       this.tell(object, reason, message, warning);
       return;
     }
