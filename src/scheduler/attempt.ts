@@ -1,6 +1,6 @@
 import { priorityOf } from '../control/admission/priority.ts';
 import type { Pod } from '../kube/types/index.ts';
-import type { Column } from './cache/columns.ts';
+import { ABSENT, type Column } from './cache/columns.ts';
 import type { NodeList } from './cache/node-list.ts';
 import { type PodInfo, podInfo } from './cache/pod-info.ts';
 import { contenders } from './contenders.ts';
@@ -105,16 +105,17 @@ export class Attempt {
     return this.winners(this.passing(nodes, isUncachedFilter), isUncachedScorer);
   }
 
-  /** Whether every node refuses the pod for what that node is or has, such as its size or a taint, whatever pods come and go. */
-  isHopeless(): boolean {
+  /** Whether every node, or this one, refuses the pod for what that node is or has, whatever pods come and go. */
+  isHopeless(node?: string): boolean {
     const { snapshot, table, info } = this.cycle;
     // What a claim rules out changes with the volumes.
     if (this.vetoes.length > 0 || info.claims.length > 0) return false;
     const judges = this.filters.filter(({ filter }) => filter.judgesEquipment);
-    const { slots, length } = snapshot.list.gather(this.admittingNodes(), table.infos.length);
+    const admitting = this.admittingNodes();
     const isUnfit = (slot: number): boolean =>
-      judges.some(({ filter }) => filter.filter(slot, AS_IT_IS)?.resolvable === false);
-    return slots.subarray(0, length).every(isUnfit);
+      admitting[slot] === ABSENT || judges.some(({ filter }) => filter.filter(slot, AS_IT_IS)?.resolvable === false);
+    if (node !== undefined) return isUnfit(table.slotOf(node) as number);
+    return snapshot.infos.every((_, slot) => isUnfit(slot));
   }
 
   get hasNominees(): boolean {

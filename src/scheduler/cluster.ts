@@ -11,9 +11,9 @@ import { NodeTable } from './cache/node-table.ts';
 import { hasSameInfo, type PodInfo, podInfo } from './cache/pod-info.ts';
 import { SnapshotPool } from './cache/snapshot-pool.ts';
 import { type Decision, decide, isGated } from './decide.ts';
-import { eventFor, holdsPlace, isNominated } from './events.ts';
+import { eventFor, holdsPlace, isNominated, nodeMayTakeMore } from './events.ts';
 import type { Cycle } from './framework.ts';
-import { deviceWrites } from './plugins/dynamic-resources.ts';
+import { DEVICE_KINDS, deviceWrites } from './plugins/dynamic-resources.ts';
 import { PLUGINS } from './plugins/index.ts';
 import { volumeWrites } from './plugins/volume-binding.ts';
 import { Preparation } from './preparation.ts';
@@ -82,9 +82,18 @@ export class Cluster {
     return isGated(attempt) ? [] : attempt.feasible().lookUp(attempt.cycle.snapshot.names);
   }
 
-  /** Whether no node would take the pod even if it were empty. */
+  /** Whether no node would take the pod even if it were empty: each is too small, say, or has the wrong labels. */
   isHopeless(pod: Pod): boolean {
     return this.attempt(pod).isHopeless();
+  }
+
+  /** The test of whether a pod that was hopeless may be so no longer. Undefined if the change can help none. */
+  hopeFrom(change: Change): ((pod: Pod) => boolean) | undefined {
+    const { kind, key } = change;
+    if (kind === 'KubeSchedulerConfiguration') return () => true;
+    if (DEVICE_KINDS.includes(kind)) return (pod) => pod.spec.resourceClaims !== undefined && !this.isHopeless(pod);
+    const mayHelp = kind === 'Node' && nodeMayTakeMore(change as Change<Node>);
+    return mayHelp ? (pod) => !this.attempt(pod).isHopeless(key) : undefined;
   }
 
   /** The first of `feasibleNodes` that is allowed. */

@@ -4,6 +4,7 @@ import { keyOf, namespaceOf } from '../kube/objects.ts';
 import { claimNamesOf, isFinished } from '../kube/pods.ts';
 import { taintsOf } from '../kube/taints.ts';
 import type { Node, Pod } from '../kube/types/index.ts';
+import { allocatableOf } from './cache/snapshot.ts';
 import type { ClusterEvent } from './framework.ts';
 
 /** Whether the pod takes up room. The scheduler does not watch finished pods, so finishing is leaving. */
@@ -70,4 +71,15 @@ export function wasWritten({ change }: ClusterEvent, kind: string): boolean {
 export function ownClaimWritten(pod: Pod, event: ClusterEvent): boolean {
   const claim = wasWritten(event, 'PersistentVolumeClaim') && event.change.after;
   return Boolean(claim && namespaceOf(claim) === namespaceOf(pod) && claimNamesOf(pod).includes(claim.metadata.name));
+}
+
+/** False if the node has only gone, or been cordoned or tainted, or has reported on itself. */
+export function nodeMayTakeMore({ before, after }: Change<Node>): boolean {
+  if (!before || !after) return after !== undefined;
+  return (
+    before.metadata.labels !== after.metadata.labels ||
+    allocatableOf(before) !== allocatableOf(after) ||
+    Boolean(before.spec?.unschedulable && !after.spec?.unschedulable) ||
+    taintsOf(before).some((taint) => !taintsOf(after).includes(taint))
+  );
 }

@@ -10,8 +10,6 @@ import { controllerOf, type Key, keyOf } from '../kube/objects.ts';
 import { claimNamesOf, isActive, isFinished } from '../kube/pods.ts';
 import { nextTick, SECOND } from '../kube/time.ts';
 import type { Pod, PodSpec } from '../kube/types/index.ts';
-import type { Decision } from '../scheduler/cluster.ts';
-import { FutileRetries } from './futile-retries.ts';
 import { handleSchedulingFailure, placePod, type Unschedulable } from './scheduling.ts';
 import type { Controller, PodQueue, World } from './world.ts';
 
@@ -48,6 +46,13 @@ export function equivalenceClass(pod: Pod): string {
   return alike ? withSpace(controller.uid ?? '', steering(pod.spec)) : keyOf(pod);
 }
 
+function isSetAside(world: World, pod: Pod): boolean {
+  // A retry takes a nomination away, and others respect that while it stands.
+  return (
+    world.sparesRetries && !pod.status?.nominatedNodeName && !world.isExplained(pod) && world.cluster.isHopeless(pod)
+  );
+}
+
 function isStatusOnly({ before, after }: Change<Pod>): boolean {
   if (!before || !after || before.spec !== after.spec || before.metadata.labels !== after.metadata.labels) return false;
   return isFinished(before) === isFinished(after);
@@ -62,7 +67,12 @@ export class SchedulingQueue implements PodQueue {
   private groups = new Table<Group>();
   private members = new MultiTable();
   private waiting = new Table<{ readonly group: string; readonly since: number }>();
-  private futile = new FutileRetries();
+  /**
+   * Those of the groups that no node would take even if it were empty. Most real clusters have a few, and kube-scheduler
+   * tries them again whenever any pod goes. That alters nothing but the counts in their message, so where nobody reads
+   * it they wait until a node or a device changes.
+   */
+  private hopeless = new Table<Group>();
 
   fork(): SchedulingQueue {
     const fork = new SchedulingQueue();
@@ -70,7 +80,7 @@ export class SchedulingQueue implements PodQueue {
     fork.groups = this.groups.fork();
     fork.members = this.members.fork();
     fork.waiting = this.waiting.fork();
-    fork.futile = this.futile.fork();
+    fork.hopeless = this.hopeless.fork();
     return fork;
   }
 
@@ -110,13 +120,35 @@ export class SchedulingQueue implements PodQueue {
       }
       this.forget(change.key);
     }
-    this.futile.observe(change);
-    if (this.groups.size === 0 || !HINTING_KINDS.test(change.kind)) return;
+    if (this.waiting.size === 0 || !HINTING_KINDS.test(change.kind)) return;
+    const { cluster } = world;
+    const isHinted = ({ sample, refusedBy }: Group): boolean => cluster.queueingHint(sample, refusedBy, change);
+    this.requeue(world, this.groups, isHinted);
+    const hasHope = this.hopeless.size > 0 && cluster.hopeFrom(change);
+    if (hasHope) this.requeue(world, this.hopeless, ({ sample }) => hasHope(sample));
+  }
+
+  setAsideHopeless(world: World): void {
     for (const name of this.groups.keys()) {
-      const { sample, refusedBy } = this.groups.get(name) as Group;
-      if (!world.cluster.queueingHint(sample, refusedBy, change)) continue;
-      for (const key of [...this.members.members(name)]) this.activate(world.view.get('Pod', key) as Pod);
+      const group = this.groups.get(name) as Group;
+      if (!isSetAside(world, group.sample)) continue;
+      this.groups.delete(name);
+      this.hopeless.set(name, group);
+      for (const key of this.members.members(name)) world.wake(queueFlush, key);
     }
+  }
+
+  resumeExplained(world: World): void {
+    for (const name of this.hopeless.keys()) {
+      const group = this.hopeless.get(name) as Group;
+      if (!world.isExplained(group.sample)) continue;
+      this.hopeless.delete(name);
+      this.groups.set(name, group);
+    }
+  }
+
+  isHopeless(key: Key): boolean {
+    return this.hopeless.has(this.waiting.get(key)?.group ?? '');
   }
 
   schedule(world: World): boolean {
@@ -127,7 +159,7 @@ export class SchedulingQueue implements PodQueue {
       const pod = world.view.get('Pod', key);
       if (!needsNode(pod) || this.waiting.has(key) || !world.cluster.handles(pod)) continue;
       const decision =
-        last && last.equivalenceClass === equivalenceClass(pod) ? last.decision : this.decide(world, pod);
+        last && last.equivalenceClass === equivalenceClass(pod) ? last.decision : world.cluster.decide(pod);
       last = undefined;
       if (decision.fits) {
         placePod(world, pod, decision.best);
@@ -140,15 +172,18 @@ export class SchedulingQueue implements PodQueue {
     return true;
   }
 
-  private decide(world: World, pod: Pod): Decision {
-    const { cluster, sparesRetries } = world;
-    return sparesRetries && !world.isExplained(pod) ? this.futile.decide(cluster, pod) : cluster.decide(pod);
+  private requeue(world: World, groups: Table<Group>, test: (group: Group) => boolean): void {
+    for (const name of groups.keys()) {
+      if (!test(groups.get(name) as Group)) continue;
+      for (const key of [...this.members.members(name)]) this.activate(world.view.get('Pod', key) as Pod);
+    }
   }
 
   private wait(world: World, pod: Pod, { refusedBy, preemption }: Unschedulable): void {
     const key = keyOf(pod);
     const group = `${preemption ? key : equivalenceClass(pod)} ${refusedBy.join()}`;
-    this.groups.set(group, { sample: pod, refusedBy });
+    const isHopeless = this.hopeless.has(group) || (!this.groups.has(group) && isSetAside(world, pod));
+    (isHopeless ? this.hopeless : this.groups).set(group, { sample: pod, refusedBy });
     this.members.add(group, key);
     this.waiting.set(key, { group, since: world.now });
     world.wake(queueFlush, key);
@@ -159,7 +194,7 @@ export class SchedulingQueue implements PodQueue {
     if (group === undefined) return;
     this.waiting.delete(key);
     this.members.remove(group, key);
-    if (this.members.count(group) === 0) this.groups.delete(group);
+    if (this.members.count(group) === 0 && !this.groups.delete(group)) this.hopeless.delete(group);
   }
 }
 
@@ -180,7 +215,7 @@ export const queueFlush: Controller = {
   *reconcile(key, world): Writes<Outcome> {
     const since = world.queue.refusedAt(key);
     const pod = world.view.get('Pod', key);
-    if (since === undefined || !pod) return DONE;
+    if (since === undefined || !pod || world.queue.isHopeless(key)) return DONE;
     const due = nextTick(since + world.settings.cluster.podMaxInUnschedulablePodsDuration, FLUSH_PERIOD);
     if (world.now < due) return { next: 'poll', every: due - world.now };
     world.queue.activate(pod);

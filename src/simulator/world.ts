@@ -54,6 +54,11 @@ export interface PodQueue {
   /** The pods that found no node, and wait. */
   refused(): Key[];
   refusedAt(key: Key): number | undefined;
+  /** Whether the pod waits, and is not tried again before a node or a device changes. */
+  isHopeless(key: Key): boolean;
+  setAsideHopeless(world: World): void;
+  /** Treats those of them that an observer now explains as any other Pending pods. */
+  resumeExplained(world: World): void;
   /** Whether pods are in line for the scheduler in this instant. */
   isBusy(): boolean;
   activate(pod: Pod): void;
@@ -72,7 +77,7 @@ export class World implements Context {
   readonly observers: Observer[] = [];
   /** For tests: decides the fate of each write of each controller. */
   faults: ((write: Write, controller: string) => Fault | undefined) | undefined;
-  /** Set where the scheduler's message matters only for the pods that an observer explains. A fork does not inherit it. */
+  /** Set where the scheduler's message matters only for the pods that an observer explains. */
   sparesRetries = false;
   /** What kept one instant from ending. The world stands still from then on. */
   loop: string | undefined;
@@ -112,6 +117,7 @@ export class World implements Context {
     fork.start = this.start;
     fork.revision = this.revision;
     fork.loop = this.loop;
+    fork.sparesRetries = this.sparesRetries;
     fork.orders = this.orders;
     return fork;
   }
@@ -144,6 +150,13 @@ export class World implements Context {
 
   isExplained(pod: Pod): boolean {
     return this.observers.some((observer) => observer.explains?.(pod));
+  }
+
+  /** From now on, here and in forks, a Pending pod that no node would take even if empty is not tried again in vain. */
+  spareRetries(): void {
+    this.sparesRetries = true;
+    this.queue.setAsideHopeless(this);
+    this.reconcile();
   }
 
   /** Stores an object as it is, past the API server. */

@@ -3,7 +3,7 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { check } from '../../src/answers/check.ts';
 import { leewayOn } from '../../src/drills/staging/leeway.ts';
 import { Stage } from '../../src/drills/staging/stage.ts';
-import { FutileRetries } from '../../src/simulator/futile-retries.ts';
+import { Cluster } from '../../src/scheduler/cluster.ts';
 import { planOf } from '../../src/simulator/loading/plan.ts';
 import { Recorder } from '../../src/simulator/recording/recorder.ts';
 import { deployment, node, nodes, ours } from '../support/builders.ts';
@@ -22,16 +22,14 @@ const withStuck = fc
   .tuple(cluster, fc.array(stuck, { minLength: 1, maxLength: 2 }))
   .map(([objects, specs]) => [...objects, reserved, ...specs.map((spec, i) => deployment(`stuck${i}`, 1, spec))]);
 
-/** Has every pod really tried while `isReduced` is off, and counts the tries that are spared while it is on. */
+/** Takes no pod for hopeless while `isReduced` is off, and counts those that are while it is on. */
 function switchable() {
-  const { decide } = FutileRetries.prototype;
+  const { isHopeless } = Cluster.prototype;
   const state = { isReduced: true, spared: 0 };
-  const spy = vi.spyOn(FutileRetries.prototype, 'decide').mockImplementation(function (this: any, real, pod) {
-    if (!state.isReduced) return real.decide(pod);
-    const counting = { isHopeless: (each: any) => real.isHopeless(each), decide: vi.fn((each) => real.decide(each)) };
-    const decision = decide.call(this, counting as any, pod);
-    state.spared += 1 - counting.decide.mock.calls.length;
-    return decision;
+  const spy = vi.spyOn(Cluster.prototype, 'isHopeless').mockImplementation(function (this: Cluster, pod) {
+    const isSpared = state.isReduced && isHopeless.call(this, pod);
+    state.spared += Number(isSpared);
+    return isSpared;
   });
   onTestFinished(() => spy.mockRestore());
   return state;
@@ -63,7 +61,7 @@ test('sparing the futile retries leaves every pod where, and when, trying them a
     expect(reduced).toEqual(unreduced);
   });
   fc.assert(property, { seed: 16, numRuns: 70 });
-  expect(state.spared).toBeGreaterThan(100);
+  expect(state.spared).toBeGreaterThan(40);
   expect(rescued).toBeGreaterThan(15);
 });
 
@@ -80,7 +78,7 @@ test('and it gives the same findings and fixes, with an autoscaler too', () => {
     expect(reduced).toEqual(unreduced);
   });
   fc.assert(property, { seed: 17, numRuns: 6 });
-  expect(state.spared).toBeGreaterThan(100);
+  expect(state.spared).toBeGreaterThan(20);
 });
 
 test("a trial that is recorded keeps the scheduler's message up", () => {
@@ -88,6 +86,29 @@ test("a trial that is recorded keeps the scheduler's message up", () => {
   const name = stage.nodes()[0].metadata.name;
   const { world } = stage.play([{ drain: name }], { observe: (fork) => new Recorder(fork) });
   expect(world.view.list('Pod')[0].status?.conditions?.[0].message).toContain('1 node(s) were unschedulable');
+});
+
+test('a pod that waits for a device gets it when another pod lets it go', () => {
+  const resource = (kind: string, name: string, spec: object, namespace?: string) => ({
+    apiVersion: 'resource.k8s.io/v1',
+    kind,
+    metadata: { name, namespace },
+    spec,
+  });
+  const requests = [{ name: 'gpu', exactly: { deviceClassName: 'gpu' } }];
+  const pool = { name: 'n0', generation: 1, resourceSliceCount: 1 };
+  const objects = [
+    node('n0'),
+    resource('DeviceClass', 'gpu', {}),
+    resource('ResourceSlice', 'n0', { driver: 'gpu.example.com', nodeName: 'n0', pool, devices: [{ name: 'gpu-0' }] }),
+    resource('ResourceClaimTemplate', 'gpu', { spec: { devices: { requests } } }, 'default'),
+    deployment('model', 2, { resourceClaims: [{ name: 'gpu', resourceClaimTemplateName: 'gpu' }] }),
+  ];
+  const stage = Stage.deploy(planOf(inputsOf(objects)), { seed: 1 });
+  const [waiting] = stage.world.queue.refused();
+  expect(stage.world.queue.isHopeless(waiting)).toBe(true);
+  const { world } = stage.play([{ delete: `pod/${stage.world.view.podsOn('n0')[0].metadata.name}` }]);
+  expect(world.view.get('Pod', waiting)?.spec.nodeName).toBe('n0');
 });
 
 test('a critical pod that fits no node takes no leeway from the others, but one that waits for room does', () => {

@@ -5,6 +5,7 @@ import { simulate } from '../../src/answers/simulate.ts';
 import { groupBy } from '../../src/collections/lists.ts';
 import { budgetStatus } from '../../src/control/budgets.ts';
 import { DRILLS } from '../../src/drills/index.ts';
+import { timelinesOf } from '../../src/drills/observing/timeline.ts';
 import { examine, keyOfObservation } from '../../src/drills/staging/examine.ts';
 import { Leeway } from '../../src/drills/staging/leeway.ts';
 import { Outcomes } from '../../src/drills/staging/outcomes.ts';
@@ -15,9 +16,10 @@ import { Stage, scenarioOf } from '../../src/drills/staging/stage.ts';
 import { foundOnSmallCluster } from '../../src/drills/weighing/small-cluster.ts';
 import { identityOf } from '../../src/kube/objects.ts';
 import { budgetWatch } from '../../src/simulator/budget-watch.ts';
+import { postWatch } from '../../src/simulator/controllers/daemon-posts.ts';
 import { deploy } from '../../src/simulator/deploy.ts';
 import { planOf } from '../../src/simulator/loading/plan.ts';
-import { apart, budget, deployment, HOST, node, pod, ZONE } from '../support/builders.ts';
+import { apart, budget, daemonSet, deployment, HOST, node, pod, ZONE } from '../support/builders.ts';
 import { inputsOf } from '../support/inputs.ts';
 import { app, cluster, manifestsOf, spread, upTo } from './random-clusters.ts';
 
@@ -152,6 +154,54 @@ test('the counts that follow a budget through a drill are those that counting af
   });
   fc.assert(property, { seed: 11, numRuns: 40 });
   expect(compared).toBeGreaterThan(1000);
+});
+
+test("the nodes that follow a DaemonSet's rollout are those that looking at every one gives", () => {
+  const others = fc.constantFrom<any>(
+    { drain: 'n0' },
+    { fail: 'n1' },
+    { upgrade: { maxSurge: 1 } },
+    { taint: { node: 'n1', taint: 'busy:NoSchedule' } },
+    { apply: node('new') },
+    { cordon: 'n0' },
+  );
+  const limits = fc.constantFrom({ maxUnavailable: 1 }, { maxUnavailable: '50%' }, { maxSurge: 1, maxUnavailable: 0 });
+  let compared = 0;
+  const property = fc.property(
+    upTo(5, 2),
+    others,
+    limits,
+    upTo(9, 0),
+    (size, other, rollingUpdate, minReadySeconds) => {
+      const agent = daemonSet('agent', {}, { spec: { minReadySeconds, updateStrategy: { rollingUpdate } } });
+      const machines = Array.from({ length: size }, (_, i) => node(`n${i}`));
+      const stage = Stage.deploy(planOf(inputsOf([...machines, agent])), { seed: 1 });
+      const postsIn = (world: any) => postWatch(world).postsOf(world.view.list('DaemonSet')[0]).posts;
+      const observe = (world: any) => {
+        postWatch(world);
+        const changed = () => {
+          expect(postsIn(world)).toEqual(postsIn(world.fork()));
+          compared++;
+        };
+        world.observers.push({ changed });
+      };
+      stage.play([{ restart: 'daemonset/agent' }, other], { observe });
+    },
+  );
+  fc.assert(property, { seed: 19, numRuns: 25 });
+  expect(compared).toBeGreaterThan(500);
+});
+
+test('a timeline is the same whether it is told alone or with all the others', () => {
+  let told = 0;
+  const property = fc.property(cluster, upTo(99), (objects, seed) => {
+    const found = examine(deployRuns(inputsOf([...objects, deployment('huge', 1, { cpu: '9' })]), { seed, runs: 1 }));
+    const together = timelinesOf(found);
+    for (const each of found) expect(timelinesOf([each]).get(each)).toEqual(together.get(each));
+    told += [...together.values()].flat().length;
+  });
+  fc.assert(property, { seed: 20, numRuns: 8 });
+  expect(told).toBeGreaterThan(100);
 });
 
 test('drilling only the suspects on three nodes finds what drilling every workload there finds', () => {

@@ -49,6 +49,7 @@ function onTheMinute(terms: Terms, arrival: Trial): World {
   return once(terms, { start: arrival.world, what: 'wait' }, () => {
     const world = arrival.world.fork(settingsOf(arrival.spec));
     world.runUntil(world.start + nextTick(world.now - world.start, MINUTE));
+    world.spareRetries();
     return { world };
   }).world;
 }

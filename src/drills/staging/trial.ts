@@ -68,7 +68,7 @@ export function playOut(before: World, spec: ScenarioSpec, act: Act, { limit, ob
   const world = before.fork(settingsOf(spec));
   const log = new ServingLog(world);
   observe?.(world);
-  world.sparesRetries = true;
+  world.queue.resumeExplained(world);
   const operations = act(world);
   return { world, log, operations, settled: world.settle(limit ?? settleLimit(world)) };
 }

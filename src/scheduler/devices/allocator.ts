@@ -32,6 +32,7 @@ interface Pick {
 /** kube-scheduler gives a node ten seconds. The search is exponential at worst, so here it gets this many steps. */
 const MOST_STEPS = 200_000;
 
+const tests = cache<Allocator, string, (node: Node) => boolean>();
 const textOf = memoize((spec: ResourceClaim['spec']) => JSON.stringify(spec));
 
 function idOf(driver: string, pool: string, device: string): string {
@@ -68,7 +69,6 @@ function reachOf(offers: readonly Offer[]): NodeSelector | undefined {
 class Allocator {
   private readonly taken: ReadonlySet<string>;
   private readonly slicesByNode: ReadonlyMap<string | undefined, ResourceSlice[]>;
-  private readonly verdicts = cache<Node, string, boolean>();
 
   constructor(private readonly view: View) {
     const results = view.list('ResourceClaim').flatMap(({ status }) => status?.allocation?.devices?.results ?? []);
@@ -78,10 +78,10 @@ class Allocator {
     this.slicesByNode = groupBy(view.list('ResourceSlice'), ({ spec }) => spec.nodeName || undefined);
   }
 
-  /** A pod that waits for a device asks this of the same nodes at every retry. */
-  canAllocate(claims: readonly ResourceClaim[], node: Node): boolean {
+  /** Returns a test of whether a node has devices for all these claims. A waiting pod asks that at every retry. */
+  testFor(claims: readonly ResourceClaim[]): (node: Node) => boolean {
     const question = claims.map(({ spec }) => textOf(spec)).join();
-    return this.verdicts(node, question, () => this.allocate(claims, node) !== undefined);
+    return tests(this, question, () => memoize((node) => this.allocate(claims, node) !== undefined));
   }
 
   /** An allocation on this node for each claim, or undefined if they cannot all have one. */

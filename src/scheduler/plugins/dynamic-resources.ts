@@ -68,11 +68,11 @@ export const dynamicResources: Plugin = {
     if ('veto' in claims) return claims;
     if (claims.length === 0) return undefined;
     const waiting = claims.filter(({ status }) => !status?.allocation);
-    const allocator = allocatorIn(view);
+    const hasDevices = allocatorIn(view).testFor(waiting);
     const filter = (slot: number): Status | undefined => {
       const { node } = snapshot.info(slot);
       if (claims.some((claim) => isOutOfReach(claim, node))) return ELSEWHERE;
-      return allocator.canAllocate(waiting, node) ? undefined : NO_DEVICES;
+      return hasDevices(node) ? undefined : NO_DEVICES;
     };
     const explain = (slot: number): Finding[] => {
       const held = claims.find((claim) => isOutOfReach(claim, snapshot.info(slot).node));

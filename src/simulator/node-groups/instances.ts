@@ -1,4 +1,4 @@
-import { groupBy } from '../../collections/lists.ts';
+import { groupBy, memoize } from '../../collections/lists.ts';
 import { DONE, type Outcome, on, wakeAt } from '../../control/reconciler.ts';
 import { create, event, type Writes, warning } from '../../control/writes.ts';
 import { isNodeReady, zoneOf } from '../../kube/nodes.ts';
@@ -26,10 +26,17 @@ export const LAST_SCALE_UP = new Slot<number>();
 /** The highest number that a group has given a node, so that no name is used twice. */
 const LAST_NUMBER = new Slot<number>();
 
+const joinedByGroup = memoize((nodes: readonly Node[]) => groupBy(nodes, groupNameOf));
+
 /** Every group's nodes, booting ones too, by the group's name. */
-export function nodesByGroup(world: World): Map<string | undefined, Node[]> {
-  const booting = world.memory(BOOTING).values();
-  return groupBy([...world.view.list('Node'), ...booting.map(({ node }) => node)], groupNameOf);
+export function nodesByGroup(world: World): ReadonlyMap<string | undefined, readonly Node[]> {
+  const groups = new Map(joinedByGroup(world.view.list('Node')));
+  const booting = world
+    .memory(BOOTING)
+    .values()
+    .map(({ node }) => node);
+  for (const [name, nodes] of groupBy(booting, groupNameOf)) groups.set(name, [...(groups.get(name) ?? []), ...nodes]);
+  return groups;
 }
 
 /** The first number after `after` that is free for a new node of the group. */

@@ -1,7 +1,7 @@
 import { DONE, type Outcome, on, onControlled, type Reconciler } from '../../control/reconciler.ts';
 import type { View } from '../../control/view.ts';
 import { event, update, updateStatus, type Writes } from '../../control/writes.ts';
-import { keyOf, referenceTo, withMetadata } from '../../kube/objects.ts';
+import { controllerOf, type Key, keyFor, referenceTo, withMetadata } from '../../kube/objects.ts';
 import { isActive, isReady } from '../../kube/pods.ts';
 import { taintsOf } from '../../kube/taints.ts';
 import type { Node, Pod } from '../../kube/types/index.ts';
@@ -27,6 +27,11 @@ function isDraining(node: Node | undefined): boolean {
   );
 }
 
+function clusterOf(pod: Pod): Key[] {
+  const controller = controllerOf(pod);
+  return controller?.kind === 'Cluster' ? [keyFor(pod.metadata.namespace, controller.name)] : [];
+}
+
 /** The replica that is to take over from this primary, if one is to. */
 function successorOf(
   view: View,
@@ -50,8 +55,8 @@ export const switchoverController: Reconciler = {
   name: 'CloudNativePG',
   triggers: [
     onControlled('Pod', 'Cluster'),
-    on('Node', ({ before, after }, view) =>
-      isDraining(before) === isDraining(after) ? [] : view.list('Cluster').map(keyOf),
+    on('Node', ({ key, before, after }, view) =>
+      isDraining(before) === isDraining(after) ? [] : view.podsOn(key).flatMap(clusterOf),
     ),
   ],
   *reconcile(key, { view }): Writes<Outcome> {

@@ -103,7 +103,7 @@ function* markUnremovable(world: World, { node }: Underused, why: string, until 
 }
 
 /** The nodes that hold little enough to go, the emptiest first. The others are needed. */
-function* findCandidates(world: World, members: ReadonlyMap<string | undefined, Node[]>): Writes<Underused[]> {
+function* findCandidates(world: World, members: ReadonlyMap<string | undefined, readonly Node[]>): Writes<Underused[]> {
   const candidates: Underused[] = [];
   for (const group of ownGroups(world)) {
     const nodes = members.get(group.metadata.name) ?? [];

@@ -1,6 +1,7 @@
 import { groupBy } from '../../../collections/lists.ts';
 import { counted } from '../../../collections/words.ts';
 import type { View } from '../../../control/view.ts';
+import { keyOf } from '../../../kube/objects.ts';
 import { formatDuration, parseTimestamp, SECOND } from '../../../kube/time.ts';
 import type { Pod } from '../../../kube/types/index.ts';
 import { needsDevicesOfKnownNode } from '../../../scheduler/devices/claims.ts';
@@ -30,15 +31,17 @@ function mayGetNode(view: View, pools: readonly Pool[], pod: Pod): boolean {
 function provision(world: World, pods: readonly Pod[], promised: ReadonlyMap<Pod, string>): Provisioning {
   const pools = karpenterPools(world.view);
   // A pod that waits for good is looked at in every scan, and mostly it is the only one.
-  if (!pods.some((pod) => mayGetNode(world.view, pools, pod)))
-    return { expansions: [], housed: new Map(), homeless: [...pods] };
+  const unserved = new Set(pods.filter((pod) => !mayGetNode(world.view, pools, pod)));
+  if (unserved.size === pods.length) return { expansions: [], housed: new Map(), homeless: [...pods] };
+  const byHope = groupBy(pods, (pod) => unserved.has(pod) && world.queue.isHopeless(keyOf(pod)));
+  const [lost = [], hopeful = []] = [byHope.get(true), byHope.get(false)];
   const simulation = upcomingCluster(world);
   // Packing these afresh might come out worse than it did on claims that could still grow, and launch a node too many.
-  const others = pods.filter(
+  const others = hopeful.filter(
     (pod) => !promised.has(pod) || !simulation.place(pod, (name) => name === promised.get(pod)),
   );
   const scheduler = new Scheduler(world, simulation, pools);
-  const homeless = scheduler.solve(others);
+  const homeless = [...scheduler.solve(others), ...lost];
   const expansions = [...groupBy(scheduler.claims.values(), ({ pool }) => pool)].map(([{ group }, claims]) => {
     const launches = claims.map((claim) => scheduler.launch(claim));
     return {
