@@ -258,6 +258,7 @@ test('passing over the trials that have leeway finds what playing every one find
     () => ({ tolerations: [{ operator: 'Exists' }] }),
     () => ({ nodeSelector: { [ZONE]: 'a' } }),
     () => apart('app0'),
+    () => ({ nodeSelector: { [ZONE]: 'nowhere' }, priorityClassName: 'system-cluster-critical' }),
     () => near('app0', HOST),
     (name) => apart(name),
     (name) => apart(name, ZONE),

@@ -33,6 +33,10 @@ function ignoresCordon(pod: Pod): boolean {
   return !isDaemonPod(pod) && isTolerated({ key: UNSCHEDULABLE_TAINT, effect: 'NoSchedule' }, pod.spec.tolerations);
 }
 
+function repelsBeyondItsNode({ spec }: Pod): boolean {
+  return spec.affinity?.podAntiAffinity?.[REQUIRED]?.some(({ topologyKey }) => topologyKey !== HOSTNAME_LABEL) ?? false;
+}
+
 /** Whether the pod leaves a cordoned or dead node as most do, and takes nothing along. */
 function movesFreely(pod: Pod): boolean {
   const { tolerations = [], resourceClaims } = pod.spec;
@@ -46,9 +50,9 @@ function movesFreely(pod: Pod): boolean {
  * The label over whose domains the pod's one hard rule ranges, or the empty string if it has no such rule. A spread, and
  * an affinity for its own kind, always leave the pod some domain. Of any other rule that cannot be said: then undefined.
  */
-function domainKeyOf({ spec, metadata }: Pod): string | undefined {
-  if (spec.affinity?.podAntiAffinity?.[REQUIRED]?.some(({ topologyKey }) => topologyKey !== HOSTNAME_LABEL))
-    return undefined;
+function domainKeyOf(pod: Pod): string | undefined {
+  if (repelsBeyondItsNode(pod)) return undefined;
+  const { spec, metadata } = pod;
   const terms = spec.affinity?.podAffinity?.[REQUIRED] ?? [];
   const spreads = spec.topologySpreadConstraints?.filter((each) => each.whenUnsatisfiable === 'DoNotSchedule') ?? [];
   const isSelfSufficient =
@@ -63,7 +67,7 @@ function domainKeyOf({ spec, metadata }: Pod): string | undefined {
 export class Leeway {
   private readonly rooms = new Map<string, number>();
   private readonly domains = new Map<string, Map<string, string | undefined>>();
-  /** The Pending pods, which may each take a node. Infinity if one may preempt, repel, or take a drained node. */
+  /** The Pending pods, which may each take a node. Infinity if one may preempt, close a whole zone, or take a drained node. */
   private readonly rivals: number;
 
   constructor(private readonly world: World) {
@@ -73,7 +77,7 @@ export class Leeway {
     const rivals = pending.filter((pod) => !cluster.isHopeless(pod));
     const highest = highestPriority(rivals);
     const isMeddling =
-      pending.some((pod) => pod.spec.affinity?.podAntiAffinity?.[REQUIRED]) ||
+      pending.some(repelsBeyondItsNode) ||
       rivals.some(ignoresCordon) ||
       (rivals.length > 0 && view.list('Pod').some(({ spec }) => (spec.priority ?? 0) < highest));
     this.rivals = isMeddling || wiring.webhook ? Number.POSITIVE_INFINITY : rivals.length;
