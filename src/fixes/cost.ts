@@ -7,6 +7,7 @@ import { allPodsOf } from '../drills/observing/trouble.ts';
 import { type Disturbance, ruleInfo } from '../drills/rules.ts';
 import type { Recorded } from '../drills/staging/record.ts';
 import type { Action, Stage, Trial } from '../drills/staging/stage.ts';
+import { quietEndOf } from '../drills/staging/trial.ts';
 import type { Identity } from '../kube/identity.ts';
 import { isSpot, ZONE_LABEL } from '../kube/nodes.ts';
 import { isActive } from '../kube/pods.ts';
@@ -14,6 +15,7 @@ import { formatAmount } from '../kube/quantity.ts';
 import { podRequests } from '../kube/requests.ts';
 import { formatDuration, MINUTE, SECOND } from '../kube/time.ts';
 import type { Node, Pod } from '../kube/types/index.ts';
+import { isAvailable } from '../simulator/availability.ts';
 import { servingCount } from '../simulator/serving.ts';
 import type { World } from '../simulator/world.ts';
 import { isReplicated, roleOf, workloadKind } from '../workloads/index.ts';
@@ -35,9 +37,12 @@ function activePods(world: World, subject: Identity): Pod[] {
 function servingIn(trials: readonly Trial[], subject: Identity): string {
   const parts = trials.map(({ log }) => log.availability(subject));
   const [fewest, downtime] = [Math.min(...parts.map((part) => part.fewest)), sumOf(parts, (part) => part.downtime)];
-  const wanted = replicasOf((trials.at(-1) as Trial).world, subject);
-  if (downtime > 0 || fewest === 0)
-    return `${fewest === 0 ? 'no pod' : `only ${fewest} of ${wanted}`} serving for ${seconds(downtime)}`;
+  const last = trials.at(-1) as Trial;
+  const wanted = replicasOf(last.world, subject);
+  const few = fewest === 0 ? 'no pod' : `only ${fewest} of ${wanted}`;
+  if (wanted > 0 && !isAvailable(last.world, subject))
+    return `${few} serving ${last.settled ? 'from then on' : `for over ${seconds(downtime + quietEndOf(last))}`}`;
+  if (downtime > 0 || fewest === 0) return `${few} serving for ${seconds(downtime)}`;
   if (fewest < wanted) return `at least ${fewest} of ${wanted} serving`;
   return wanted === 1 ? 'a pod serving throughout' : `all ${wanted} serving`;
 }
@@ -110,6 +115,7 @@ function replacement(trials: readonly Trial[], subject: Identity): string | unde
   const stopsPods =
     trials[0] &&
     servingCount(trials[0].before, subject) > 0 &&
+    trials.at(-1)?.world.view.find(subject) &&
     trials.some(({ log }) => log.pointsOf(subject).some(({ count }, i, all) => count < (all[i - 1]?.count ?? 0)));
   return stopsPods && roleOf(subject) !== 'batch'
     ? `Applying it replaces the pods, with ${servingIn(trials, subject)}.`

@@ -16,6 +16,7 @@ import { MIN_SERVING } from '../../workloads/quorums.ts';
 import type { Observation, SharedCause } from '../drill.ts';
 import { type Rule, ruleInfo, type Severity } from '../rules.ts';
 import type { Trial } from '../staging/stage.ts';
+import { quietEndOf } from '../staging/trial.ts';
 import { nameOf, replicasOf } from './subjects.ts';
 
 export const SINGLE_REPLICA: SharedCause = {
@@ -84,12 +85,15 @@ function whatItNeeds({ before }: Trial, subject: Identity): string | undefined {
     : `It needs ${count} pods, since its ${MIN_SERVING} is ${stated}.`;
 }
 
-function lengthOf({ world, log, settled }: Trial, subject: Identity): string {
+function lengthOf(trial: Trial, subject: Identity): string {
+  const { world, log, settled } = trial;
   const { downtime } = log.availability(subject);
   const { count } = needOf(world, subject);
   if (isAvailable(world, subject))
     return `${count > 1 ? `Fewer than ${count} pods serve` : 'No pod serves'} for ${formatDuration(downtime)}.`;
-  return settled ? 'It does not come back by itself.' : `It is still down after ${formatDuration(downtime)}.`;
+  return settled
+    ? 'It does not come back by itself.'
+    : `It is still down after ${formatDuration(downtime + quietEndOf(trial))}.`;
 }
 
 /** The workloads that served before the trial and at some moment of it did not, with those that need them. */

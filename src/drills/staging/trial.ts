@@ -60,6 +60,12 @@ export interface Trial extends Course {
   replay(observe: (world: World) => void): Trial;
 }
 
+/** How long a trial was watched after its last event. The clock stops at that event, and not at the limit. */
+export function quietEndOf({ before, world, moves, settled }: Trial): number {
+  const limit = settled || world.loop ? undefined : moves.at(-1)?.limit;
+  return limit === undefined ? 0 : before.now + limit - world.now;
+}
+
 export type Outcome = Pick<Trial, 'world' | 'log' | 'operations' | 'settled'>;
 
 type Act = (world: World) => Operation[];
