@@ -1,12 +1,15 @@
 // The commands that people run every day, with default flags.
+
 import { copyFileSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { binary } from '../test/control-plane/install.ts';
 import { hasPublishedManifests, PUBLISHED_MANIFESTS, ROOT } from '../test/support/run.ts';
+import { multiplied } from './copies.ts';
 import { folder, measure, measureStowage, report, saved, times } from './measure.ts';
 import { shapes } from './shapes.mjs';
 
-const PRODUCTION = ['--snapshot', join(ROOT, 'bench/production.json.gz')];
+const SNAPSHOT = join(ROOT, 'bench/production.json.gz');
+const PRODUCTION = ['--snapshot', SNAPSHOT];
 const CHARTS = process.env.STOWAGE_BENCH_CHARTS ?? join(ROOT, '../shared/charts');
 const SMALL_SIZES = { replicas: 90, completions: 1000, services: 15, mixed: 15 } as const;
 
@@ -18,6 +21,13 @@ export function production(): void {
     const ours = measureStowage(...command.split(' '), ...PRODUCTION);
     report(`${command}, production`, ours, times(ours, place, 'place'));
   }
+}
+
+export function largeProduction(): void {
+  const file = join(folder, 'production-30.json');
+  writeFileSync(file, JSON.stringify(multiplied(SNAPSHOT, 30)));
+  const ours = measureStowage('check', '--snapshot', file);
+  report('check, production 30 times over', ours, times(ours, measureStowage('place', '--snapshot', file), 'place'));
 }
 
 export function growth(): void {

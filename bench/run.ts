@@ -5,7 +5,7 @@ import { buildSync } from 'esbuild';
 import type { KubeObject } from '../src/kube/types/index.ts';
 import installBinaries from '../test/control-plane/install.ts';
 import { ROOT } from '../test/support/run.ts';
-import { argoCd, charts, growth, production } from './everyday.ts';
+import { argoCd, charts, growth, largeProduction, production } from './everyday.ts';
 import { busyHour, fullSizePods, oneChange, runningCluster, varied } from './inputs.ts';
 import { realSchedulerPace } from './kube-scheduler.ts';
 import { folder, measureNode, measureStowage, report, saved, times, writeList } from './measure.ts';
@@ -39,6 +39,7 @@ async function place(name: string, objects: readonly KubeObject[], nodes: number
 
 const BENCHMARKS: Readonly<Record<string, () => unknown>> = {
   production,
+  'production-large': largeProduction,
   shapes: growth,
   'check-argo': argoCd,
   charts,
