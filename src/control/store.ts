@@ -1,7 +1,7 @@
 import { minBy } from '../collections/lists.ts';
 import { type Identity, keyIn, kindIn } from '../kube/identity.ts';
 import { type Kind, type Kinds, kindOf } from '../kube/kinds.ts';
-import { controllerOf, type Key, keyOf } from '../kube/objects.ts';
+import { controllerOf, hasOtherController, type Key, keyOf } from '../kube/objects.ts';
 import { DEFAULT_PLATFORM, type Platform } from '../kube/platform.ts';
 import { selects } from '../kube/selectors.ts';
 import type { KubeObject, LabelSelector, Pod } from '../kube/types/index.ts';
@@ -100,16 +100,12 @@ export class Store implements View {
   }
 
   controlledBy<K extends Kind>(kind: K, owner: KubeObject): Kinds[K][] {
-    const { name, uid } = owner.metadata;
+    const { name } = owner.metadata;
     return this.lookup(
       kind,
       'owner',
       ownerIdentity(owner, { apiVersion: owner.apiVersion, kind: owner.kind, name }),
-    ).filter((object) => {
-      const controller = controllerOf(object);
-      // Hand-written objects have no uid; the name then has to do.
-      return controller?.name === name && (!uid || !controller.uid || controller.uid === uid);
-    });
+    ).filter((object) => controllerOf(object)?.name === name && !hasOtherController(object, owner));
   }
 
   selectPods(namespace: string, selector: LabelSelector | undefined): Pod[] {

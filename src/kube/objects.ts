@@ -47,6 +47,12 @@ export function controllerOf(object: KubeObject): OwnerReference | undefined {
   return owners?.[0]?.controller ? owners[0] : owners?.find((owner) => owner.controller);
 }
 
+/** An owner that was made again under its name has a new uid. Hand-written objects have none, so only the name counts. */
+export function hasOtherController(object: KubeObject, { metadata: { uid } }: KubeObject): boolean {
+  const controller = controllerOf(object)?.uid;
+  return Boolean(uid && controller) && controller !== uid;
+}
+
 export function controllerReference(owner: KubeObject): OwnerReference {
   const { name, uid } = owner.metadata;
   return { apiVersion: owner.apiVersion, kind: owner.kind, name, uid, controller: true, blockOwnerDeletion: true };

@@ -2,6 +2,7 @@ import { expect, test } from 'vitest';
 import { simulate } from '../../src/answers/simulate.ts';
 import { apart, budget, deployment, HOST, node, nodes, ours, patched, scenario } from '../support/builders.ts';
 import { inputsOf } from '../support/inputs.ts';
+import { hpa } from '../support/played.ts';
 import { annotated, findingsOf, strategy } from './support.ts';
 
 /** What `kubectl get` shows of a cluster in which these manifests were applied and have come up. */
@@ -54,16 +55,7 @@ test('a pruned budget no longer blocks, and one that is only left out still does
 
 test('replicas that are left to an HPA stay as it set them', () => {
   const web = deployment('web', 1, {}, { spec: { replicas: null } });
-  const autoscaler = {
-    apiVersion: 'autoscaling/v2',
-    kind: 'HorizontalPodAutoscaler',
-    metadata: { name: 'web', namespace: 'default' },
-    spec: {
-      scaleTargetRef: { apiVersion: 'apps/v1', kind: 'Deployment', name: 'web' },
-      minReplicas: 4,
-      maxReplicas: 6,
-    },
-  };
+  const autoscaler = hpa('web', 4, 6, { metrics: undefined });
   const { workloads, timeline } = simulate(
     inputsOf([web, autoscaler, scenario({ until: '1m' })], running([...nodes(3), web, autoscaler])),
   );

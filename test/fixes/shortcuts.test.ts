@@ -6,19 +6,11 @@ import { Verifier } from '../../src/fixes/verify.ts';
 import { cluster, upTo } from '../check/random-clusters.ts';
 import { deployment } from '../support/builders.ts';
 import { inputsOf } from '../support/inputs.ts';
+import { hpa } from '../support/played.ts';
 
 const autoscaled = (maxReplicas: number) => [
   deployment('elastic', 2, { cpu: '900m' }),
-  {
-    apiVersion: 'autoscaling/v2',
-    kind: 'HorizontalPodAutoscaler',
-    metadata: { name: 'elastic', namespace: 'default' },
-    spec: {
-      scaleTargetRef: { apiVersion: 'apps/v1', kind: 'Deployment', name: 'elastic' },
-      minReplicas: 2,
-      maxReplicas,
-    },
-  },
+  hpa('elastic', 2, maxReplicas, { metrics: undefined }),
 ];
 
 test('running only the drills that can say something new of a fix gives the fixes that running all gives', () => {

@@ -4,7 +4,7 @@
 import { memoize } from '../../collections/lists.ts';
 import { daemonPodsOn, shouldRunOn } from '../../control/daemon-sets.ts';
 import type { Change } from '../../control/view.ts';
-import { controllerOf } from '../../kube/objects.ts';
+import { hasOtherController } from '../../kube/objects.ts';
 import { daemonNodeOf, isActive, isReady } from '../../kube/pods.ts';
 import type { DaemonSet, Pod } from '../../kube/types/index.ts';
 import type { Observer, World } from '../world.ts';
@@ -54,7 +54,7 @@ class PostWatch implements Observer {
     const described = (pod: Pod | undefined): DaemonPod | undefined =>
       pod && { pod, isReady: isReady(pod), availableAt: availableAt(pod, set.spec.minReadySeconds) };
     const postOn = (node: string): Post => {
-      const pods = daemonPodsOn(view, set, node).filter((pod) => isActive(pod) && isOf(set, pod));
+      const pods = daemonPodsOn(view, set, node).filter((pod) => isActive(pod) && !hasOtherController(pod, set));
       return { node, old: described(pods.find((pod) => !isLatest(pod))), latest: described(pods.find(isLatest)) };
     };
     const known = this.known.get(set.metadata.uid);
@@ -80,10 +80,6 @@ class PostWatch implements Observer {
       if (node !== undefined) for (const { stale } of this.known.values()) stale.add(node);
     }
   }
-}
-
-function isOf({ metadata: { uid } }: DaemonSet, pod: Pod): boolean {
-  return (controllerOf(pod)?.uid || uid) === uid || !uid;
 }
 
 export const postWatch = memoize((world: World): PostWatch => new PostWatch(world));

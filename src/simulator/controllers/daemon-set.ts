@@ -22,13 +22,13 @@ function* advance(world: World, set: DaemonSet, { posts, strays }: Posts): Write
   const isUp = (pod: DaemonPod | undefined): boolean => pod !== undefined && pod.availableAt <= world.now;
   const down = ({ old, latest }: Post): boolean => (old && latest ? true : !isUp(old ?? latest));
   const surging = ({ old, latest }: Post): boolean => Boolean(old && latest) && !isUp(latest);
-  let allowance =
+  const allowance =
     surge === 0
       ? Math.max(1, shareOf(maxUnavailable, posts.length, 'up')) - countOf(posts, down)
       : surge - countOf(posts, surging);
   // A node whose old pod is down anyway costs nothing.
   const broken = posts.filter(({ old, latest }) => old && !latest && !isUp(old));
-  const sound = allowance > 0 ? posts.filter(({ old, latest }) => !latest && isUp(old) && allowance-- > 0) : [];
+  const sound = allowance > 0 ? posts.filter(({ old, latest }) => !latest && isUp(old)).slice(0, allowance) : [];
   const { hash } = revisionsOf(world, set).latest;
   for (const { node, old } of [...broken, ...sound]) {
     if (surge === 0) yield remove((old as DaemonPod).pod);
